@@ -1,0 +1,88 @@
+// The raw events that the simulator counts. All of them add up across lines, launches and kernels;
+// simt/profile/metrics.cpp derives Nsight Compute's metrics from them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace warpglass::simt {
+
+enum class Counter : std::uint8_t {
+  // Counted by execution, per line, in every mode.
+  Instructions,        ///< Machine instructions, one per warp.
+  ThreadInstructions,  ///< The same, once per active lane.
+  GlobalLoads,
+  GlobalLoadSectors,
+  GlobalStores,
+  GlobalStoreSectors,
+  GlobalAtomics,
+  GlobalAtomicSectors,
+  GlobalIdealSectors,  ///< What the three kinds above would have needed if coalesced.
+  LocalLoads,
+  LocalLoadSectors,
+  LocalStores,
+  LocalStoreSectors,
+  SharedLoads,
+  SharedLoadWavefronts,
+  SharedLoadConflicts,
+  SharedStores,
+  SharedStoreWavefronts,
+  SharedStoreConflicts,
+  SharedAtomics,
+  SharedAtomicWavefronts,
+
+  // Counted by the timing model, per line.
+  L1Lookups,  ///< This and the next three count sectors.
+  L1Hits,
+  L2Lookups,
+  L2Hits,
+  DramBytesRead,
+  DramBytesWritten,
+  // Every cycle of every resident warp falls under exactly one stall reason.
+  StallSelected,
+  StallNotSelected,
+  StallWait,
+  StallShortScoreboard,
+  StallLongScoreboard,
+  StallMathPipeThrottle,
+  StallMioThrottle,
+  StallLgThrottle,
+  StallBarrier,
+  StallMembar,
+  StallBranchResolving,
+  StallDrain,
+  StallSleeping,
+
+  // Counted by the timing model, per launch.
+  ElapsedCycles,          ///< The whole launch, its fixed overhead included.
+  SmActiveCycles,         ///< Cycles with a resident warp, summed over SMs.
+  SchedulerActiveCycles,  ///< Likewise, summed over warp schedulers.
+  FmaBusyCycles,          ///< This and the next four are summed over warp schedulers.
+  AluBusyCycles,
+  Fp64BusyCycles,
+  SfuBusyCycles,
+  TensorBusyCycles,
+  L1BusyCycles,  ///< The data path that L1 and shared memory share, summed over SMs.
+
+  Count
+};
+
+inline constexpr Counter kFirstTimedCounter = Counter::L1Lookups;
+inline constexpr Counter kFirstStall = Counter::StallSelected;
+inline constexpr Counter kFirstLaunchCounter = Counter::ElapsedCycles;
+
+struct Counters {
+  std::array<std::uint64_t, static_cast<std::size_t>(Counter::Count)> values{};
+
+  std::uint64_t& operator[](Counter counter) { return values[static_cast<std::size_t>(counter)]; }
+  std::uint64_t operator[](Counter counter) const { return values[static_cast<std::size_t>(counter)]; }
+
+  Counters& operator+=(const Counters& other) {
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] += other.values[i];
+    return *this;
+  }
+  bool operator==(const Counters&) const = default;
+};
+
+}  // namespace warpglass::simt

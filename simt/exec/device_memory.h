@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <string>
+
+#include "simt/core/units.h"
+
+namespace warpglass::simt {
+
+enum class MemoryKind {
+  Device,
+  Variable,  ///< A module's global or constant variable.
+  Managed,   ///< This and the next are mapped on the host at their device address.
+  Pinned,
+  Registered,  ///< The host's own memory, lent to the device.
+};
+
+struct Allocation {
+  DeviceAddress address = 0;
+  std::uint64_t bytes = 0;
+  std::byte* data = nullptr;
+  MemoryKind kind{};
+  std::string name;  ///< Of a variable; otherwise empty.
+
+  [[nodiscard]] bool holds(DeviceAddress first, std::uint64_t length) const {
+    return first - address <= bytes && length <= bytes - (first - address);
+  }
+};
+
+/// The global address space. Addresses are the same on every run, allocations lie far apart so that an overrun
+/// misses its neighbour, and freed addresses are not handed out again.
+class DeviceMemory {
+ public:
+  explicit DeviceMemory(std::uint64_t capacity);
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+  ~DeviceMemory();
+
+  /// Zeroed and aligned to 512 bytes or more. Throws ErrorKind::Limit if the device is full.
+  DeviceAddress allocate(std::uint64_t bytes, MemoryKind kind = MemoryKind::Device, std::string name = {});
+  /// Makes host memory reachable by kernels at its own address, until it is freed.
+  void register_host(std::span<std::byte> memory);
+  /// Throws ErrorKind::Input unless a live allocation starts at `address`.
+  void free(DeviceAddress address);
+
+  /// The live allocation that holds this address, or null.
+  [[nodiscard]] const Allocation* find(DeviceAddress address) const;
+  /// The freed allocation that held it, if that was recent, or null.
+  [[nodiscard]] const Allocation* find_freed(DeviceAddress address) const;
+  /// The bytes behind a range. Throws ErrorKind::Input unless one allocation holds it all.
+  [[nodiscard]] std::span<std::byte> bytes(DeviceAddress address, std::uint64_t length) const;
+  /// Where a bad address lies: "0 bytes past the end of a 64-byte allocation at 0x...".
+  [[nodiscard]] std::string describe(DeviceAddress address) const;
+
+  [[nodiscard]] const std::map<DeviceAddress, Allocation>& allocations() const { return live_; }
+  [[nodiscard]] std::uint64_t capacity() const { return capacity_; }
+  [[nodiscard]] std::uint64_t used() const { return used_; }
+  [[nodiscard]] std::uint64_t peak() const { return peak_; }
+
+ private:
+  std::map<DeviceAddress, Allocation> live_;
+  std::deque<Allocation> freed_;
+  DeviceAddress next_;
+  std::uint64_t capacity_;
+  std::uint64_t used_ = 0;
+  std::uint64_t peak_ = 0;
+};
+
+}  // namespace warpglass::simt

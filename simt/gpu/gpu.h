@@ -1,0 +1,62 @@
+// The whole device, as the public Device, the tensor backend and the CUDA runtime drive it.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "simt/core/units.h"
+#include "simt/exec/device_memory.h"
+#include "simt/gpu/loaded_module.h"
+#include "simt/gpu/timeline.h"
+#include "simt/profile/run.h"
+
+namespace warpglass::simt {
+
+/// Work executes when it is enqueued; its stream only places it on the timeline.
+class Gpu {
+ public:
+  explicit Gpu(const DeviceOptions& options);
+  ~Gpu();
+
+  [[nodiscard]] const DeviceSpec& spec() const;
+  [[nodiscard]] const DeviceOptions& options() const;
+  DeviceMemory& memory();
+  Timeline& timeline();
+  Run& run();
+
+  /// Parses the PTX and allocates its variables. The module lives as long as the device.
+  LoadedModule& load(std::string_view ptx, std::string_view name);
+
+  /// `parameters` is laid out as kernel.parameters() says. An impossible launch throws LaunchError and runs nothing.
+  /// A fault or hang is added to the run and thrown as KernelError; other findings are added to the run.
+  LaunchRecord launch(LoadedKernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters,
+                      StreamId stream = kDefaultStream);
+
+  // Each throws ErrorKind::Input unless the device range lies within one allocation. None makes the host wait.
+  void copy_to_device(DeviceAddress to, std::span<const std::byte> from, StreamId stream = kDefaultStream);
+  void copy_to_host(std::span<std::byte> to, DeviceAddress from, StreamId stream = kDefaultStream);
+  void copy_on_device(DeviceAddress to, DeviceAddress from, std::size_t bytes, StreamId stream = kDefaultStream);
+  void fill(DeviceAddress to, std::byte value, std::size_t bytes, StreamId stream = kDefaultStream);
+
+  /// Empties the caches, as Nsight Compute does before each kernel.
+  void flush_caches();
+
+  /// Makes the running or next launch throw ErrorKind::Interrupted. Safe in a signal handler.
+  void interrupt();
+
+  Label label;            ///< Given to every launch and copy.
+  WarpObserver observer;  ///< If set, launches run on one thread.
+  /// Receives what a launch printed, in block order, when it ends. Writes to standard output unless replaced.
+  std::function<void(std::string_view)> print;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpglass::simt

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "simt/core/scalar_type.h"
+#include "simt/core/units.h"
+#include "warpglass/error.h"
+
+namespace warpglass::simt {
+
+struct KernelParameter {
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+  Type type{};  ///< B8 for a struct.
+};
+
+/// A launch that the device refuses.
+class LaunchError : public Error {
+ public:
+  enum class Cause { Configuration, SharedMemory, Registers };
+
+  LaunchError(Cause cause, const std::string& message) : Error(ErrorKind::Input, message), cause_(cause) {}
+  [[nodiscard]] Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
+};
+
+class LoadedKernel {
+ public:
+  [[nodiscard]] const std::string& name() const;  ///< As in the source: "scale", "sum<float, 256>".
+  [[nodiscard]] std::span<const KernelParameter> parameters() const;
+  [[nodiscard]] std::uint32_t parameter_bytes() const;
+  [[nodiscard]] std::uint32_t registers_per_thread() const;
+  [[nodiscard]] std::uint32_t static_shared_bytes() const;
+  [[nodiscard]] std::uint32_t local_bytes() const;
+  [[nodiscard]] std::optional<std::uint32_t> max_threads() const;  ///< From __launch_bounds__.
+  [[nodiscard]] std::string listing() const;                       ///< The lowered program, as text.
+
+  /// Lets launches ask for more dynamic shared memory than the device allows by default.
+  std::uint32_t opted_in_shared_bytes = 0;
+};
+
+struct LoadedVariable {
+  DeviceAddress address = 0;
+  std::uint64_t bytes = 0;
+};
+
+class LoadedModule {
+ public:
+  /// By PTX name, or by source name if that is unique. Lowers it on first use, which throws if it is not supported.
+  LoadedKernel& kernel(std::string_view name);
+  [[nodiscard]] std::vector<std::string> kernel_names() const;
+  /// A global or constant variable, by PTX name. Managed ones are mapped on the host.
+  [[nodiscard]] std::optional<LoadedVariable> variable(std::string_view name) const;
+};
+
+}  // namespace warpglass::simt

@@ -1,0 +1,18 @@
+find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC warpglass_options warpglass::simt Boost::unit_test_framework)
+target_compile_definitions(test_support PUBLIC TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+# Tests spend their time in the libraries, and compile several times faster unoptimised.
+target_compile_options(test_support PUBLIC -O0)
+
+# warpglass_test(FOLDER [library...]): the .cpp files of one folder, as one Boost.Test program.
+function(warpglass_test folder)
+  string(REPLACE "/" "_" name "test_${folder}")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${name} ${sources})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(${name} PRIVATE test_support ${ARGN})
+  add_test(NAME ${folder} COMMAND ${name} --report_level=short)
+endfunction()
