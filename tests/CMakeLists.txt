@@ -16,3 +16,5 @@ function(warpglass_test folder)
   target_link_libraries(${name} PRIVATE test_support ${ARGN})
   add_test(NAME ${folder} COMMAND ${name} --report_level=short)
 endfunction()
+
+warpglass_test(simt/core)
