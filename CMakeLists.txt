@@ -26,9 +26,12 @@ find_package(TBB REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
+include(cmake/Embed.cmake)
 include(cmake/Parts.cmake)
 
 add_subdirectory(simt)
+
+add_subdirectory(tools/cli)
 
 if(WARPGLASS_TESTS)
   enable_testing()

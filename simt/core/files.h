@@ -1,18 +1,21 @@
+// Each of these throws ErrorKind::Input, naming the path and the system's reason.
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace warpglass {
 
-/// The whole file. Throws ErrorKind::Input, naming the file and the cause.
-std::string read_file(const std::filesystem::path& path);
+/// Also reads pipes. Refuses more than `most_bytes`.
+std::string read_file(const std::filesystem::path& path, std::size_t most_bytes = std::size_t{1} << 32);
 
-/// Writes the file whole or not at all: an older one stays until the new one is complete.
+/// Leaves the old file or the whole new one, never a part. Follows links, and writes straight to what cannot be
+/// replaced, such as a pipe or /dev/stdout. "-" is standard output.
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
-/// Throws what write_file would, if that can be told now. For files that are written after long work.
+/// Throws now if write_file would later, so that no long run is lost. Changes nothing.
 void check_writable(const std::filesystem::path& path);
 
 }  // namespace warpglass

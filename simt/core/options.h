@@ -1,0 +1,53 @@
+// The options of everything that simulates, as text: the command line and the environment share them.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "warpglass/simt_types.h"
+
+namespace warpglass {
+
+/// What a process that ends with such an error returns.
+int exit_status(ErrorKind kind);
+
+}  // namespace warpglass
+
+namespace warpglass::simt {
+
+struct SimulationOptions {
+  DeviceOptions device;
+  std::string json;  ///< Where to write the run; empty for nowhere.
+};
+
+/// `--max-instructions` on the command line is WARPGLASS_MAX_INSTRUCTIONS in the environment.
+struct SimulationOption {
+  std::string_view name;
+  std::string_view value_name;
+  std::string_view help;
+  /// Throws ErrorKind::Input, starting with `what`, unless the text is valid.
+  void (*read)(SimulationOptions& options, std::string_view what, std::string_view text);
+  /// Text that `read` turns back into the same value.
+  std::string (*write)(const SimulationOptions& options);
+
+  [[nodiscard]] std::string variable() const;
+};
+
+std::span<const SimulationOption> simulation_options();
+
+/// `defaults`, changed by each WARPGLASS_ variable that is set and not empty.
+SimulationOptions options_from_environment(SimulationOptions defaults = {});
+
+/// The variables that pass these options on to another process.
+std::map<std::string, std::string> to_environment(const SimulationOptions& options);
+
+Mode parse_mode(std::string_view what, std::string_view text);
+Checks parse_checks(std::string_view what, std::string_view text);
+/// "KEY=VALUE"
+std::pair<std::string, std::string> parse_assignment(std::string_view what, std::string_view text);
+
+std::string_view to_string(Mode mode);
+std::string_view to_string(Checks checks);
+
+}  // namespace warpglass::simt

@@ -1,0 +1,27 @@
+// Every command of the program. Each is one file in this folder and one row here, in the order of the help.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "tools/cli/command_line.h"
+
+namespace warpglass::cli {
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  /// Returns the exit status. main() prints an Error that it throws, and exits with the status of its kind.
+  int (*run)(CommandLine& line);
+};
+
+int help_command(CommandLine& line);
+
+inline constexpr auto kCommands = std::to_array<Command>({
+    {"help", "Show the commands, or the options of one", help_command},
+});
+
+/// Runs the command of that name, or throws ErrorKind::Input.
+int run_named_command(std::string_view name, std::vector<std::string> arguments);
+
+}  // namespace warpglass::cli
