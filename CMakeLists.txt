@@ -27,6 +27,7 @@ find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 
 include(cmake/Embed.cmake)
+include(cmake/CudaCompiler.cmake)
 include(cmake/Parts.cmake)
 
 add_subdirectory(simt)

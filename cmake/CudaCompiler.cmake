@@ -1,0 +1,25 @@
+# Finds the clang that compiles CUDA against our own headers, at build time and for users' programs. Sets:
+#   WARPGLASS_CLANG              the compiler
+#   WARPGLASS_CUDA_FLAGS         flags for both halves of a .cu file, without include paths
+#   WARPGLASS_CUDA_DEVICE_FLAGS  everything that turns a .cu file of ours into PTX; add `FILE.cu -o FILE.ptx`
+#   WARPGLASS_CUDA_HEADERS       our headers, for DEPENDS
+find_program(WARPGLASS_CLANG REQUIRED DOC "The clang++ that compiles CUDA"
+  NAMES clang++-19 clang++-20 clang++-18 clang++-21 clang++-17 clang++-16 clang++)
+
+set(WARPGLASS_CUDA_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/simt/cuda/include)
+file(GLOB_RECURSE WARPGLASS_CUDA_HEADERS CONFIGURE_DEPENDS ${WARPGLASS_CUDA_INCLUDE_DIR}/*)
+
+set(WARPGLASS_CUDA_FLAGS
+  -x cuda -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-gpu-arch=sm_80 --cuda-feature=+ptx78)
+set(WARPGLASS_CUDA_DEVICE_FLAGS ${WARPGLASS_CUDA_FLAGS}
+  -isystem ${WARPGLASS_CUDA_INCLUDE_DIR} -include wg/prelude.h
+  -std=c++17 -O3 --cuda-device-only -gline-directives-only -S)
+
+if(NOT WARPGLASS_CLANG_CHECKED STREQUAL WARPGLASS_CLANG)
+  execute_process(COMMAND ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_DEVICE_FLAGS} /dev/null -o /dev/null
+    RESULT_VARIABLE failed ERROR_VARIABLE complaint)
+  if(failed)
+    message(FATAL_ERROR "${WARPGLASS_CLANG} cannot compile CUDA. Install clang 19, or set WARPGLASS_CLANG.\n${complaint}")
+  endif()
+  set(WARPGLASS_CLANG_CHECKED ${WARPGLASS_CLANG} CACHE INTERNAL "")
+endif()

@@ -1,0 +1,41 @@
+// Included ahead of every .cu file: the device language, and the standard headers that nvcc brings in unasked.
+#pragma once
+#pragma clang system_header
+
+#define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 4
+#define __CUDACC_VER_BUILD__ 0
+#define __CUDACC_EXTENDED_LAMBDA__ 1
+#define __CUDACC_RELAXED_CONSTEXPR__ 1
+#define __WARPGLASS__ 1
+
+// clang-format off
+#include "../host_defines.h"
+#include "../device_launch_parameters.h"
+#include "../vector_functions.h"
+
+// These come before <cmath>, whose constexpr functions would otherwise be compiled for the device as well.
+#include "traits.h"
+#include "numeric_intrinsics.h"
+#include "math.h"
+#include "c_library.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <new>
+#include <utility>
+
+#include "atomics.h"
+#include "memory_intrinsics.h"
+#include "warp_intrinsics.h"
+// clang-format on
