@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,7 +29,7 @@ struct Operand {
     Sink,            ///< _
     Address,         ///< [elements[0] + value]; a texture's further operands follow in `elements`.
     Vector,          ///< {elements...}; also a whole vector register.
-    List,            ///< (elements...), in a call.
+    List,            ///< (elements...), in a call; also the Labels of a .branchtargets.
     Pair,            ///< elements[0]|elements[1]
   };
 
@@ -52,6 +53,8 @@ struct Instruction {
   int ptx_line = 0;
   /// The .loc in force, then the call sites it was inlined at, innermost first. Empty without line information.
   std::vector<Location> locations;
+  /// It follows `.pragma "nounroll"`, or that pragma covers its whole function or module.
+  bool no_unroll = false;
 };
 
 /// A scalar register. Those declared as a range, like %r<9>, appear once they are used; a vector is several.
@@ -79,6 +82,7 @@ struct Variable {
   std::vector<std::byte> initializer;  ///< May be shorter than `bytes`; the rest is zero.
   std::vector<Relocation> relocations;
   int ptx_line = 0;
+  std::uint32_t element_bytes = 0;  ///< The size of `type`, times the width of a vector.
 };
 
 struct Function {

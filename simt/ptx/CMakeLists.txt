@@ -1,0 +1,1 @@
+warpglass_part(simt_ptx USES simt_core)
