@@ -57,7 +57,7 @@ class InitializerParser {
       if (size_of(variable_.type) != kAddressBytes) partial_address();
       variable_.relocations.push_back(address(offset));
       store(offset, 0);
-    } else if (size_of(variable_.type) == 1 && lexer_.peek().text.starts_with("0x") &&
+    } else if (size_of(variable_.type) == 1 && lexer_.at(Token::Kind::Number) && lexer_.peek().text[0] == '0' &&
                lexer_.peek_second().text == "(") {
       store(offset, masked_byte(offset));
     } else {
