@@ -11,6 +11,7 @@ using LaneMask = std::uint32_t;  ///< Bit i stands for lane i.
 inline constexpr unsigned kWarpSize = 32;
 inline constexpr LaneMask kAllLanes = ~LaneMask{0};
 
+inline constexpr unsigned kKiB = 1024;
 inline constexpr unsigned kSectorBytes = 32;
 inline constexpr unsigned kSectorsPerLine = 4;
 inline constexpr unsigned kLineBytes = kSectorBytes * kSectorsPerLine;
