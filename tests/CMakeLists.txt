@@ -18,3 +18,4 @@ function(warpglass_test folder)
 endfunction()
 
 warpglass_test(simt/core)
+warpglass_test(simt/ptx)

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -17,7 +16,6 @@ struct Context {
   Lexer lexer;
   Module module;
   Linker linker{lexer, module};
-  std::uint64_t initializer_padding = 0;
   bool no_unroll = false;  ///< By a pragma outside all functions.
 };
 

@@ -116,8 +116,7 @@ Specifiers parse_specifiers(Lexer& lexer) {
   return specifiers;
 }
 
-Variable parse_variable(Lexer& lexer, const Token& name, const Specifiers& specifiers, Linkage linkage,
-                        std::uint64_t& padding) {
+Variable parse_variable(Lexer& lexer, const Token& name, const Specifiers& specifiers, Linkage linkage) {
   if (lexer.at("<")) lexer.unsupported(name.line, "ranges like {}<N> are supported only for registers", name.text);
   Shape shape = parse_dimensions(lexer, name);
   Variable variable{
@@ -138,7 +137,7 @@ Variable parse_variable(Lexer& lexer, const Token& name, const Specifiers& speci
     lexer.malformed(name.line, "'{}' is .{}, so it cannot have an initializer", name.text,
                     linkage.is_extern ? "extern" : to_string(variable.space));
   }
-  parse_initializer(lexer, variable, shape, padding);
+  parse_initializer(lexer, variable, shape);
   variable.bytes = checked_bytes(lexer, variable, shape);
   return variable;
 }

@@ -33,8 +33,7 @@ Specifiers parse_specifiers(Lexer& lexer);
 /// Reads what follows ".attribute", and says whether it holds .managed.
 bool parse_attributes(Lexer& lexer);
 
-/// Reads the dimensions and the initializer that follow `name`. `padding` totals the gaps in initializers.
-Variable parse_variable(Lexer& lexer, const Token& name, const Specifiers& specifiers, Linkage linkage,
-                        std::uint64_t& padding);
+/// Reads the dimensions and the initializer that follow `name`.
+Variable parse_variable(Lexer& lexer, const Token& name, const Specifiers& specifiers, Linkage linkage);
 
 }  // namespace warpglass::simt::ptx

@@ -138,14 +138,14 @@ class FunctionParser {
     std::vector<Variable>& variables = is_static ? context_.module.variables : function_.variables;
     const Symbol symbol{is_static ? Operand::Kind::ModuleVariable : Operand::Kind::Variable,
                         static_cast<std::uint32_t>(variables.size())};
-    variables.push_back(parse_variable(lexer_, name, specifiers, linkage, context_.initializer_padding));
+    variables.push_back(parse_variable(lexer_, name, specifiers, linkage));
     scopes_.declare(name, symbol);
     return symbol;
   }
 
   void statement(Linker::Block block) {
     std::optional<Operand> guard;
-    if (lexer_.accept("@")) guard = instructions_.guard();
+    if (lexer_.accept("@")) guard = instructions_.predicate();
     const Token word = lexer_.expect(Token::Kind::Word, "an instruction");
     if (!guard && lexer_.accept(":")) {
       context_.linker.add_label(block, word, label(word));

@@ -13,8 +13,7 @@ constexpr std::uint64_t kAddressBytes = 8;
 
 class InitializerParser {
  public:
-  InitializerParser(Lexer& lexer, Variable& variable, std::uint64_t& padding)
-      : lexer_(lexer), variable_(variable), padding_(padding) {}
+  InitializerParser(Lexer& lexer, Variable& variable) : lexer_(lexer), variable_(variable) {}
 
   void parse(Shape& shape) {
     strides_.assign(shape.size(), size_of(variable_.type));
@@ -113,23 +112,23 @@ class InitializerParser {
       if (constant.kind == Constant::Kind::Float32) return constant.bits;
       return std::bit_cast<std::uint32_t>(static_cast<float>(constant.as_double()));
     }
-    if (type == Type::F64 || type == Type::B64) return std::bit_cast<std::uint64_t>(constant.as_double());
+    if (type == Type::F64 || type == Type::B64) {
+      // Like ptxas, this does not widen a 0f literal.
+      return constant.is_integer() ? std::bit_cast<std::uint64_t>(constant.as_double()) : constant.bits;
+    }
     lexer_.malformed(line_, "this value cannot initialize '{}', of type .{}", variable_.name, to_string(type));
   }
 
   void store(std::uint64_t offset, std::uint64_t bits) {
     std::vector<std::byte>& bytes = variable_.initializer;
-    padding_ += offset - bytes.size();
-    if (padding_ > kMaxPaddingBytes) {
-      lexer_.unsupported(line_, "short rows leave over {} bytes of gaps in initializers", kMaxPaddingBytes);
-    }
-    bytes.resize(offset);
+    // The specification fills short rows with zeros, as C does, but ptxas closes the gap. Either choice would mislead.
+    if (offset != bytes.size())
+      lexer_.unsupported(line_, "values follow a short row of '{}'; write out its zeros", variable_.name);
     for (unsigned i = 0; i < size_of(variable_.type); ++i) bytes.push_back(static_cast<std::byte>(bits >> (8 * i)));
   }
 
   Lexer& lexer_;
   Variable& variable_;
-  std::uint64_t& padding_;
   std::vector<std::uint64_t> strides_;  // In bytes, for each level of braces.
   std::uint64_t next_address_byte_ = 0;
   int line_ = 0;
@@ -137,8 +136,8 @@ class InitializerParser {
 
 }  // namespace
 
-void parse_initializer(Lexer& lexer, Variable& variable, Shape& shape, std::uint64_t& padding) {
-  InitializerParser(lexer, variable, padding).parse(shape);
+void parse_initializer(Lexer& lexer, Variable& variable, Shape& shape) {
+  InitializerParser(lexer, variable).parse(shape);
 }
 
 }  // namespace warpglass::simt::ptx

@@ -12,7 +12,6 @@ namespace warpglass::simt::ptx {
 using Shape = std::vector<std::uint64_t>;
 
 /// Reads what follows "=" into `variable`, and fills in a first dimension that was left out.
-/// `padding` totals the gaps that short rows leave.
-void parse_initializer(Lexer& lexer, Variable& variable, Shape& shape, std::uint64_t& padding);
+void parse_initializer(Lexer& lexer, Variable& variable, Shape& shape);
 
 }  // namespace warpglass::simt::ptx

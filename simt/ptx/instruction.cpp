@@ -20,16 +20,16 @@ bool may_be_variable(const Operand& operand) {
 
 }  // namespace
 
-Operand InstructionParser::guard() {
+Operand InstructionParser::predicate() {
   const bool negated = lexer_.accept("!");
   const Token token = lexer_.expect(Token::Kind::Word, "a predicate");
-  Operand predicate = named(token);
-  if (predicate.kind == Operand::Kind::Special) lexer_.malformed(token.line, "undeclared register '{}'", token.text);
-  if (predicate.kind != Operand::Kind::Register || function_.registers[predicate.index].type != Type::Pred) {
-    lexer_.malformed(token.line, "guard '{}' is not a .pred register", token.text);
+  Operand result = named(token);
+  if (result.kind == Operand::Kind::Special) lexer_.malformed(token.line, "undeclared register '{}'", token.text);
+  if (result.kind != Operand::Kind::Register || function_.registers[result.index].type != Type::Pred) {
+    lexer_.malformed(token.line, "'{}' is not a .pred register", token.text);
   }
-  predicate.negated = negated;
-  return predicate;
+  result.negated = negated;
+  return result;
 }
 
 Instruction InstructionParser::instruction(const Token& opcode) {
@@ -50,6 +50,8 @@ Instruction InstructionParser::instruction(const Token& opcode) {
 
 Operand InstructionParser::operand(std::string_view mnemonic) {
   if (lexer_.accept("[")) return address();
+  // A label that is still to come may shadow a register or parameter.
+  if (mnemonic == "bra") return unresolved(lexer_.expect_name("a label").text);
   // Anywhere else, a parenthesis opens a constant expression.
   if (mnemonic == "call" && lexer_.accept("(")) return group(Operand::Kind::List, ")");
 
@@ -58,6 +60,7 @@ Operand InstructionParser::operand(std::string_view mnemonic) {
     if (lexer_.at("[")) return array_element(std::move(first), mnemonic);
     first.value = parse_offset(lexer_);
   }
+  if (lexer_.at("+")) lexer_.unsupported(lexer_.peek().line, "a register can take an offset only inside [ ]");
   if (!lexer_.accept("|")) return first;
   Operand pair = enclosing(Operand::Kind::Pair, std::move(first));
   pair.elements.push_back(scalar());
@@ -104,11 +107,8 @@ Operand InstructionParser::array_element(Operand array, std::string_view mnemoni
 
 Operand InstructionParser::scalar() {
   if (is_symbol(lexer_.peek())) return named(lexer_.take());
-  if (!lexer_.at("!") || !is_symbol(lexer_.peek_second())) return constant();
-  lexer_.take();
-  Operand predicate = named(lexer_.take());
-  predicate.negated = true;
-  return predicate;
+  if (lexer_.at("!") && is_symbol(lexer_.peek_second())) return predicate();
+  return constant();
 }
 
 Operand InstructionParser::constant() {

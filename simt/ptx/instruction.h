@@ -13,8 +13,8 @@ class InstructionParser {
   InstructionParser(Context& context, Scopes& scopes, const Function& function)
       : context_(context), lexer_(context.lexer), scopes_(scopes), function_(function) {}
 
-  /// Reads what follows "@".
-  Operand guard();
+  /// p or !p, as follows "@".
+  Operand predicate();
   /// Reads what follows the opcode, up to and including the semicolon.
   Instruction instruction(const Token& opcode);
 

@@ -98,12 +98,17 @@ void Lexer::report(ErrorKind kind, int line, std::string_view cause) const {
   fail(kind, "{}:{}: {}", name_, line, cause);
 }
 
+// Moves past one character that may end a line.
+void Lexer::advance() {
+  if (ahead() == '\n' || (ahead() == '\r' && ahead(1) != '\n')) ++line_;
+  ++position_;
+}
+
 void Lexer::skip_blanks() {
   for (;;) {
     const char c = ahead();
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
-      if (c == '\n' || (c == '\r' && ahead(1) != '\n')) ++line_;
-      ++position_;
+      advance();
     } else if (c == '/' && ahead(1) == '/') {
       while (position_ < text_.size() && ahead() != '\n' && ahead() != '\r') ++position_;
     } else if (c == '/' && ahead(1) == '*') {
@@ -117,8 +122,7 @@ void Lexer::skip_blanks() {
 void Lexer::skip_block_comment() {
   const std::size_t end = text_.find("*/", position_ + 2);
   if (end == std::string_view::npos) malformed(line_, "this comment is never closed");
-  line_ += static_cast<int>(std::ranges::count(text_.substr(position_, end - position_), '\n'));
-  position_ = end + 2;
+  while (position_ < end + 2) advance();
 }
 
 Token::Kind Lexer::scan() {

@@ -68,6 +68,7 @@ class Lexer {
   [[nodiscard]] char ahead(std::size_t count = 0) const {
     return position_ + count < text_.size() ? text_[position_ + count] : '\0';
   }
+  void advance();
   void skip_blanks();
   void skip_block_comment();
   Token::Kind scan();

@@ -12,8 +12,6 @@ inline constexpr std::uint64_t kMaxGlobalBytes = std::uint64_t{1} << 40;
 /// Of a shared, local, constant or parameter variable.
 inline constexpr std::uint64_t kMaxOtherBytes = std::uint64_t{1} << 24;
 inline constexpr std::uint64_t kMaxAlignment = std::uint64_t{1} << 20;
-/// The zeros that short rows leave between the values of a module's initializers.
-inline constexpr std::uint64_t kMaxPaddingBytes = std::uint64_t{1} << 24;
 /// The labels in all of a module's jump tables, counted once for each use.
 inline constexpr std::uint64_t kMaxBranchTargets = std::uint64_t{1} << 18;
 /// A longer chain of inlined calls loses those next to the innermost.

@@ -45,8 +45,7 @@ void parse_module_variables(Context& context, Linkage linkage) {
   const Specifiers specifiers = parse_specifiers(lexer);
   do {
     const Token name = lexer.expect_name("a variable name");
-    context.linker.add_variable(name, parse_variable(lexer, name, specifiers, linkage, context.initializer_padding),
-                                linkage.is_weak);
+    context.linker.add_variable(name, parse_variable(lexer, name, specifiers, linkage), linkage.is_weak);
   } while (lexer.accept(","));
   lexer.expect(";");
 }

@@ -8,7 +8,7 @@ void Scopes::declare(const Token& name, Symbol symbol) {
   if (name.text == "_") return;  // A prototype's unnamed parameter.
   Scope& scope = open_.back();
   const auto match = match_range(scope, name.text);
-  if ((match && match->inside) || !scope.symbols.emplace(name.text, symbol).second) {
+  if ((match && match->inside()) || !scope.symbols.emplace(name.text, symbol).second) {
     lexer_.malformed(name.line, "'{}' is declared twice", name.text);
   }
 }
@@ -30,21 +30,21 @@ std::optional<Symbol> Scopes::find(std::string_view name, int line) {
   for (auto scope = open_.rbegin(); scope != open_.rend(); ++scope) {
     if (const auto found = scope->symbols.find(name); found != scope->symbols.end()) return found->second;
     const auto match = match_range(*scope, name);
-    if (match && match->inside) {
-      return scope->symbols[name] = add_registers(name, match->range.type, match->range.width);
+    if (match && match->inside()) {
+      return range_member(*match, name);
     }
     if (!overrun) overrun = match;
   }
   // Without a %, the name may still be a label or belong to the module.
   if (overrun && name.starts_with('%')) {
     lexer_.malformed(line, "undeclared register '{}': it is not among {}<{}>", name, overrun->prefix,
-                     overrun->range.count);
+                     overrun->range->count);
   }
   return std::nullopt;
 }
 
 // A prefix may itself end in digits, so each way to split the trailing ones is tried.
-std::optional<Scopes::RangeMatch> Scopes::match_range(const Scope& scope, std::string_view name) {
+std::optional<Scopes::RangeMatch> Scopes::match_range(Scope& scope, std::string_view name) {
   constexpr std::size_t kMaxDigits = 18;
   std::optional<RangeMatch> match;
   for (std::size_t digits = 1; digits < name.size() && digits <= kMaxDigits; ++digits) {
@@ -54,10 +54,17 @@ std::optional<Scopes::RangeMatch> Scopes::match_range(const Scope& scope, std::s
     if (found == scope.ranges.end()) continue;
     std::uint64_t number = 0;
     std::from_chars(suffix.data(), suffix.data() + digits, number);
-    match = {found->first, found->second, number < found->second.count && (digits == 1 || suffix[0] != '0')};
-    if (match->inside) break;
+    match = {found->first, &found->second, number};
+    if (match->inside()) break;
   }
   return match;
+}
+
+Symbol Scopes::range_member(const RangeMatch& match, std::string_view name) {
+  auto& members = match.range->members;
+  const auto [member, is_new] = members.try_emplace(match.number);
+  if (is_new) member->second = add_registers(name, match.range->type, match.range->width);
+  return member->second;
 }
 
 Symbol Scopes::add_registers(std::string_view name, Type type, std::uint32_t width) {

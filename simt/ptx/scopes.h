@@ -38,6 +38,7 @@ class Scopes {
     Type type{};
     std::uint32_t width = 1;
     std::uint32_t count = 0;
+    std::unordered_map<std::uint64_t, Symbol> members;  ///< By number, since %r01 is %r1.
   };
   struct Scope {
     std::unordered_map<std::string_view, Symbol> symbols;
@@ -45,11 +46,14 @@ class Scopes {
   };
   struct RangeMatch {
     std::string_view prefix;
-    Range range;
-    bool inside = false;
+    Range* range = nullptr;
+    std::uint64_t number = 0;
+
+    [[nodiscard]] bool inside() const { return number < range->count; }
   };
 
-  static std::optional<RangeMatch> match_range(const Scope& scope, std::string_view name);
+  static std::optional<RangeMatch> match_range(Scope& scope, std::string_view name);
+  Symbol range_member(const RangeMatch& match, std::string_view name);
   Symbol add_registers(std::string_view name, Type type, std::uint32_t width);
 
   const Lexer& lexer_;
