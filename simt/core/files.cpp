@@ -110,6 +110,8 @@ void write_file(const fs::path& path, std::string_view contents) {
   }
 }
 
+bool is_standard_output(const fs::path& path) { return standard_stream(path) == stdout; }
+
 void check_writable(const fs::path& path) {
   if (standard_stream(path) != nullptr) return;
   if (path.empty()) fail_on_file("write", path, ENOENT);

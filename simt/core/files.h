@@ -18,4 +18,7 @@ void write_file(const std::filesystem::path& path, std::string_view contents);
 /// Throws now if write_file would later, so that no long run is lost. Changes nothing.
 void check_writable(const std::filesystem::path& path);
 
+/// Whether write_file would write to standard output. Never throws.
+bool is_standard_output(const std::filesystem::path& path);
+
 }  // namespace warpglass

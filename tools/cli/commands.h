@@ -15,9 +15,13 @@ struct Command {
   int (*run)(CommandLine& line);
 };
 
+int devices_command(CommandLine& line);
+int occupancy_command(CommandLine& line);
 int help_command(CommandLine& line);
 
 inline constexpr auto kCommands = std::to_array<Command>({
+    {"occupancy", "Show how many blocks fit on an SM, and what limits them", occupancy_command},
+    {"devices", "List the simulated GPUs, or print one as TOML to copy and change", devices_command},
     {"help", "Show the commands, or the options of one", help_command},
 });
 

@@ -1,16 +1,16 @@
 #include "tools/cli/shared_options.h"
 
+#include <algorithm>
+
 #include "simt/core/files.h"
 
 namespace warpglass::cli {
-namespace {
 
-void add_simulation_option(CommandLine& line, simt::SimulationOptions& options, const simt::SimulationOption& option) {
+void add_simulation_option(CommandLine& line, simt::SimulationOptions& options, std::string_view name) {
+  const auto& option = *std::ranges::find(simt::simulation_options(), name, &simt::SimulationOption::name);
   const auto read = [&options, &option](auto what, const auto& text) { option.read(options, what, text); };
   line.option(option.name, option.value_name, option.help, read, option.write(options));
 }
-
-}  // namespace
 
 void add_simulation_options(CommandLine& line, simt::SimulationOptions& options) {
   options = simt::options_from_environment(options);
@@ -19,16 +19,15 @@ void add_simulation_options(CommandLine& line, simt::SimulationOptions& options)
     if (option.name == "json") {
       add_output_option(line, option.name, options.json, option.help);
     } else {
-      add_simulation_option(line, options, option);
+      add_simulation_option(line, options, option.name);
     }
   }
 }
 
 void add_device_options(CommandLine& line, simt::SimulationOptions& options) {
   options.device = simt::options_from_environment(options).device;
-  for (const simt::SimulationOption& option : simt::simulation_options()) {
-    if (option.name == "device" || option.name == "set") add_simulation_option(line, options, option);
-  }
+  add_simulation_option(line, options, "device");
+  add_simulation_option(line, options, "set");
 }
 
 void add_output_option(CommandLine& line, std::string_view name, std::string& path, std::string_view help) {
@@ -36,6 +35,11 @@ void add_output_option(CommandLine& line, std::string_view name, std::string& pa
   line.after_parsing([&path] {
     if (!path.empty()) check_writable(path);
   });
+}
+
+void print_and_save(std::string_view text, const std::string& json_path, std::string_view json) {
+  if (!is_standard_output(json_path)) write_file("-", text);
+  if (!json_path.empty()) write_file(json_path, json);
 }
 
 }  // namespace warpglass::cli

@@ -13,7 +13,13 @@ void add_simulation_options(CommandLine& line, simt::SimulationOptions& options)
 /// Only --device and --set.
 void add_device_options(CommandLine& line, simt::SimulationOptions& options);
 
+/// One of them, by name, whatever the environment says.
+void add_simulation_option(CommandLine& line, simt::SimulationOptions& options, std::string_view name);
+
 /// An option that names a file to write later. parse() checks that it can be written.
 void add_output_option(CommandLine& line, std::string_view name, std::string& path, std::string_view help);
+
+/// Prints `text`, and writes `json` unless `json_path` is empty. If that is standard output, it gets the JSON alone.
+void print_and_save(std::string_view text, const std::string& json_path, std::string_view json);
 
 }  // namespace warpglass::cli
