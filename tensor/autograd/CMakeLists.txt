@@ -1,0 +1,1 @@
+warpglass_part(tensor_autograd USES tensor_backend Boost::headers)

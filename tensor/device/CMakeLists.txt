@@ -1,0 +1,1 @@
+warpglass_part(tensor_device USES tensor_backend)

@@ -1,0 +1,1 @@
+warpglass_part(tensor_nn USES tensor_ops)

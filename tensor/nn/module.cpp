@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <set>
+
+#include "simt/core/error.h"
+#include "tensor/autograd/graph.h"
+#include "tensor/nn/state.h"
+#include "warpglass/nn.h"
+
+namespace warpglass {
+
+Parameter::Parameter(const TensorData& data, std::string name, const Backend& backend) : value_(data, backend) {
+  value_.requires_grad_();
+  value_.set_name(std::move(name));
+}
+
+void Parameter::update(const TensorData& data) const {
+  if (data.shape() != value_.shape()) {
+    fail(ErrorKind::Input, "update: parameter \"{}\" has shape {}, not {}", name(), to_string(value_.shape()),
+         to_string(data.shape()));
+  }
+  TensorState& state = TensorState::of(value_);
+  state.data = engine_of(value_).cast(state.backend.adopt(data), value_.dtype());
+  state.grad.reset();
+}
+
+Tensor Module::operator()(const Tensor& x) {
+  const ModuleScope scope(name_);
+  return forward(x);
+}
+
+std::vector<std::pair<std::string, Parameter>> Module::named_parameters() const {
+  std::vector<std::pair<std::string, Parameter>> all = parameters_;
+  for (const auto& [prefix, child] : children_) {
+    for (const auto& [name, parameter] : child->named_parameters()) all.emplace_back(prefix + "." + name, parameter);
+  }
+  std::set<const TensorState*> seen;
+  std::erase_if(all, [&](const auto& named) { return !seen.insert(&TensorState::of(named.second.value())).second; });
+  return all;
+}
+
+std::vector<Parameter> Module::parameters() const {
+  std::vector<Parameter> all;
+  for (const auto& [name, parameter] : named_parameters()) all.push_back(parameter);
+  return all;
+}
+
+State Module::state() const {
+  State values;
+  for (const auto& [name, parameter] : named_parameters()) values.emplace(name, parameter.value().data());
+  return values;
+}
+
+void Module::load_state(const State& state) {
+  check_state_fits("the model", state, this->state());
+  for (const auto& [name, parameter] : named_parameters()) parameter.update(state.at(name));
+}
+
+void Module::to(const Backend& backend) {
+  for (const Parameter& parameter : parameters()) {
+    TensorState& state = TensorState::of(parameter.value());
+    state.data = backend.adopt(state.data);
+    state.backend = backend;
+    if (state.grad) state.grad = state.grad->to(backend);
+  }
+}
+
+void Module::to(DType dtype) {
+  if (dtype == DType::Int64) fail(ErrorKind::Input, "to: parameters are float32 or float64, not int64");
+  for (const Parameter& parameter : parameters()) {
+    TensorState& state = TensorState::of(parameter.value());
+    state.data = parameter.value().detach().to(dtype).data();
+    if (state.grad) state.grad = state.grad->to(dtype);
+  }
+}
+
+void Module::train(bool on) {
+  training_ = on;
+  for (const auto& [name, child] : children_) child->train(on);
+}
+
+void Module::check_unused(const std::string& name) const {
+  const auto taken = [&](const auto& named) { return named.first == name; };
+  if (std::ranges::any_of(parameters_, taken) || std::ranges::any_of(children_, taken)) {
+    fail(ErrorKind::Input, "this module already has a part named \"{}\"", name);
+  }
+}
+
+Parameter Module::add_parameter(const std::string& name, const TensorData& data) {
+  return add_parameter(name, Parameter(data, name));
+}
+
+Parameter Module::add_parameter(const std::string& name, const Parameter& shared) {
+  check_unused(name);
+  parameters_.emplace_back(name, shared);
+  return shared;
+}
+
+void Module::add_module(const std::string& name, std::shared_ptr<Module> child) {
+  check_unused(name);
+  if (!child) fail(ErrorKind::Input, "add_module: \"{}\" is no module", name);
+  for (std::vector<const Module*> below{child.get()}; !below.empty();) {
+    const Module* const module = below.back();
+    below.pop_back();
+    if (module == this) fail(ErrorKind::Input, "add_module: \"{}\" would make this module contain itself", name);
+    for (const auto& named : module->children_) below.push_back(named.second.get());
+  }
+  if (child->name_.empty()) child->name_ = name;
+  children_.emplace_back(name, std::move(child));
+}
+
+}  // namespace warpglass

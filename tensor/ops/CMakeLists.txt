@@ -1,0 +1,1 @@
+warpglass_part(tensor_ops USES tensor_autograd)

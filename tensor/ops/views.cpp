@@ -1,0 +1,94 @@
+// Ops that rearrange elements and compute nothing.
+#include <numeric>
+
+#include "simt/core/error.h"
+#include "tensor/autograd/graph.h"
+#include "tensor/storage/shape.h"
+
+namespace warpglass {
+
+Tensor Tensor::permute(const std::vector<int>& order) const {
+  const Tensor y = beside(*this, data().permute(order));
+  std::vector<int> inverse(order.size());
+  for (int dim = 0; dim < rank(); ++dim) inverse[resolve_dim("permute", shape(), order[dim])] = dim;
+  return record("permute", y, {{*this, [inverse](const Tensor& dy) { return dy.permute(inverse); }}});
+}
+
+Tensor Tensor::transpose() const {
+  if (rank() != 2) fail(ErrorKind::Input, "transpose: needs two dimensions, not shape {}", to_string(shape()));
+  return transpose_last2();
+}
+
+Tensor Tensor::transpose_last2() const {
+  std::vector<int> order(rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[resolve_dim("transpose_last2", shape(), -2)], order.back());
+  return permute(order);
+}
+
+Tensor Tensor::view(const Shape& shape) const {
+  return record("view", beside(*this, data().view(shape)),
+                {{*this, [before = this->shape()](const Tensor& dy) { return dy.reshape(before); }}});
+}
+
+Tensor Tensor::broadcast_to(const Shape& shape) const {
+  return record("broadcast_to", beside(*this, data().broadcast_to(shape)), {{*this, same_grad}});
+}
+
+Tensor Tensor::slice(int dim, std::int64_t start, std::int64_t stop, std::int64_t step) const {
+  const auto among_zeros = [=, whole = shape()](const Tensor& dy) {
+    Tensor dx = zeros(whole, dy.dtype(), dy.backend());
+    engine_of(dy).copy(dx.data().slice(dim, start, stop, step), dy.data());
+    return dx;
+  };
+  return record("slice", beside(*this, data().slice(dim, start, stop, step)), {{*this, among_zeros}});
+}
+
+Tensor Tensor::contiguous() const {
+  if (data().is_contiguous()) return *this;
+  const OpScope scope("contiguous");
+  return record("contiguous", beside(*this, engine_of(*this).contiguous(data())), {{*this, same_grad}});
+}
+
+Tensor Tensor::reshape(const Shape& shape) const { return shape == this->shape() ? *this : contiguous().view(shape); }
+
+Tensor Tensor::embedding(const Tensor& indices) const {
+  check_same_backend("embedding", *this, indices);
+  check_indices("embedding", indices.data(), size(0));
+  const OpScope scope("embedding");
+  const auto into_rows = [chosen = indices.data(), rows = size(0)](const Tensor& dy) {
+    return beside(dy, engine_of(dy).scatter_add(dy.data(), chosen, rows));
+  };
+  return record("embedding", beside(*this, engine_of(*this).gather(data(), indices.data())),
+                {{*this, into_rows}, {indices, nullptr}});
+}
+
+Tensor concat(const std::vector<Tensor>& parts, int dim) {
+  if (parts.empty()) fail(ErrorKind::Input, "concat: needs at least one tensor");
+  const Tensor& first = parts[0];
+  dim = resolve_dim("concat", first.shape(), dim);
+  std::int64_t length = 0;
+  DType dtype = first.dtype();
+  for (const Tensor& part : parts) {
+    check_same_backend("concat", first, part);
+    if (part.rank() != first.rank() || with_length(part.shape(), dim, 0) != with_length(first.shape(), dim, 0)) {
+      fail(ErrorKind::Input, "concat: shapes {} and {} may differ only in dimension {}", to_string(first.shape()),
+           to_string(part.shape()), dim);
+    }
+    length += part.size(dim);
+    dtype = promoted(dtype, part.dtype());
+  }
+
+  const OpScope scope("concat");
+  const TensorData whole = engine_of(first).empty(with_length(first.shape(), dim, length), dtype);
+  std::vector<Input> inputs;
+  for (std::int64_t start = 0; const Tensor& part : parts) {
+    const std::int64_t stop = start + part.size(dim);
+    engine_of(first).copy(whole.slice(dim, start, stop), part.data());
+    inputs.push_back({part, [=](const Tensor& dy) { return dy.slice(dim, start, stop); }});
+    start = stop;
+  }
+  return record("concat", beside(first, whole), std::move(inputs));
+}
+
+}  // namespace warpglass
