@@ -1,6 +1,7 @@
 #include "simt/ptx/declarations.h"
 
 #include <bit>
+#include <ranges>
 
 #include "simt/ptx/constant.h"
 #include "simt/ptx/initializer.h"
@@ -57,12 +58,12 @@ Shape parse_dimensions(Lexer& lexer, const Token& name) {
 std::uint64_t checked_bytes(const Lexer& lexer, const Variable& variable, const Shape& shape) {
   const std::uint64_t limit = variable.space == Space::Global ? kMaxGlobalBytes : kMaxOtherBytes;
   std::uint64_t bytes = size_of(variable.type);
-  for (auto size = shape.rbegin(); size != shape.rend(); ++size) {
-    if (*size > limit / bytes) {
+  for (const std::uint64_t size : std::views::reverse(shape)) {
+    if (size > limit / bytes) {
       lexer.malformed(variable.ptx_line, "'{}' is too large: a .{} variable holds at most {} bytes", variable.name,
                       to_string(variable.space), limit);
     }
-    bytes *= *size;
+    bytes *= size;
   }
   return bytes;
 }

@@ -1,6 +1,7 @@
 #include "simt/ptx/scopes.h"
 
 #include <charconv>
+#include <ranges>
 
 namespace warpglass::simt::ptx {
 
@@ -27,9 +28,9 @@ void Scopes::declare_range(const Token& prefix, Type type, std::uint32_t width, 
 
 std::optional<Symbol> Scopes::find(std::string_view name, int line) {
   std::optional<RangeMatch> overrun;
-  for (auto scope = open_.rbegin(); scope != open_.rend(); ++scope) {
-    if (const auto found = scope->symbols.find(name); found != scope->symbols.end()) return found->second;
-    const auto match = match_range(*scope, name);
+  for (Scope& scope : std::views::reverse(open_)) {
+    if (const auto found = scope.symbols.find(name); found != scope.symbols.end()) return found->second;
+    const auto match = match_range(scope, name);
     if (match && match->inside()) {
       return range_member(*match, name);
     }
@@ -53,7 +54,7 @@ std::optional<Scopes::RangeMatch> Scopes::match_range(Scope& scope, std::string_
     const auto found = scope.ranges.find(name.substr(0, name.size() - digits));
     if (found == scope.ranges.end()) continue;
     std::uint64_t number = 0;
-    std::from_chars(suffix.data(), suffix.data() + digits, number);
+    std::from_chars(suffix.data(), suffix.data() + suffix.size(), number);
     match = {found->first, &found->second, number};
     if (match->inside()) break;
   }
