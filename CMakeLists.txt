@@ -35,6 +35,8 @@ add_subdirectory(tensor)
 
 add_subdirectory(tools/cli)
 
+include(cmake/Install.cmake)
+
 if(WARPGLASS_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,20 @@
+# The program, the public headers, and a package whose targets need none of our dependencies' headers.
+install(TARGETS warpglass DESTINATION bin)
+install(DIRECTORY include/warpglass DESTINATION include)
+install(DIRECTORY docs/ DESTINATION share/doc/warpglass)
+
+foreach(library simt tensor)
+  if(TARGET warpglass_${library})
+    set_target_properties(warpglass_${library} PROPERTIES EXPORT_NAME ${library})
+    target_compile_features(warpglass_${library} INTERFACE cxx_std_20)
+    target_include_directories(warpglass_${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    install(TARGETS warpglass_${library} EXPORT warpglass DESTINATION lib INCLUDES DESTINATION include)
+  endif()
+endforeach()
+install(EXPORT warpglass NAMESPACE warpglass:: FILE warpglass-targets.cmake DESTINATION lib/cmake/warpglass)
+
+include(CMakePackageConfigHelpers)
+set(package ${PROJECT_BINARY_DIR}/package/warpglass-config)
+file(CONFIGURE OUTPUT ${package}.cmake CONTENT "include(\"\${CMAKE_CURRENT_LIST_DIR}/warpglass-targets.cmake\")\n" @ONLY)
+write_basic_package_version_file(${package}-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${package}.cmake ${package}-version.cmake DESTINATION lib/cmake/warpglass)
