@@ -3,7 +3,8 @@ find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_link_libraries(test_support PUBLIC warpglass_options warpglass::simt Boost::unit_test_framework)
-target_compile_definitions(test_support PUBLIC TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(test_support PUBLIC
+  TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" PROGRAMS_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 # Tests spend their time in the libraries, and compile several times faster unoptimised.
 target_compile_options(test_support PUBLIC -O0)
 
@@ -17,5 +18,13 @@ function(warpglass_test folder)
   add_test(NAME ${folder} COMMAND ${name} --report_level=short)
 endfunction()
 
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${PROJECT_BINARY_DIR})
+
+warpglass_test(tools/cli Boost::program_options)
+target_sources(test_tools_cli PRIVATE ../tools/cli/command_line.cpp ../tools/cli/interrupt.cpp)
+add_dependencies(test_tools_cli warpglass)
+
 warpglass_test(simt/core)
+warpglass_test(simt/devices)
+warpglass_test(simt/profile)
 warpglass_test(simt/ptx)

@@ -25,6 +25,19 @@ BOOST_AUTO_TEST_CASE(a_missing_folder_is_found_before_writing) {
   testing::check_error(ErrorKind::Input, {"no/file", "No such file"}, [&] { check_writable(path("no/file")); });
 }
 
+BOOST_AUTO_TEST_CASE(replacing_a_file_keeps_its_permissions) {
+  namespace fs = std::filesystem;
+  fs::permissions(file("private", "old"), fs::perms::owner_all);
+  write_file(path("private"), "new");
+  BOOST_TEST((fs::status(path("private")).permissions() == fs::perms::owner_all));
+}
+
+BOOST_AUTO_TEST_CASE(a_file_past_the_limit_is_refused) {
+  BOOST_TEST(read_file(file("five", "12345"), 5) == "12345");
+  testing::check_error(ErrorKind::Input, {"five", "limit of 4 bytes"}, [&] { read_file(path("five"), 4); });
+  testing::check_error(ErrorKind::Input, {"limit of 4 bytes"}, [&] { read_file("/dev/zero", 4); });
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace
