@@ -1,5 +1,5 @@
 # In order: a folder may use only those before it.
-set(parts storage backend device autograd ops nn compare)
+set(parts storage backend device autograd ops nn compare checkpoint)
 
 add_library(warpglass_tensor SHARED)
 add_library(warpglass::tensor ALIAS warpglass_tensor)

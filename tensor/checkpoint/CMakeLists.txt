@@ -1,0 +1,2 @@
+warpglass_part(tensor_checkpoint USES tensor_storage)
+target_link_libraries(tensor_checkpoint PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,52 @@
+#include "tensor/checkpoint/checkpoint.h"
+
+#include "simt/core/error.h"
+#include "simt/core/files.h"
+#include "tensor/checkpoint/safetensors.h"
+
+namespace warpglass {
+namespace {
+
+constexpr const char* kFormatNote = "warpglass_checkpoint";
+constexpr std::string_view kCheckpointFormat = "1";
+
+}  // namespace
+
+const TensorData& Checkpoint::array(const std::string& group, const std::string& name) const {
+  if (!groups.contains(group) || !groups.at(group).contains(name)) {
+    fail(ErrorKind::Input, "{} has no array '{}.{}'", file, group, name);
+  }
+  return groups.at(group).at(name);
+}
+
+const std::string& Checkpoint::note(const std::string& name) const {
+  if (!notes.contains(name)) fail(ErrorKind::Input, "{} has no '{}' in its metadata", file, name);
+  return notes.at(name);
+}
+
+void save_checkpoint(const std::string& path, const Checkpoint& checkpoint) {
+  Safetensors contents{.metadata = checkpoint.notes};
+  contents.metadata.emplace(kFormatNote, kCheckpointFormat);
+  for (const auto& [group, arrays] : checkpoint.groups) {
+    for (const auto& [name, array] : arrays) contents.arrays.emplace(fmt::format("{}.{}", group, name), array);
+  }
+  write_file(path, to_safetensors(contents));
+}
+
+Checkpoint load_checkpoint(const std::string& path) {
+  Safetensors contents = parse_safetensors(read_file(path), path);
+  const auto format = contents.metadata.extract(kFormatNote);
+  if (!format) fail(ErrorKind::Input, "{} is a safetensors file, but not a checkpoint of Warpglass", path);
+  if (format.mapped() != kCheckpointFormat) {
+    fail(ErrorKind::Input, "{} is a checkpoint of format {}, and this Warpglass reads format {}", path, format.mapped(),
+         kCheckpointFormat);
+  }
+  Checkpoint checkpoint{.file = path, .notes = std::move(contents.metadata)};
+  for (const auto& [key, array] : contents.arrays) {
+    const std::size_t dot = key.find('.');
+    checkpoint.groups[key.substr(0, dot)].emplace(key.substr(dot + 1), array);
+  }
+  return checkpoint;
+}
+
+}  // namespace warpglass
