@@ -1,0 +1,2 @@
+warpglass_part(workloads_data)
+target_link_libraries(workloads_data PRIVATE Boost::headers ZLIB::ZLIB)

@@ -1,0 +1,38 @@
+#include "workloads/data/cell_number.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+#include "simt/core/text.h"
+
+namespace warpglass::workloads {
+namespace {
+
+std::optional<double> plain_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || end != text.end() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+}  // namespace
+
+std::optional<double> cell_number(std::string_view cell) {
+  constexpr std::string_view kMinusSign = "−";
+  if (const auto value = plain_number(cell)) return value;
+  std::string text = to_lower(cell.substr(cell.starts_with('+') ? 1 : 0));
+  if (text == "true" || text == "false") return text == "true" ? 1 : 0;
+  if (text.starts_with(kMinusSign)) text.replace(0, kMinusSign.size(), 1, '-');
+  std::ranges::replace(text, ',', '.');
+  return plain_number(text);
+}
+
+bool may_group_thousands(std::string_view cell) {
+  cell.remove_prefix(std::min(cell.find_first_of("0123456789,"), cell.size()));
+  const std::size_t comma = cell.find(',');
+  return comma >= 1 && comma <= 3 && cell.size() == comma + 4 && cell.front() != '0';
+}
+
+}  // namespace warpglass::workloads

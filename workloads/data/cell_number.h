@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace warpglass::workloads {
+
+/// A finite number with a decimal point or a decimal comma. "true" and "false" are 1 and 0.
+std::optional<double> cell_number(std::string_view cell);
+
+/// Whether it is like "1,234", in which the comma may just as well group thousands.
+bool may_group_thousands(std::string_view cell);
+
+}  // namespace warpglass::workloads

@@ -1,0 +1,19 @@
+// Plain text as a data set: the target of each character is the next one.
+#pragma once
+
+#include <string_view>
+
+#include "workloads/data/dataset.h"
+
+namespace warpglass::workloads {
+
+/// How many characters an example has.
+inline constexpr std::int64_t kContext = 32;
+
+/// The last tenth of the text is held out. Up to 65,536 of its characters, spread evenly over it, are tested.
+Dataset characters_dataset(std::string_view text, std::string_view name);
+
+/// The test loss, in nats per character, of a model that counts pairs in the training text and adds one to each count.
+double bigram_loss(const Dataset& data);
+
+}  // namespace warpglass::workloads

@@ -1,0 +1,130 @@
+#include "workloads/data/table.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "simt/core/error.h"
+#include "simt/core/text.h"
+#include "workloads/data/cell_number.h"
+#include "workloads/data/table_header.h"
+
+namespace warpglass::workloads {
+
+Table::Table(Csv csv, std::span<const std::string_view> likely_names) : csv_(std::move(csv)) {
+  const TableStart start = find_table_start(csv_, likely_names);
+  for (std::size_t row = start.first_row; row < csv_.rows(); ++row) {
+    if (!start.header || !csv_.same_rows(row, *start.header)) rows_.push_back(static_cast<std::uint32_t>(row));
+  }
+  if (rows_.empty()) fail(ErrorKind::Input, "{} has no rows of data", name());
+  width_ = csv_.usual_width();
+  if (start.header) {
+    for (std::size_t c = 0; c < csv_.cells_in(*start.header); ++c) names_.emplace_back(csv_.cell(*start.header, c));
+    if (names_.size() + 1 == width_ && cell(0, 0) == "1") names_.emplace(names_.begin());  // As R writes it.
+    width_ = std::max(width_, names_.size());
+    names_.resize(width_);
+  }
+  check_rows();
+  find_columns();
+}
+
+void Table::check_rows() const {
+  for (std::size_t row = 0; row < rows(); ++row) {
+    for (std::size_t column = width_; column < csv_.cells_in(rows_[row]); ++column) {
+      if (cell(row, column).empty()) continue;
+      bad_cell(
+          row, column,
+          fmt::format("is beyond the table's {} columns; put quotes round a cell that holds the separator", width_));
+    }
+  }
+}
+
+void Table::find_columns() {
+  for (std::size_t column = 0; column < width_; ++column) {
+    const auto filled = [&](std::uint32_t row) { return !csv_.cell(row, column).empty(); };
+    if (std::ranges::any_of(rows_, filled)) columns_.push_back(column);
+  }
+  const bool has_row_names = columns_.size() > 2 && !names_.empty() && names_[columns_.front()].empty();
+  if (has_row_names) columns_.erase(columns_.begin());
+  if (columns_.size() < 2) {
+    fail(ErrorKind::Input, "{} has one column, and needs a label beside it, after a comma, semicolon or tab", name());
+  }
+}
+
+std::string_view Table::cell(std::size_t row, std::size_t column) const { return csv_.cell(rows_[row], column); }
+
+std::optional<std::size_t> Table::find_column(std::span<const std::string_view> names) const {
+  if (names_.empty()) return std::nullopt;
+  for (const std::string_view wanted : names) {
+    std::optional<std::size_t> found;
+    for (const std::size_t column : columns_) {
+      if (to_lower(names_[column]) != wanted) continue;
+      if (found) {
+        fail(ErrorKind::Input, "{}: columns {} and {} are both named '{}'; rename one", name(), *found + 1, column + 1,
+             wanted);
+      }
+      found = column;
+    }
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
+std::size_t Table::column(std::string_view name_or_number) const {
+  const std::string lower = to_lower(trim(name_or_number));
+  const std::string_view wanted = lower;
+  if (const auto named = find_column({&wanted, 1})) return *named;
+  for (const std::size_t column : columns_) {
+    if (wanted == std::to_string(column + 1)) return column;
+  }
+  const std::string numbers = fmt::format("a number from {} to {}", columns_.front() + 1, columns_.back() + 1);
+  if (names_.empty()) fail(ErrorKind::Input, "{} has no header, so no column '{}'; give {}", name(), wanted, numbers);
+  constexpr std::size_t kMostNamesShown = 12;
+  std::vector<std::string_view> choices;
+  for (const std::size_t column : columns_) choices.emplace_back(names_[column]);
+  const std::string guess = suggestion(wanted, choices);
+  if (choices.size() > kMostNamesShown) choices.assign(1, "a name from its header");
+  choices.emplace_back(numbers);
+  fail(ErrorKind::Input, "{} has no column '{}'{}", name(), name_or_number,
+       guess.empty() ? "; give " + join_words(choices) : guess);
+}
+
+std::string Table::describe(std::size_t column) const {
+  const bool named = column < names_.size() && !names_[column].empty();
+  return named ? fmt::format("column {} ({})", column + 1, names_[column]) : fmt::format("column {}", column + 1);
+}
+
+bool Table::has_decimal_commas() const {
+  bool certain_comma = false;
+  for (std::size_t row = 0; row < rows(); ++row) {
+    for (const std::size_t column : columns_) {
+      const std::string_view text = cell(row, column);
+      if (text.find_first_of(".,") == std::string_view::npos || !cell_number(text)) continue;
+      if (text.find('.') != std::string_view::npos) return false;
+      certain_comma |= !may_group_thousands(text);
+    }
+  }
+  return certain_comma;
+}
+
+float Table::number(std::size_t row, std::size_t column) const {
+  const std::string_view text = cell(row, column);
+  const std::optional<double> value = cell_number(text);
+  if (!value) bad_cell(row, column, text.empty() ? "is empty, and a number is needed" : "is not a number");
+  if (std::abs(*value) > std::numeric_limits<float>::max()) bad_cell(row, column, "is too large for float32");
+  if (text.find(',') != std::string_view::npos) {
+    if (!decimal_commas_) decimal_commas_ = has_decimal_commas();
+    if (!*decimal_commas_) {
+      bad_cell(row, column, "is ambiguous; use one decimal mark in the whole file, and no thousands separators");
+    }
+  }
+  return static_cast<float>(*value);
+}
+
+void Table::bad_cell(std::size_t row, std::size_t column, std::string_view problem) const {
+  const std::string_view text = cell(row, column);
+  fail(ErrorKind::Input, "{}: line {}, {}: {} {}", name(), csv_.line(rows_[row]), describe(column),
+       text.empty() ? "the cell" : fmt::format("'{:.40}'", text), problem);
+}
+
+}  // namespace warpglass::workloads
