@@ -32,6 +32,7 @@ include(cmake/Parts.cmake)
 
 add_subdirectory(simt)
 add_subdirectory(tensor)
+add_subdirectory(workloads)
 
 add_subdirectory(tools/cli)
 

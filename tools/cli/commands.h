@@ -15,13 +15,17 @@ struct Command {
   int (*run)(CommandLine& line);
 };
 
+int train_command(CommandLine& line);
+int compare_command(CommandLine& line);
 int devices_command(CommandLine& line);
 int occupancy_command(CommandLine& line);
 int help_command(CommandLine& line);
 
 inline constexpr auto kCommands = std::to_array<Command>({
+    {"train", "Train a model, with every operation running on the simulated GPU", train_command},
     {"occupancy", "Show how many blocks fit on an SM, and what limits them", occupancy_command},
     {"devices", "List the simulated GPUs, or print one as TOML to copy and change", devices_command},
+    {"compare", "Check the array in one .npy file against that in another", compare_command},
     {"help", "Show the commands, or the options of one", help_command},
 });
 

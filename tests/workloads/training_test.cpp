@@ -1,0 +1,115 @@
+#include <numeric>
+
+#include "tests/support/errors.h"
+#include "tests/support/scratch.h"
+#include "workloads/data/characters.h"
+#include "workloads/training/trainer.h"
+
+namespace warpglass::workloads {
+namespace {
+
+Trainer trainer_for(std::string_view model, const Choices& choices = {}, const Backend& backend = cpu_backend()) {
+  return {fresh_settings(find_workload("model", model), choices), backend};
+}
+
+void take_steps(Trainer& trainer, int steps) {
+  for (int i = 0; i < steps; ++i) trainer.step();
+}
+
+struct Training : testing::Scratch {
+  std::string save(const Trainer& trainer, std::string_view name = "saved.safetensors") const {
+    save_checkpoint(path(name), trainer.checkpoint());
+    return path(name);
+  }
+
+  static Trainer resume(std::string_view model, const std::string& path, const Choices& choices = {}) {
+    const Checkpoint checkpoint = load_checkpoint(path);
+    Trainer trainer(resumed_settings(find_workload("model", model), choices, checkpoint), cpu_backend());
+    trainer.resume(checkpoint);
+    return trainer;
+  }
+
+  void check_resuming_changes_nothing(std::string_view model, const Choices& choices) const {
+    Trainer straight = trainer_for(model, choices);
+    take_steps(straight, 20);
+    Trainer first = trainer_for(model, choices);
+    take_steps(first, 10);
+    first.evaluate([](std::int64_t done) { return done == 0; });
+    Trainer second = resume(model, save(first));
+    BOOST_TEST((read_file(save(second)) != read_file(save(straight, "straight"))), model);
+    take_steps(second, 10);
+    BOOST_TEST((read_file(save(second)) == read_file(path("straight"))), model);
+  }
+};
+
+BOOST_FIXTURE_TEST_SUITE(training, Training)
+
+BOOST_AUTO_TEST_CASE(every_epoch_deals_each_example_once_in_a_new_order) {
+  BatchOrder order(10, 1);
+  std::vector<std::int64_t> epochs[2];
+  for (auto& dealt : epochs) {
+    for (const std::size_t size : {4, 4, 2}) {
+      const auto batch = order.next(4);
+      BOOST_TEST(batch.size() == size);
+      dealt.insert(dealt.end(), batch.begin(), batch.end());
+    }
+    BOOST_TEST(std::ranges::is_permutation(dealt, std::vector<std::int64_t>{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));
+  }
+  BOOST_TEST(epochs[0] != epochs[1]);
+}
+
+BOOST_AUTO_TEST_CASE(classifiers_learn_their_generated_sets) {
+  for (const char* model : {"mlp", "cnn", "sentiment"}) {
+    Trainer trainer = trainer_for(model);
+    BOOST_TEST(trainer.evaluate()->accuracy < 0.6, model);
+    take_steps(trainer, static_cast<int>(trainer.settings().workload->steps));
+    BOOST_TEST(trainer.evaluate()->accuracy > 0.9, model);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(gpt_beats_the_bigram_model) {
+  Trainer trainer = trainer_for("gpt");
+  take_steps(trainer, 60);
+  BOOST_TEST(trainer.evaluate()->loss < bigram_loss(trainer.data()));
+}
+
+BOOST_AUTO_TEST_CASE(a_later_token_never_changes_earlier_logits) {
+  const Trainer trainer = trainer_for("gpt");
+  const auto logits = [&](const std::vector<std::int64_t>& tokens) {
+    return trainer.model()(tensor(tokens, {1, kContext}, trainer.backend())).to_vector<float>();
+  };
+  const std::vector<std::int64_t> tokens(kContext, 1);
+  for (const std::int64_t position : {1, 17, 31}) {
+    std::vector<std::int64_t> changed = tokens;
+    changed[position] = 2;
+    const std::vector<float> before = logits(tokens);
+    const std::int64_t first_difference = std::ranges::mismatch(before, logits(changed)).in1 - before.begin();
+    BOOST_TEST(first_difference / std::ssize(trainer.data().vocabulary) == position);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(ten_steps_and_ten_more_are_twenty_to_the_bit) {
+  check_resuming_changes_nothing("mlp",
+                                 {.optimizer = "sgd", .batch = 500, .seed = 3});  // Stops inside the third epoch.
+  check_resuming_changes_nothing("mlp", {.batch = 192, .lr = 0.01});              // Stops as an epoch ends.
+  for (const char* model : {"cnn", "sentiment", "gpt"}) check_resuming_changes_nothing(model, {.batch = 2});
+}
+
+BOOST_AUTO_TEST_CASE(a_checkpoint_that_does_not_fit_is_refused_by_name) {
+  const auto refused = [&](const char* model, const Choices& choices, std::string_view cause) {
+    testing::check_error(ErrorKind::Input, {"saved.safetensors", cause},
+                         [&] { resume(model, path("saved.safetensors"), choices); });
+  };
+  save(trainer_for("mlp"));
+  refused("cnn", {}, "model mlp, not cnn");
+  refused("mlp", {.optimizer = "sgd"}, "optimizer adam, not sgd");
+  refused("mlp", {.data = "shapes"}, "hidden.W");
+  refused("mlp", {.data = file("t.csv", "1,2,a\n3,4,b\n5,6,c\n")}, "classes differ");
+  save(trainer_for("gpt", {.data = file("a.txt", std::string(400, 'a'))}));
+  refused("gpt", {.data = file("b.txt", std::string(400, 'b'))}, "vocabulary differs");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace
+}  // namespace warpglass::workloads

@@ -1,0 +1,1 @@
+warpglass_part(workloads_models USES workloads_data)

@@ -1,0 +1,2 @@
+warpglass_part(workloads_training USES workloads_models)
+target_link_libraries(workloads_training PRIVATE nlohmann_json::nlohmann_json)

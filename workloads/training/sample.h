@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "workloads/training/trainer.h"
+
+namespace warpglass::workloads {
+
+/// Lets a model of characters go on from a passage of the held-out text, and returns what it writes.
+/// `keep_going` hears how many characters are done, and ends the sample early by returning false.
+std::string write_sample(const Trainer& trainer, std::int64_t characters,
+                         const std::function<bool(std::int64_t)>& keep_going);
+
+}  // namespace warpglass::workloads

@@ -1,0 +1,71 @@
+#include "workloads/training/trainer.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace warpglass::workloads {
+
+Trainer::Trainer(Settings settings, Backend backend)
+    : settings_(std::move(settings)),
+      backend_(std::move(backend)),
+      data_(load_dataset(*settings_.workload, settings_.data, settings_.label)),
+      random_(settings_.seed),
+      order_(data_.train.count(), random_.bits()) {
+  const BackendScope on(backend_);
+  const PhaseScope phase("setup");
+  model_ = settings_.workload->make_model(data_, random_);
+  if (settings_.optimizer == "adam") {
+    optimizer_ = std::make_unique<Adam>(model_->parameters(), settings_.lr);
+  } else {
+    optimizer_ = std::make_unique<SGD>(model_->parameters(), settings_.lr);
+  }
+}
+
+Trainer::Outputs Trainer::forward(const Examples& batch) {
+  const Tensor logits = (*model_)(Tensor(batch.inputs.to_tensor_data(), backend_));
+  const ModuleScope scope("loss");
+  return {logits, cross_entropy(logits, Tensor(batch.targets.to_tensor_data(), backend_))};
+}
+
+double Trainer::step() {
+  model_->train();
+  const Tensor loss = forward(data_.train.select(order_.next(settings_.batch))).loss;
+  loss.backward();
+  optimizer_->step();
+  ++steps_;
+  return loss.item();
+}
+
+std::optional<Evaluation> Trainer::evaluate(const std::function<bool(std::int64_t)>& keep_going) {
+  const NoGrad no_grad;
+  const PhaseScope phase("evaluation");
+  model_->eval();
+  // Batches as in training need no more memory, and `sampled` has already timed their launches.
+  const std::int64_t batch_size = std::max<std::int64_t>(settings_.batch, 8);
+  const std::int64_t count = data_.test.count();
+  double loss = 0;
+  std::int64_t right = 0;
+  for (std::int64_t done = 0; done < count;) {
+    if (keep_going && !keep_going(done)) return std::nullopt;
+    std::vector<std::int64_t> rows(static_cast<std::size_t>(std::min(batch_size, count - done)));
+    std::iota(rows.begin(), rows.end(), done);
+    const Examples batch = data_.test.select(rows);
+    const Outputs outputs = forward(batch);
+    loss += outputs.loss.item() * static_cast<double>(rows.size());
+    const std::vector<std::int64_t> guesses = outputs.logits.argmax(-1).to_vector<std::int64_t>();
+    const auto& targets = std::get<std::vector<Index>>(batch.targets.values);
+    for (std::size_t i = 0; i < targets.size(); ++i) right += guesses[i] == targets[i] ? 1 : 0;
+    done += batch.count();
+  }
+  return Evaluation{
+      .loss = loss / static_cast<double>(count),
+      .accuracy = static_cast<double>(right) / static_cast<double>(count * data_.test.targets.row_size())};
+}
+
+std::int64_t Trainer::parameter_count() const {
+  std::int64_t count = 0;
+  for (const Parameter& parameter : model_->parameters()) count += parameter.value().size();
+  return count;
+}
+
+}  // namespace warpglass::workloads
