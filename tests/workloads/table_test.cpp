@@ -99,6 +99,7 @@ BOOST_AUTO_TEST_CASE(a_comma_that_may_group_thousands_is_refused) {
 
 BOOST_AUTO_TEST_CASE(tables_that_cannot_be_trained_on_say_why) {
   check_refused("", "no rows");
+  check_refused(kHeader + kRows, "pick this column with --label", "width");
   check_refused(kHeader, "no rows");
   check_refused("1\n2\n3\n", "one column");
   check_refused("1,2\n3,2\n", "same label");
@@ -115,6 +116,11 @@ BOOST_AUTO_TEST_CASE(the_label_is_chosen_by_name_or_number_or_else_found) {
   BOOST_TEST(numbers_dataset(csv("a,b,c\n" + rows), "A").classes == (Strings{"9", "10"}));
   BOOST_TEST(numbers_dataset(csv(rows), "1").classes == (Strings{"9", "10"}));
   BOOST_TEST(numbers_dataset(csv("Label,2019,2020\n" + rows), "").classes == (Strings{"9", "10"}));
+}
+
+BOOST_AUTO_TEST_CASE(a_label_that_comes_once_is_pointed_out) {
+  BOOST_TEST(numbers_dataset(csv(kRows), "").warning == "");
+  BOOST_TEST(numbers_dataset(csv(kRows + "1,2,cta\n"), "").warning.starts_with("t.csv: line 5, column 3: 'cta'"));
 }
 
 BOOST_AUTO_TEST_CASE(numbers_are_standardised_on_the_training_rows) {

@@ -54,10 +54,10 @@ TensorData npy_values(const NpyArray& array, const std::string& path) {
 int compare_command(CommandLine& line) {
   CompareOptions options;
   line.usage("ACTUAL.npy EXPECTED.npy [OPTIONS]");
-  line.option("atol", "X", options.atol, "Absolute tolerance");
-  line.option("rtol", "X", options.rtol, "Tolerance relative to the expected value");
-  line.option("max-error-ratio", "X", options.max_error_ratio, "The share of elements that may be off");
-  line.option("max-error-count", "N", options.max_error_count, "How many of them to show");
+  line.option("atol", "X", options.atol, "absolute tolerance");
+  line.option("rtol", "X", options.rtol, "tolerance relative to the expected value");
+  line.option("max-error-ratio", "X", options.max_error_ratio, "the share of elements that may be off");
+  line.option("max-error-count", "N", options.max_error_count, "how many of them to show");
   line.epilogue(
       "An element is off when |actual - expected| > atol + rtol * |expected|. The status is 1 if too many are off,\n"
       "if shapes or dtypes differ, if ACTUAL holds a NaN or an infinity, or if EXPECTED holds a NaN.");

@@ -46,38 +46,38 @@ std::string models_help() {
 }
 
 void declare_settings(CommandLine& line, workloads::Choices& choices) {
-  line.option("data", "NAME|PATH", "What to train on; see below", [&](auto, auto& text) { choices.data = text; });
-  line.option("label", "COLUMN", "A table's column of labels, by name or by number from 1",
+  line.option("data", "NAME|PATH", "what to train on; see below", [&](auto, auto& text) { choices.data = text; });
+  line.option("label", "COLUMN", "a table's column of labels, by name or by number from 1",
               [&](auto, auto& text) { choices.label = text; });
-  line.option("batch", "N", choices.batch, "Examples to a step", 1);
-  line.option("lr", "X", "The learning rate", [&](auto what, auto& text) {
+  line.option("batch", "N", choices.batch, "examples to a step", 1);
+  line.option("lr", "X", "the learning rate", [&](auto what, auto& text) {
     choices.lr = parse_number(what, text);
     if (choices.lr < 0) fail(ErrorKind::Input, "{} cannot be negative", what);
   });
   line.option(
-      "optimizer", "sgd|adam", "How gradients change the weights",
+      "optimizer", "sgd|adam", "how gradients change the weights",
       [&](auto what, auto& text) {
         choices.optimizer = workloads::kOptimizers[parse_choice(what, text, workloads::kOptimizers)];
       },
       "adam");
-  line.option("seed", "N", choices.seed, "For the first weights, the order of examples and dropout (default 0)");
+  line.option("seed", "N", choices.seed, "for the first weights, the shuffling and dropout (default: 0)");
 }
 
 void read_train_options(CommandLine& line, TrainOptions& options) {
   line.usage("mlp|cnn|sentiment|gpt [OPTIONS]");
   line.epilogue(models_help());
   declare_settings(line, options.choices);
-  line.option("epochs", "N", options.epochs, "Passes over the data; further ones, when resuming", 0, kMostSteps);
-  line.option("steps", "N", options.steps, "Steps, in place of --epochs; 0 only tests", 0, kMostSteps);
+  line.option("epochs", "N", options.epochs, "passes over the data; further ones, when resuming", 0, kMostSteps);
+  line.option("steps", "N", options.steps, "steps, in place of --epochs; 0 only tests", 0, kMostSteps);
   line.option(
-      "backend", "simt|cpu|reference", "Where tensors are computed",
+      "backend", "simt|cpu|reference", "where tensors are computed",
       [&](auto what, auto& text) { options.backend = kBackends[parse_choice(what, text, kBackends)]; }, "simt");
-  line.option("kernel", "OP=VARIANT", "Which kernel computes an op; may be repeated", [&](auto what, auto& text) {
+  line.option("kernel", "OP=VARIANT", "which kernel computes an op; may be repeated", [&](auto what, auto& text) {
     const auto [op, variant] = simt::parse_assignment(what, text);
     options.kernels[op] = variant;
   });
-  add_output_option(line, "save", options.save, "Write a checkpoint at the end, or on Ctrl-C");
-  line.option("resume", "FILE", "Go on from a checkpoint, with its settings unless others are given",
+  add_output_option(line, "save", options.save, "write a checkpoint at the end, or on Ctrl-C");
+  line.option("resume", "FILE", "go on from a checkpoint, with its settings unless others are given",
               [&](auto, auto& text) { options.resume = text; });
   options.simulation.device.checks = simt::Checks::Memory;
   add_simulation_options(line, options.simulation);

@@ -48,6 +48,7 @@ int TrainingRun::run() {
 void TrainingRun::introduce() const {
   const workloads::Settings& settings = trainer_.settings();
   const workloads::Dataset& data = trainer_.data();
+  if (!data.warning.empty()) fmt::print(stderr, "warning: {}\n", data.warning);
   fmt::print(stderr, "data   {}: {}; {} to train on, {} to test\n", settings.data, data.description, data.train.count(),
              data.test.count());
   fmt::print(stderr, "model  {}: {} parameters, on the {} backend\n", settings.workload->name,

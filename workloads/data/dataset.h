@@ -42,6 +42,7 @@ struct Dataset {
   Examples test;
   std::vector<std::string> classes;     ///< What each target stands for.
   std::vector<std::string> vocabulary;  ///< What each input stands for, if inputs are tokens.
+  std::string warning;                  ///< Of something in the file that may be a mistake.
 };
 
 /// Sets a fifth of `all` aside for testing, up to 10,000. The choice depends on nothing but their number.

@@ -96,7 +96,7 @@ Dataset numbers_dataset(Csv csv, std::string_view label) {
   }
   Labels labels = read_labels(table, label_column);
 
-  Dataset data{.classes = std::move(labels.classes)};
+  Dataset data{.classes = std::move(labels.classes), .warning = labels.warning};
   data.description = fmt::format("rows of {} numbers in {} classes, from {}", features.size(), data.classes.size(),
                                  table.describe(label_column));
   hold_out({{{std::ssize(features)}, std::move(values)}, {{}, std::move(labels.of_row)}}, table.name(), data);
@@ -120,7 +120,7 @@ Dataset sentences_dataset(Csv csv, std::string_view label) {
   }
   const Vocabulary vocabulary({"<pad>", "<unknown>"}, counts, kMostVocabulary);
 
-  Dataset data{.classes = std::move(labels.classes), .vocabulary = vocabulary.tokens()};
+  Dataset data{.classes = std::move(labels.classes), .vocabulary = vocabulary.tokens(), .warning = labels.warning};
   data.description = fmt::format("texts from {} in {} classes, from {}", table.describe(text_column),
                                  data.classes.size(), table.describe(label_column));
   hold_out({encode_sentences(table, text_column, vocabulary, longest), {{}, std::move(labels.of_row)}}, table.name(),

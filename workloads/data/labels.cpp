@@ -33,6 +33,15 @@ void check_class_count(const Table& table, std::size_t column, std::size_t count
   }
 }
 
+std::string warn_of_lone_label(const Table& table, std::size_t column, const Labels& labels) {
+  std::vector<std::size_t> counts(labels.classes.size());
+  for (const Index index : labels.of_row) ++counts[index];
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    if (counts[labels.of_row[row]] == 1) return table.about_cell(row, column, "is a class of its own, in no other row");
+  }
+  return {};
+}
+
 }  // namespace
 
 Labels read_labels(const Table& table, std::size_t column) {
@@ -55,6 +64,7 @@ Labels read_labels(const Table& table, std::size_t column) {
     labels.classes.push_back(std::visit([](const auto& value) { return fmt::format("{}", value); }, name));
   }
   for (std::size_t row = 0; row < table.rows(); ++row) labels.of_row.push_back(indices.at(key(row)));
+  labels.warning = warn_of_lone_label(table, column, labels);
   return labels;
 }
 

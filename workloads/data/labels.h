@@ -11,6 +11,7 @@ namespace warpglass::workloads {
 struct Labels {
   std::vector<std::string> classes;  ///< Sorted; by value if they are numbers.
   std::vector<Index> of_row;
+  std::string warning;  ///< Names a label that looks like a slip of the keyboard, if there is one.
 };
 
 /// "Yes" and "yes" are one class, as are "1" and "1.0".

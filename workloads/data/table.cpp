@@ -6,6 +6,7 @@
 
 #include "simt/core/error.h"
 #include "simt/core/text.h"
+#include "simt/profile/format.h"
 #include "workloads/data/cell_number.h"
 #include "workloads/data/table_header.h"
 
@@ -91,7 +92,8 @@ std::size_t Table::column(std::string_view name_or_number) const {
 
 std::string Table::describe(std::size_t column) const {
   const bool named = column < names_.size() && !names_[column].empty();
-  return named ? fmt::format("column {} ({})", column + 1, names_[column]) : fmt::format("column {}", column + 1);
+  return named ? fmt::format("column {} ({})", column + 1, simt::printable(names_[column]))
+               : fmt::format("column {}", column + 1);
 }
 
 bool Table::has_decimal_commas() const {
@@ -110,7 +112,12 @@ bool Table::has_decimal_commas() const {
 float Table::number(std::size_t row, std::size_t column) const {
   const std::string_view text = cell(row, column);
   const std::optional<double> value = cell_number(text);
-  if (!value) bad_cell(row, column, text.empty() ? "is empty, and a number is needed" : "is not a number");
+  if (text.empty()) bad_cell(row, column, "is empty, and a number is needed");
+  if (!value) {
+    const bool column_of_words = !cell_number(cell(rows() - 1 - row, column));
+    bad_cell(row, column,
+             column_of_words ? "is not a number; pick this column with --label, or remove it" : "is not a number");
+  }
   if (std::abs(*value) > std::numeric_limits<float>::max()) bad_cell(row, column, "is too large for float32");
   if (text.find(',') != std::string_view::npos) {
     if (!decimal_commas_) decimal_commas_ = has_decimal_commas();
@@ -121,10 +128,15 @@ float Table::number(std::size_t row, std::size_t column) const {
   return static_cast<float>(*value);
 }
 
-void Table::bad_cell(std::size_t row, std::size_t column, std::string_view problem) const {
+std::string Table::about_cell(std::size_t row, std::size_t column, std::string_view problem) const {
+  constexpr std::size_t kMostShown = 40;
   const std::string_view text = cell(row, column);
-  fail(ErrorKind::Input, "{}: line {}, {}: {} {}", name(), csv_.line(rows_[row]), describe(column),
-       text.empty() ? "the cell" : fmt::format("'{:.40}'", text), problem);
+  return fmt::format("{}: line {}, {}: {} {}", name(), csv_.line(rows_[row]), describe(column),
+                     text.empty() ? "the cell" : fmt::format("'{}'", simt::printable(text, kMostShown)), problem);
+}
+
+void Table::bad_cell(std::size_t row, std::size_t column, std::string_view problem) const {
+  throw Error(ErrorKind::Input, about_cell(row, column, problem));
 }
 
 }  // namespace warpglass::workloads

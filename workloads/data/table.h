@@ -32,7 +32,9 @@ class Table {
 
   [[nodiscard]] float number(std::size_t row, std::size_t column) const;
 
-  /// Throws ErrorKind::Input: "FILE: line 7, column 3 (species): 'CELL' PROBLEM".
+  /// "FILE: line 7, column 3 (species): 'CELL' PROBLEM"
+  [[nodiscard]] std::string about_cell(std::size_t row, std::size_t column, std::string_view problem) const;
+  /// Throws that as ErrorKind::Input.
   [[noreturn]] void bad_cell(std::size_t row, std::size_t column, std::string_view problem) const;
 
  private:

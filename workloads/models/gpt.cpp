@@ -1,4 +1,5 @@
-// A decoder-only transformer with normalisation before each layer, as in GPT-2.
+// A decoder-only transformer with normalisation before each layer, as in GPT-2. It has one block: in the seconds that
+// a run takes, twice the steps teach it more than a second block does.
 #include "workloads/models/models.h"
 
 namespace warpglass::workloads {
@@ -50,18 +51,16 @@ class Gpt : public Module {
  public:
   Gpt(std::int64_t tokens, std::int64_t context, const Random& random)
       : embedding_(add<TokenEmbedding>("embedding", tokens, context, random)),
-        block0_(add<Block>("block0", random)),
-        block1_(add<Block>("block1", random)),
+        block_(add<Block>("block", random)),
         norm_(add<LayerNorm>("norm", kGptWidth)),
         output_(add<Linear>("output", kGptWidth, tokens, random)) {}
 
   /// From (batch, context) to (batch, context, tokens).
-  Tensor forward(const Tensor& indices) override { return output_(norm_(block1_(block0_(embedding_(indices))))); }
+  Tensor forward(const Tensor& indices) override { return output_(norm_(block_(embedding_(indices)))); }
 
  private:
   TokenEmbedding& embedding_;
-  Block& block0_;
-  Block& block1_;
+  Block& block_;
   LayerNorm& norm_;
   Linear& output_;
 };
