@@ -31,6 +31,7 @@ include(cmake/CudaCompiler.cmake)
 include(cmake/Parts.cmake)
 
 add_subdirectory(simt)
+add_subdirectory(kernels)
 add_subdirectory(tensor)
 add_subdirectory(workloads)
 

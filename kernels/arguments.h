@@ -3,6 +3,77 @@
 
 namespace warpglass::kernels {
 
+/// A GPU has no instruction for integer division, and the routine that stands in for one takes about twenty. With a
+/// multiplier worked out by the host it takes three (Granlund and Montgomery, 1994). Good for numbers below 2^31.
+struct Divisor {
+  Divisor() = default;
+  explicit Divisor(unsigned divisor) : value(divisor) {
+    while ((1ULL << shift) < value) ++shift;
+    multiplier = static_cast<unsigned>((((1ULL << shift) - value) << 32) / value + 1);
+  }
+
+  unsigned value = 1;
+  unsigned multiplier = 1;
+  unsigned shift = 0;
+};
+
+/// The most dimensions that a kernel walks. The host first merges all it can, so dense arrays have one.
+constexpr int kMaxRank = 5;
+
+/// Where the elements of N arrays of one shape lie. Offsets are 32 bits wide, which halves the arithmetic on them.
+template <int N>
+struct Layout {
+  unsigned count;                      ///< Of elements.
+  int inner_rank;                      ///< The dimensions within the outermost, whose length is never needed.
+  Divisor inner_length[kMaxRank - 1];  ///< Innermost first.
+  unsigned inner_stride[kMaxRank - 1][N];
+  unsigned outer_stride[N];
+};
+
+enum class SourceKind {
+  Array,
+  Repeating,  ///< An array that is broadcast along the innermost dimension.
+  Number,     ///< Needs no memory: it comes with the launch.
+};
+
+/// One side of a zip.
+template <class T>
+struct Source {
+  SourceKind kind;
+  T number;
+  const T* data;
+};
+
+/// The lines that a reduction runs along, one for each result. Long ones are cut into chunks, one for each
+/// blockIdx.y, whose results a second launch reduces.
+struct Lines {
+  Layout<1> starts;
+  unsigned length;
+  unsigned stride;
+  unsigned chunk;  ///< A multiple of 4, unless it is the whole line.
+  int quads;       ///< Lines are dense and aligned, and can be read four elements at a time.
+};
+
+/// One side of a matmul. "Across" is down the rows of the left side and along the columns of the right; "depth" is
+/// the dimension that they share. A transposed matrix is the same memory with the two strides swapped.
+template <class T>
+struct Factor {
+  const T* data;
+  unsigned across_stride;
+  unsigned depth_stride;
+  int along_depth;  ///< Which of the two strides is 1; the register-tiled kernel needs one to be.
+  int quads;        ///< That way it can be read four elements at a time, and no four straddle an edge.
+};
+
+/// A batch of matmuls, cut into tiles, one for each block. With few tiles the depth is cut into slices too, so that
+/// more SMs have work; each slice has its own result, and a reduction adds them up.
+struct Product {
+  unsigned rows, columns, depth;
+  unsigned slice_depth;  ///< A multiple of 16, unless it is the whole depth.
+  Divisor column_tiles, row_tiles, matrices;
+  Layout<2> batch;  ///< Where each matrix of the two sides starts.
+};
+
 /// A window that slides over images, for convolution and pooling.
 struct Window {
   int image_height, image_width;
@@ -11,10 +82,25 @@ struct Window {
   int out_height, out_width;  ///< How many positions it takes.
 };
 
+/// One thread for each pixel of a stack of images, which may be the input or the output.
+struct PixelGrid {
+  unsigned count;
+  Divisor width, height;
+  Divisor window_stride;
+};
+
 struct DropoutMask {
   unsigned long long key;
   unsigned threshold;  ///< An element is dropped if its random bits are below this.
   double scale;        ///< For those that are kept.
+};
+
+/// A parameter, and the running means of its gradient and of that gradient's square.
+template <class T>
+struct AdamArrays {
+  const T* values;
+  const T* means;
+  const T* squares;
 };
 
 /// One step of Adam. The host folds the bias corrections into two of the figures, once for all threads.

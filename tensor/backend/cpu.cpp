@@ -157,15 +157,6 @@ class CpuEngine final : public ReferenceEngine {
       });
     });
   }
-
-  /// The same values with each matrix row-major. One that is broadcast is copied once.
-  TensorData dense_matrices(const TensorData& x) {
-    TensorData distinct = x;
-    for (int dim = 0; dim < x.rank() - 2; ++dim) {
-      if (x.strides()[dim] == 0) distinct = distinct.slice(dim, 0, 1);
-    }
-    return contiguous(distinct).broadcast_to(x.shape());
-  }
 };
 
 }  // namespace

@@ -113,6 +113,14 @@ TensorData Engine::cast(const TensorData& x, DType dtype) {
 
 TensorData Engine::contiguous(const TensorData& x) { return x.is_contiguous() ? x : map(MapOp::Id, x); }
 
+TensorData Engine::dense_matrices(const TensorData& x) {
+  TensorData distinct = x;
+  for (int dim = 0; dim < x.rank() - 2; ++dim) {
+    if (x.strides()[dim] == 0) distinct = distinct.slice(dim, 0, 1);
+  }
+  return contiguous(distinct).broadcast_to(x.shape());
+}
+
 TensorData Engine::sum_to(const TensorData& x, const Shape& shape) {
   if (x.shape() == shape) return x;
   if (x.size() == 0) return full(shape, 0, x.dtype());

@@ -114,6 +114,9 @@ class Engine {
   virtual void run_scatter_add(const TensorData& out, const TensorData& values, const TensorData& indices) = 0;
   virtual void run_dropout(const TensorData& out, const TensorData& x, const kernels::DropoutMask& mask) = 0;
 
+  /// The same values with each matrix row-major. One that is broadcast over the batch is copied once.
+  TensorData dense_matrices(const TensorData& x);
+
   /// While watching, remembers `kernel` if it is the first whose result holds a NaN.
   void look_for_nan(std::string_view kernel, const TensorData& result);
 

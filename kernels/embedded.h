@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "simt/core/embedded.h"
+
+namespace warpglass::kernels {
+
+/// The PTX of each .cu file of this folder: "matmul.ptx", ...
+std::span<const EmbeddedFile> embedded_ptx();
+
+}  // namespace warpglass::kernels

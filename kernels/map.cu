@@ -1,0 +1,47 @@
+// out[i] = f(in[i])
+#include "kernels/common.cuh"
+
+// A thread for each element, wherever the strides put it. Neighbouring threads take neighbouring elements of the
+// innermost dimension, so if its stride is 1 a warp's accesses coalesce into a few sectors.
+template <class T, class Op>
+__global__ void tensor_map_strided(T* out, const T* in, Layout<2> layout) {
+  const unsigned i = thread_in_grid();
+  if (i >= layout.count) return;
+  const Offsets<2> at = locate(layout, i);
+  out[at.of[0]] = Op::apply(in[at.of[1]]);
+}
+
+// A thread for each four neighbours; the layout counts these quads. The index arithmetic is paid once for all four,
+// and each load keeps four times the bytes in flight, which is what it takes to keep DRAM busy.
+template <class T, class Op>
+__global__ void tensor_map_vectorised(T* out, const T* in, Layout<2> layout) {
+  const unsigned i = thread_in_grid();
+  if (i >= layout.count) return;
+  const Offsets<2> at = locate(layout, i);
+  Quad<T> quad = load_quad(in + at.of[1]);
+  for (T& value : quad.at) value = Op::apply(value);
+  store_quad(out + at.of[0], quad);
+}
+
+template <class To, class From>
+__global__ void tensor_map_convert(To* out, const From* in, Layout<2> layout) {
+  const unsigned i = thread_in_grid();
+  if (i >= layout.count) return;
+  const Offsets<2> at = locate(layout, i);
+  out[at.of[0]] = static_cast<To>(in[at.of[1]]);
+}
+
+#define MAP_KERNELS(T, Op)                                            \
+  INSTANTIATE(tensor_map_strided<T, op::Op>(T*, const T*, Layout<2>)) \
+  INSTANTIATE(tensor_map_vectorised<T, op::Op>(T*, const T*, Layout<2>))
+#define MAP(Op, name) MAP_KERNELS(float, Op) MAP_KERNELS(double, Op)
+WARPGLASS_MAP_OPS(MAP)
+
+#define CONVERT(To, From) INSTANTIATE(tensor_map_convert<To, From>(To*, const From*, Layout<2>))
+CONVERT(float, double)
+CONVERT(float, Index)
+CONVERT(double, float)
+CONVERT(double, Index)
+CONVERT(Index, float)
+CONVERT(Index, double)
+CONVERT(Index, Index)

@@ -1,0 +1,128 @@
+// Combines each line of an array into one value. The order of the additions is fixed, with no atomics, so a sum
+// comes out the same on every run.
+#include "kernels/common.cuh"
+
+constexpr int kMaxThreads = 256;
+
+template <class T>
+__device__ const T* start_of(const T* in, const Lines& lines, unsigned line) {
+  return in + locate(lines.starts, line).of[0];
+}
+
+__device__ inline unsigned chunk_begin(const Lines& lines) { return blockIdx.y * lines.chunk; }
+__device__ inline unsigned chunk_end(const Lines& lines) { return min(chunk_begin(lines) + lines.chunk, lines.length); }
+
+// One thread's share of this block's chunk: the element at `first`, and every `step`th after it.
+template <class Op, class T>
+__device__ T share_of(const T* start, const Lines& lines, unsigned first, unsigned step) {
+  const unsigned end = chunk_end(lines);
+  T total = Op::kIdentity;
+#pragma unroll 4
+  for (unsigned k = first; k < end; k += step) total = Op::apply(total, start[k * lines.stride]);
+  return total;
+}
+
+// A thread for each line. Right for many short lines; with a few long ones, most of the GPU stands idle.
+template <class T, class Op>
+__global__ void tensor_reduce_serial(T* out, const T* in, Lines lines) {
+  const unsigned line = thread_in_grid();
+  if (line >= lines.starts.count) return;
+  out[line] = share_of<Op>(start_of(in, lines, line), lines, 0, 1);
+}
+
+// A block for each line. Every thread takes a share, and then half of the threads that are left add in the other
+// half's totals, until one is left. The working threads stay side by side, so whole warps drop out together.
+template <class T, class Op>
+__global__ void tensor_reduce_tree(T* out, const T* in, Lines lines) {
+  __shared__ T totals[kMaxThreads];
+  const unsigned line = blockIdx.x;
+  const unsigned me = threadIdx.x;
+  totals[me] = share_of<Op>(start_of(in, lines, line), lines, chunk_begin(lines) + me, blockDim.x);
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (me < half) totals[me] = Op::apply(totals[me], totals[me + half]);
+  }
+  if (me == 0) out[blockIdx.y * lines.starts.count + line] = totals[0];
+}
+
+// The same share, read four elements at a time if the line allows it.
+template <class Op, class T>
+__device__ T wide_share_of(const T* start, const Lines& lines) {
+  const unsigned begin = chunk_begin(lines);
+  const unsigned quads_end = lines.quads ? chunk_end(lines) / 4 * 4 : begin;
+  T total = share_of<Op>(start, lines, quads_end + threadIdx.x, blockDim.x);
+#pragma unroll 2
+  for (unsigned k = begin + 4 * threadIdx.x; k < quads_end; k += 4 * blockDim.x) {
+    const Quad<T> quad = load_quad(start + k);
+    total = Op::apply(total, Op::apply(Op::apply(quad.at[0], quad.at[1]), Op::apply(quad.at[2], quad.at[3])));
+  }
+  return total;
+}
+
+// The tree again, but within a warp it needs neither shared memory nor barriers. A short line gets one warp, and a
+// block takes several; a long line gets the whole block, whose warps then meet once in shared memory.
+template <class T, class Op>
+__global__ void tensor_reduce_shuffle(T* out, const T* in, Lines lines) {
+  __shared__ T warp_totals[kMaxThreads / kWarp];
+  const unsigned line = row_in_grid();
+  if (line >= lines.starts.count) return;
+  T total = across_warp<Op>(wide_share_of<Op>(start_of(in, lines, line), lines));
+  if (blockDim.x > kWarp) {
+    if (threadIdx.x % kWarp == 0) warp_totals[threadIdx.x / kWarp] = total;
+    __syncthreads();
+    if (threadIdx.x >= kWarp) return;
+    total = across_warp<Op>(threadIdx.x < blockDim.x / kWarp ? warp_totals[threadIdx.x] : T(Op::kIdentity));
+  }
+  if (threadIdx.x == 0) out[blockIdx.y * lines.starts.count + line] = total;
+}
+
+// For the columns of a matrix. Lanes that shared a column would each touch a different sector, so here a warp spans
+// 32 columns instead, and the block's warps share out the rows.
+template <class T, class Op>
+__global__ void tensor_reduce_columns(T* out, const T* in, Lines lines) {
+  constexpr int kWarps = kMaxThreads / kWarp;
+  __shared__ T totals[kWarps][kWarp];
+  const unsigned line = thread_in_grid();
+  const bool inside = line < lines.starts.count;
+  if (inside) {
+    totals[threadIdx.y][threadIdx.x] =
+        share_of<Op>(start_of(in, lines, line), lines, chunk_begin(lines) + threadIdx.y, kWarps);
+  }
+  __syncthreads();
+  if (!inside || threadIdx.y > 0) return;
+  T total = totals[0][threadIdx.x];
+  for (int warp = 1; warp < kWarps; ++warp) total = Op::apply(total, totals[warp][threadIdx.x]);
+  out[blockIdx.y * lines.starts.count + line] = total;
+}
+
+// A warp for each line. The place travels with the value, and the earlier place wins a tie.
+template <class T>
+__global__ void tensor_reduce_argmax(Index* out, const T* in, Lines lines) {
+  const unsigned line = row_in_grid();
+  if (line >= lines.starts.count) return;
+  const T* const start = start_of(in, lines, line);
+  T best = start[0];
+  unsigned place = 0;
+#pragma unroll 1
+  for (unsigned k = threadIdx.x; k < lines.length; k += kWarp) {
+    const T value = start[k * lines.stride];
+    if (op::beats(value, best)) best = value, place = k;
+  }
+  for (int distance = kWarp / 2; distance > 0; distance /= 2) {
+    const T rival = __shfl_xor_sync(kAllLanes, best, distance);
+    const unsigned rival_place = __shfl_xor_sync(kAllLanes, place, distance);
+    if (rival_place < place ? !op::beats(best, rival) : op::beats(rival, best)) best = rival, place = rival_place;
+  }
+  if (threadIdx.x == 0) out[line] = place;
+}
+
+#define REDUCE_KERNELS(T, Op)                                        \
+  INSTANTIATE(tensor_reduce_serial<T, op::Op>(T*, const T*, Lines))  \
+  INSTANTIATE(tensor_reduce_tree<T, op::Op>(T*, const T*, Lines))    \
+  INSTANTIATE(tensor_reduce_shuffle<T, op::Op>(T*, const T*, Lines)) \
+  INSTANTIATE(tensor_reduce_columns<T, op::Op>(T*, const T*, Lines))
+#define REDUCE(Op, name) REDUCE_KERNELS(float, Op) REDUCE_KERNELS(double, Op)
+WARPGLASS_REDUCE_OPS(REDUCE)
+
+#define ARGMAX(T) INSTANTIATE(tensor_reduce_argmax<T>(Index*, const T*, Lines))
+FOR_BOTH_FLOATS(ARGMAX)

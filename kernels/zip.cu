@@ -1,0 +1,41 @@
+// out[i] = f(a[i], b[i]), where `out` is dense. Broadcasting is a stride of 0: many threads read the same element.
+#include "kernels/common.cuh"
+
+// All threads take the same side of these branches, so no warp diverges. __ldg is a load of read-only data.
+template <class T>
+__device__ T read(Source<T> source, unsigned offset) {
+  return source.kind == SourceKind::Number ? source.number : __ldg(source.data + offset);
+}
+
+template <class T>
+__device__ Quad<T> read_quad(Source<T> source, unsigned offset) {
+  return source.kind == SourceKind::Array ? load_quad(source.data + offset) : four_of(read(source, offset));
+}
+
+// A thread for each element, wherever the strides put it.
+template <class T, class Op>
+__global__ void tensor_zip_strided(T* out, Source<T> a, Source<T> b, Layout<2> layout) {
+  const unsigned i = thread_in_grid();
+  if (i >= layout.count) return;
+  const Offsets<2> at = locate(layout, i);
+  out[i] = Op::apply(read(a, at.of[0]), read(b, at.of[1]));
+}
+
+// A thread for each four neighbours; the layout counts these quads.
+template <class T, class Op>
+__global__ void tensor_zip_vectorised(T* out, Source<T> a, Source<T> b, Layout<2> layout) {
+  const unsigned i = thread_in_grid();
+  if (i >= layout.count) return;
+  const Offsets<2> at = locate(layout, i);
+  const Quad<T> left = read_quad(a, at.of[0]);
+  const Quad<T> right = read_quad(b, at.of[1]);
+  Quad<T> result;
+  for (int j = 0; j < 4; ++j) result.at[j] = Op::apply(left.at[j], right.at[j]);
+  store_quad(out + 4 * i, result);
+}
+
+#define ZIP_KERNELS(T, Op)                                                        \
+  INSTANTIATE(tensor_zip_strided<T, op::Op>(T*, Source<T>, Source<T>, Layout<2>)) \
+  INSTANTIATE(tensor_zip_vectorised<T, op::Op>(T*, Source<T>, Source<T>, Layout<2>))
+#define ZIP(Op, name) ZIP_KERNELS(float, Op) ZIP_KERNELS(double, Op)
+WARPGLASS_ZIP_OPS(ZIP)
