@@ -7,6 +7,7 @@
 #include "simt/core/error.h"
 #include "simt/core/options.h"
 #include "simt/core/terminal.h"
+#include "simt/profile/format.h"
 #include "tools/cli/progress.h"
 #include "workloads/data/characters.h"
 #include "workloads/training/sample.h"
@@ -53,7 +54,8 @@ void TrainingRun::introduce() const {
              data.test.count());
   fmt::print(stderr, "model  {}: {} parameters, on the {} backend\n", settings.workload->name,
              trainer_.parameter_count(), trainer_.backend().name());
-  fmt::print(stderr, "plan   {} steps{}, {} to an epoch; batch {}, {} with lr {}, seed {}\n\n", steps_,
+  fmt::print(stderr, "plan   {}{}, {} to an epoch; batch {}, {} with lr {}, seed {}\n\n",
+             simt::format_counted(steps_, "step", "steps"),
              trainer_.steps_taken() > 0 ? fmt::format(" after the {} taken", trainer_.steps_taken()) : "",
              trainer_.steps_per_epoch(), settings.batch, settings.optimizer, settings.lr, settings.seed);
 }
