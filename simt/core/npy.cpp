@@ -163,7 +163,7 @@ NpyArray parse_npy(std::string_view contents, std::string_view name) {
     fail(ErrorKind::Input, "{} is truncated: {} of shape ({}) needs {} bytes, and it holds {}", name,
          to_string(array.type), fmt::join(array.shape, ", "), needed, contents.size());
   }
-  const auto data = std::as_bytes(std::span(contents.data(), needed));
+  const auto data = std::as_bytes(std::span(contents).first(needed));
   array.bytes.assign(data.begin(), data.end());
   if (header.big_endian()) swap_byte_order(array);
   if (header.fortran_order()) fortran_to_c_order(array);

@@ -68,13 +68,18 @@ BOOST_AUTO_TEST_CASE(files_as_people_save_them_read_as_the_clean_one) {
            "Pets, by size, and kind, in 2024\n" + clean,
            "2024\n" + kRows,
            "sep=;\n" + semicolons,
-           kHeader + "1.5,-2,cat\n3,4e1,dog\n" + kHeader + "0.25,6,cat\n7,8,dog",
+           replace_all_copy(clean, "0.25", kHeader + "0.25"),
+           clean.substr(0, clean.size() - 1),
            "," + kHeader + "0,1.5,-2,cat\n1,3,4e1,dog\n2,0.25,6,cat\n3,7,8,dog\n",
            kHeader + "1,1.5,-2,cat\n2,3,4e1,dog\n3,0.25,6,cat\n4,7,8,dog\n",
            "0,1,2\n" + kRows,
        }) {
     BOOST_TEST_CONTEXT(text) { BOOST_TEST(read(text) == kCleanTable); }
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_row_of_data_may_equal_a_header_of_numbers) {
+  BOOST_TEST(read("0,1,2\n5,5,1\n0,1,2\n") == "5 5 1 | 0 1 2 | ");
 }
 
 BOOST_AUTO_TEST_CASE(a_bad_cell_is_named_by_line_and_column) {

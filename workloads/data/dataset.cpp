@@ -17,7 +17,7 @@ constexpr auto kPixelValues = [] {
   return values;
 }();
 
-const std::vector<float>& widened(const std::vector<float>& values) { return values; }
+std::vector<float> widened(const std::vector<float>& values) { return values; }
 std::vector<std::int64_t> widened(const std::vector<Index>& values) { return {values.begin(), values.end()}; }
 std::vector<float> widened(const std::vector<Pixel>& values) {
   std::vector<float> wide(values.size());

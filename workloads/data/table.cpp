@@ -14,8 +14,9 @@ namespace warpglass::workloads {
 
 Table::Table(Csv csv, std::span<const std::string_view> likely_names) : csv_(std::move(csv)) {
   const TableStart start = find_table_start(csv_, likely_names);
+  const bool header_has_words = start.header && !cell_number(csv_.cell(*start.header, 1));
   for (std::size_t row = start.first_row; row < csv_.rows(); ++row) {
-    if (!start.header || !csv_.same_rows(row, *start.header)) rows_.push_back(static_cast<std::uint32_t>(row));
+    if (!header_has_words || !csv_.same_rows(row, *start.header)) rows_.push_back(static_cast<std::uint32_t>(row));
   }
   if (rows_.empty()) fail(ErrorKind::Input, "{} has no rows of data", name());
   width_ = csv_.usual_width();
@@ -81,8 +82,8 @@ std::size_t Table::column(std::string_view name_or_number) const {
   const std::string numbers = fmt::format("a number from {} to {}", columns_.front() + 1, columns_.back() + 1);
   if (names_.empty()) fail(ErrorKind::Input, "{} has no header, so no column '{}'; give {}", name(), wanted, numbers);
   constexpr std::size_t kMostNamesShown = 12;
-  std::vector<std::string_view> choices;
-  for (const std::size_t column : columns_) choices.emplace_back(names_[column]);
+  std::vector<std::string_view> choices(names_.begin(), names_.end());
+  std::erase(choices, "");
   const std::string guess = suggestion(wanted, choices);
   if (choices.size() > kMostNamesShown) choices.assign(1, "a name from its header");
   choices.emplace_back(numbers);
