@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kMostRows = 20;
 constexpr std::size_t kBarCells = 24;
+constexpr const char* kTimeHeading = "   Time";  // As wide as any time, so that tables line up.
 
 // In the order of the enumeration.
 constexpr auto kCopyKindTitles =
@@ -51,7 +52,7 @@ class SummaryWriter {
 
   /// The columns that every table of launches starts with, and then `others`.
   [[nodiscard]] Table cost_table(std::string heading, std::vector<Table::Column> others) const {
-    others.insert(others.begin(), {{"Launches"}, {run_.timed() ? "Time" : "Instructions"}, {"Share"}});
+    others.insert(others.begin(), {{"Launches"}, {run_.timed() ? kTimeHeading : "Instructions"}, {"Share"}});
     return {std::move(heading), std::move(others)};
   }
 
@@ -82,6 +83,7 @@ class SummaryWriter {
         facts +=
             fmt::format(", {} in {}", format_time(totals.copy_ns), format_counted(totals.copies, "copy", "copies"));
       }
+      if (totals.busy_ns(device_) > run_.end_ns() * (1 + 1e-6)) facts += ", overlapping";
     } else {
       facts = fmt::format("{} warp instructions in {}",
                           paint_(Style::Bold, format_large(totals.counters[Counter::Instructions])), launches);
@@ -119,10 +121,9 @@ class SummaryWriter {
     }
     return table.text(paint_) +
            note(run_.timed()
-                    ? "Occupancy is achieved/theoretical. Global is the traffic that warps ask for; DRAM is what "
-                      "missed L2."
-                    : "Occupancy is theoretical. Global is the traffic that warps ask for. Lanes are those active "
-                      "per instruction, of 32. Conflicts are extra passes through the banks of shared memory.");
+                    ? "Occupancy is achieved/theoretical. Global is the traffic that warps ask for; some reaches DRAM."
+                    : "Occupancy is theoretical. Global is the traffic that warps ask for. Lanes are those active per "
+                      "instruction, of 32. Conflicts are extra passes through the banks of shared memory.");
   }
 
   [[nodiscard]] std::string limit_legend() const {
@@ -155,7 +156,7 @@ class SummaryWriter {
   [[nodiscard]] std::string copy_table() const {
     if (run_.totals().copies == 0) return "";
     std::vector<Table::Column> columns = {{"  Copies"}, {"Bytes"}};
-    if (run_.timed()) columns.insert(columns.begin() + 1, {{"Time"}, {"Share"}});
+    if (run_.timed()) columns.insert(columns.begin() + 1, {{kTimeHeading}, {"Share"}});
     Table table(padded("Copy"), columns);
     for (const auto& [kind, totals] : run_.totals_by_copy_kind()) {
       std::vector<std::string> cells = {format_count(totals.copies), format_bytes(totals.copy_bytes)};
