@@ -35,7 +35,7 @@ std::vector<std::string_view> Occupancy::limited_by() const {
 }
 
 Occupancy occupancy(const DeviceSpec& device, const BlockResources& block) {
-  const std::uint64_t warps = ceil_div<std::uint64_t>(std::max(block.threads, 1U), kWarpSize);
+  const auto warps = ceil_div<std::uint64_t>(std::max(block.threads, 1U), kWarpSize);
   const std::uint64_t warp_registers = registers_of_warp(device, block.registers_per_thread);
   const auto shared_bytes = round_up<std::uint64_t>(
       std::uint64_t{block.shared_bytes} + device.shared_reserved_per_block, device.shared_allocation_unit);
@@ -53,7 +53,7 @@ Occupancy occupancy(const DeviceSpec& device, const BlockResources& block) {
   result.allocated_registers = saturated(saturated(warp_registers) * warps);
   result.allocated_shared_bytes = saturated(shared_bytes);
 
-  const std::uint64_t needed_kib = ceil_div<std::uint64_t>(result.blocks_per_sm * shared_bytes, kKiB);
+  const auto needed_kib = ceil_div<std::uint64_t>(result.blocks_per_sm * shared_bytes, kKiB);
   result.carveout_bytes = *std::ranges::lower_bound(device.shared_carveouts_kib, needed_kib) * kKiB;
   return result;
 }
