@@ -10,7 +10,11 @@ set(WARPGLASS_CUDA_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/simt/cuda/include)
 file(GLOB_RECURSE WARPGLASS_CUDA_HEADERS CONFIGURE_DEPENDS ${WARPGLASS_CUDA_INCLUDE_DIR}/*)
 
 set(WARPGLASS_CUDA_FLAGS
-  -x cuda -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-gpu-arch=sm_80 --cuda-feature=+ptx78)
+  -x cuda -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-gpu-arch=sm_80 --cuda-feature=+ptx78
+  -Xclang -target-sdk-version=12.0  # Chooses today's way to launch a kernel.
+  # Clang would delete code that nvcc keeps: endless loops, null accesses, unset arguments, casts between types.
+  -fno-finite-loops -fno-delete-null-pointer-checks -Xclang -no-enable-noundef-analysis -fno-strict-aliasing
+  -fno-strict-return)
 set(WARPGLASS_CUDA_DEVICE_FLAGS ${WARPGLASS_CUDA_FLAGS}
   -isystem ${WARPGLASS_CUDA_INCLUDE_DIR} -include wg/prelude.h
   -std=c++17 -O3 --cuda-device-only -gline-directives-only -S)

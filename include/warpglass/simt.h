@@ -15,6 +15,11 @@ class Gpu;
 class LoadedModule;
 class LoadedKernel;
 
+/// Compiles the kernels in CUDA source text to PTX, with clang and through the cache. `name` stands for the text in
+/// errors and findings. `flags` are nvcc's, such as "-DTILE=16", "-Iinclude" or "-G". Throws ErrorKind::Compile.
+[[nodiscard]] std::string compile_cuda(std::string_view source, std::string_view name = "kernel.cu",
+                                       const std::vector<std::string>& flags = {});
+
 /// Device memory, zeroed at first. Copies share it, the last one frees it, and it keeps its device alive.
 class Buffer {
  public:

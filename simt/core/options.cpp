@@ -3,6 +3,7 @@
 #include <array>
 #include <cctype>
 #include <cstdlib>
+#include <filesystem>
 
 #include "simt/core/error.h"
 #include "simt/core/text.h"
@@ -113,6 +114,14 @@ std::map<std::string, std::string> to_environment(const SimulationOptions& optio
   std::map<std::string, std::string> variables;
   for (const SimulationOption& option : kSimulationOptions) variables[option.variable()] = option.write(options);
   return variables;
+}
+
+void make_paths_absolute(SimulationOptions& options) {
+  std::string& device = options.device.device;
+  if (to_lower(device).ends_with(".toml") || device.find('/') != std::string::npos) {
+    device = std::filesystem::absolute(device);
+  }
+  if (!options.json.empty() && options.json != "-") options.json = std::filesystem::absolute(options.json);
 }
 
 Mode parse_mode(std::string_view what, std::string_view text) {

@@ -42,6 +42,9 @@ SimulationOptions options_from_environment(SimulationOptions defaults = {});
 /// The variables that pass these options on to another process.
 std::map<std::string, std::string> to_environment(const SimulationOptions& options);
 
+/// For a process that may change its directory before it reads or writes the files.
+void make_paths_absolute(SimulationOptions& options);
+
 Mode parse_mode(std::string_view what, std::string_view text);
 Checks parse_checks(std::string_view what, std::string_view text);
 /// "KEY=VALUE"

@@ -87,6 +87,7 @@ constexpr auto kDeviceKeys = std::to_array<DeviceKey>({
     {"l2_gb_per_s", &DeviceSpec::l2_gb_per_s, 0.1, 1e6, "The bandwidth that L2 achieves, all slices together"},
     {"l2_atomic_cycles", &DeviceSpec::l2_atomic_cycles, 1, 1000, "Between two atomic operations on one word"},
     {"dram_channels", &DeviceSpec::dram_channels, 1, 1024, "Parts of DRAM that serve requests at the same time"},
+    {"dram_bus_bits", &DeviceSpec::dram_bus_bits, 8, 65536, "Width of the memory bus, as programs are told it"},
     {"dram_latency", &DeviceSpec::dram_latency, 3, kLongestLatency,
      "Of a load that misses L2, averaged over the partitions"},
     {"dram_peak_gb_per_s", &DeviceSpec::dram_peak_gb_per_s, 0.1, 1e6, "The bandwidth of DRAM on paper"},

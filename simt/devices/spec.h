@@ -74,7 +74,8 @@ struct DeviceSpec {
   double l2_gb_per_s{};              ///< Achieved, all slices together.
   std::uint32_t l2_atomic_cycles{};  ///< Between two atomic operations on one word.
   std::uint32_t dram_channels{};
-  std::uint32_t dram_latency{};  ///< A miss of L2, averaged over the partitions. More than l2_latency.
+  std::uint32_t dram_bus_bits{};  ///< Only reported to programs.
+  std::uint32_t dram_latency{};   ///< A miss of L2, averaged over the partitions. More than l2_latency.
   double dram_peak_gb_per_s{};
   double dram_read_efficiency{};   ///< The share of the peak that a stream of reads achieves.
   double dram_write_efficiency{};  ///< Likewise for writes.

@@ -17,12 +17,20 @@ struct Command {
 
 int train_command(CommandLine& line);
 int compare_command(CommandLine& line);
+int run_command(CommandLine& line);
+int cc_command(CommandLine& line);
+int env_command(CommandLine& line);
+int launch_command(CommandLine& line);
 int devices_command(CommandLine& line);
 int occupancy_command(CommandLine& line);
 int help_command(CommandLine& line);
 
 inline constexpr auto kCommands = std::to_array<Command>({
     {"train", "Train a model, with every operation running on the simulated GPU", train_command},
+    {"run", "Compile a CUDA program if need be, then run, check and profile it", run_command},
+    {"cc", "Compile and link like nvcc, for the simulator", cc_command},
+    {"env", "Print the exports that make 'make' and CMake build for the simulator", env_command},
+    {"launch", "Run one kernel on numbers and .npy arrays, with no host code", launch_command},
     {"occupancy", "Show how many blocks fit on an SM, and what limits them", occupancy_command},
     {"devices", "List the simulated GPUs, or print one as TOML to copy and change", devices_command},
     {"compare", "Check the array in one .npy file against that in another", compare_command},

@@ -3,8 +3,8 @@
 #pragma clang system_header
 
 #define __CUDACC__ 1
-#define __CUDACC_VER_MAJOR__ 12
-#define __CUDACC_VER_MINOR__ 4
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
 #define __CUDACC_VER_BUILD__ 0
 #define __CUDACC_EXTENDED_LAMBDA__ 1
 #define __CUDACC_RELAXED_CONSTEXPR__ 1
@@ -38,4 +38,15 @@
 #include "atomics.h"
 #include "memory_intrinsics.h"
 #include "warp_intrinsics.h"
+
+#include "../cuda_runtime.h"
+#include "textures.h"
 // clang-format on
+
+#ifndef __CUDA_ARCH__
+// The linker defines these if the program has a __managed__ variable.
+extern "C" __attribute__((weak, visibility("hidden"))) char __start_wg_managed[], __stop_wg_managed[];
+__attribute__((constructor)) static void __wg_register_managed() {
+  __cudaRegisterManagedSection(__start_wg_managed, __stop_wg_managed);
+}
+#endif

@@ -1,0 +1,199 @@
+#include "simt/cuda/compiler.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "simt/core/error.h"
+#include "simt/core/files.h"
+#include "simt/core/text.h"
+#include "simt/cuda/diagnostics.h"
+#include "simt/cuda/toolkit.h"
+
+namespace warpglass::simt::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Makes a recipe differ once its tool has been replaced.
+Words stamped(const Words& command) {
+  std::error_code missing;
+  return command + Words{std::to_string(fs::last_write_time(command.front(), missing).time_since_epoch().count())};
+}
+
+void require_source(const std::string& source) {
+  if (fs::is_directory(source)) fail(ErrorKind::Input, "{} is a folder, not a source file", source);
+  read_file(source);
+}
+
+/// Those of our libraries that stand in for NVIDIA's. A program keeps the ones it uses.
+Words toolkit_link_flags() {
+  const std::string folder = toolkit_libraries();
+  Words flags{"-Xlinker", "-rpath", "-Xlinker", folder, "-Wl,--allow-shlib-undefined", "-Wl,--as-needed"};
+  for (const std::string name : {"cublas", "curand"}) {
+    if (fs::exists(fmt::format("{}/lib{}.so", folder, name))) flags.push_back("-l" + name);
+  }
+  return flags + Words{"-Wl,--no-as-needed", "-lcudart"};
+}
+
+}  // namespace
+
+Language language_of(const fs::path& file) {
+  const std::string extension = file.extension() == ".C" ? ".cpp" : to_lower(file.extension().string());
+  if (extension == ".cu") return Language::Cuda;
+  if (extension == ".cpp" || extension == ".cc" || extension == ".cxx") return Language::Cpp;
+  return extension == ".c" ? Language::C : Language::None;
+}
+
+Words Compiler::clang_command(Language language) const {
+  const Words common = Words{clang_program(),      "-isystem",
+                             toolkit_headers(),    "-fdebug-compilation-dir=.",
+                             "-Qunused-arguments", "-Wno-unknown-warning-option",
+                             "-D__NVCC__"} +
+                       options_.preprocessor;
+  if (language == Language::C) return common + Words{"-x", "c", "-Wno-error=implicit-function-declaration"};
+  // What nvcc and g++ let through.
+  const Words lenient = common + Words{"-std=" + options_.standard,
+                                       "-Wno-c++11-narrowing",
+                                       "-Wno-register",
+                                       "-Wno-reserved-user-defined-literal",
+                                       "-Wno-error=non-pod-varargs",
+                                       "-Wno-dynamic-exception-spec",
+                                       "-Wno-writable-strings",
+                                       "-Wno-vla-cxx-extension",
+                                       "-Wno-pass-failed"};
+  if (language == Language::Cpp) return lenient + Words{"-x", "c++", "-fno-strict-return"};
+  return lenient + Words{WARPGLASS_CUDA_FLAGS, "-include", "wg/prelude.h"};
+}
+
+Words Compiler::device_command() const {
+  Words command = clang_command(Language::Cuda) + Words{"--cuda-device-only", "-gline-directives-only", "-S"};
+  if (options_.fast_math) command.emplace_back("-D__USE_FAST_MATH__");
+  return command + (options_.debug_device ? Words{"-O1", "-Xclang", "-disable-llvm-passes"} : Words{"-O3"});
+}
+
+Words Compiler::host_command(Language language) const {
+  // The runtime names the line of a failed call by looking up the address that it returns to.
+  const Words traceable{"-gline-tables-only", "-gdwarf-4", "-fno-optimize-sibling-calls"};
+  const Words half = language == Language::Cuda ? Words{"--cuda-host-only"} : Words{};
+  return clang_command(language) + half + traceable + Words{"-fPIC"} + options_.host;
+}
+
+Words Compiler::nvcc_command() const {
+  Words command{nvidia_nvcc_program(),
+                "-x",
+                "cu",
+                "-arch=compute_80",
+                "--no-compress",
+                "--extended-lambda",
+                "--expt-relaxed-constexpr",
+                "-std=" + options_.standard,
+                options_.debug_device ? "-G" : "-lineinfo"};
+  if (options_.fast_math) command.emplace_back("--use_fast_math");
+  for (const std::string& flag : Words{"-g1", "-fPIC", "-fno-optimize-sibling-calls"} + options_.host) {
+    command.push_back("-Xcompiler=" + flag);
+  }
+  return command + options_.preprocessor;
+}
+
+Product Compiler::run_tool(const Words& command, const std::string& source) {
+  return cached(stamped(command + Words{source}), [&] {
+    const std::string output = folder_.new_file(".o");
+    const std::string rule = folder_.new_file(".d");
+    const Process::Result result = Process(command + Words{source, "-o", output, "-MD", "-MF", rule}).finish();
+    if (!result.succeeded) fail_to_build(source + " did not compile", result.output);
+    return Product{.file = output, .inputs = read_dependencies(read_file(rule)), .warnings = result.output};
+  });
+}
+
+Words Compiler::mend_launch_brackets(std::string_view errors, const Words& mended) {
+  Words flags;
+  for (const std::string& file : files_with_errors(errors)) {
+    const auto is_mended = [&](const std::string& flag) { return flag.starts_with(file + ';'); };
+    if (!fs::is_regular_file(file) || std::ranges::any_of(mended, is_mended)) continue;
+    const std::string original = read_file(file);
+    const std::string closed_up = close_up_launch_brackets(original);
+    if (closed_up == original) continue;
+    const std::string copy = folder_.new_file(".cu");
+    write_file(copy, closed_up);
+    flags = flags + Words{"-Xclang", "-remap-file", "-Xclang", fmt::format("{};{}", file, copy)};
+  }
+  return flags;
+}
+
+Product Compiler::clang_cuda(const std::string& source, bool with_host) {
+  const std::string ptx = folder_.new_file(".ptx");
+  const std::string object = folder_.new_file(".o");
+  const std::string device_rule = folder_.new_file(".d");
+  const std::string host_rule = folder_.new_file(".d");
+  for (Words mended;;) {
+    // Both halves run at once: the host's reads the PTX only when it has all but finished, and waits for it on a pipe.
+    std::optional<Process> host;
+    if (with_host) {
+      host.emplace(host_command(Language::Cuda) + mended +
+                   Words{"-Xclang", "-fcuda-include-gpubinary", "-Xclang", "/dev/stdin", "-c", source, "-o", object,
+                         "-MD", "-MF", host_rule});
+    }
+    Process::Result result =
+        Process(device_command() + mended + Words{source, "-o", ptx, "-MD", "-MF", device_rule}).finish();
+    if (result.succeeded && with_host) result = host->finish(read_file(ptx) + '\0');
+    if (result.succeeded) {
+      Words inputs = read_dependencies(read_file(device_rule));
+      for (const std::string& input : with_host ? read_dependencies(read_file(host_rule)) : Words{}) {
+        if (std::ranges::count(inputs, input) == 0) inputs.push_back(input);
+      }
+      return {.file = with_host ? object : ptx, .inputs = inputs, .warnings = result.output};
+    }
+    const Words more = mend_launch_brackets(result.output, mended);
+    if (more.empty()) fail_to_build(source + " did not compile", result.output);
+    mended = mended + more;
+  }
+}
+
+Product Compiler::ptx(const std::string& source) {
+  require_source(source);
+  if (options_.compiler == DeviceCompiler::Nvcc) return run_tool(nvcc_command() + Words{"-ptx"}, source);
+  return cached(stamped(device_command() + Words{source}), [&] { return clang_cuda(source, false); });
+}
+
+Product Compiler::ptx_of_text(std::string_view text, std::string_view name) {
+  std::string quoted_name;
+  for (const char letter : name) quoted_name += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const std::string source =
+      fmt::format("#line 1 \"{}\"\n{}", quoted_name, close_up_launch_brackets(std::string(text)));
+  return cached(stamped(device_command() + Words{source}), [&] {
+    const std::string ptx = folder_.new_file(".ptx");
+    const std::string rule = folder_.new_file(".d");
+    const Process::Result result = Process(device_command() + Words{"-", "-o", ptx, "-MD", "-MF", rule}).finish(source);
+    if (!result.succeeded) fail_to_build(fmt::format("{} did not compile", name), result.output);
+    return Product{.file = ptx, .inputs = read_dependencies(read_file(rule)), .warnings = result.output};
+  });
+}
+
+Product Compiler::object(const std::string& source, Language language) {
+  require_source(source);
+  if (language != Language::Cuda) return run_tool(host_command(language) + Words{"-c"}, source);
+  if (options_.compiler == DeviceCompiler::Nvcc) return run_tool(nvcc_command() + Words{"-c"}, source);
+  const Words recipe = stamped(device_command() + host_command(language) + Words{source});
+  return cached(recipe, [&] { return clang_cuda(source, true); });
+}
+
+Product Compiler::link(const Words& objects) {
+  const Words command = Words{clang_program(), "--driver-mode=g++", "-Qunused-arguments", "-L", toolkit_libraries()} +
+                        objects + options_.linker + options_.host + toolkit_link_flags();
+  const auto make = [&] {
+    const std::string output = folder_.new_file(".out");
+    const Process::Result result = Process(command + Words{"-o", output}).finish();
+    if (!result.succeeded) fail_to_build("the program did not link", result.output);
+    return Product{.file = output, .inputs = objects, .warnings = result.output};
+  };
+  // Nothing tells which files the linker's own flags made it read.
+  return options_.linker.empty() ? cached(stamped(command), make) : make();
+}
+
+std::string Compiler::preprocess(const std::string& source, Language language) {
+  require_source(source);
+  return read_file(run_tool(host_command(language) + Words{"-E"}, source).file);
+}
+
+}  // namespace warpglass::simt::cuda

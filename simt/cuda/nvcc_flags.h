@@ -1,0 +1,32 @@
+// nvcc's command line.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "simt/cuda/compiler.h"
+
+namespace warpglass::simt::cuda {
+
+struct NvccCommand {
+  enum class Goal { Program, Objects, Ptx, DeviceLink, Archive, Preprocessed, Dependencies, Version, Help };
+
+  Goal goal = Goal::Program;
+  CompileOptions options;
+  Words inputs;  ///< Sources, objects and archives.
+  std::string output;
+  std::optional<Language> language;  ///< Of every source, whatever its extension.
+  bool run = false;
+  bool verbose = false;
+  bool quiet = false;
+  bool writes_dependencies = false;  ///< Besides the goal.
+  std::string dependency_file;
+  std::string dependency_target;
+};
+
+/// Flags that choose or tune machine code are accepted and have no effect. Throws ErrorKind::Input for unknown ones.
+NvccCommand parse_nvcc_command(Words words);
+
+DeviceCompiler parse_device_compiler(std::string_view what, std::string_view text);
+
+}  // namespace warpglass::simt::cuda

@@ -1,0 +1,114 @@
+#include <array>
+
+#include "simt/cuda/runtime/device_properties.h"
+#include "simt/cuda/runtime/runtime.h"
+
+namespace warpglass::simt::cuda {
+namespace {
+
+/// Settings that programs can read back. They change nothing in the simulator.
+struct DeviceSettings {
+  unsigned flags = 0;
+  cudaFuncCache cache = cudaFuncCachePreferNone;
+  std::array<std::size_t, cudaLimitPersistingL2CacheSize + 1> limits{1024, 1 << 20, 8 << 20, 2, 2048, 64, 0};
+
+  std::size_t& limit(cudaLimit which) {
+    if (static_cast<std::size_t>(which) >= limits.size()) reject(cudaErrorUnsupportedLimit, "there is no such limit");
+    return limits[which];
+  }
+} device_settings;
+
+int attribute_of(const cudaDeviceProp& properties, cudaDeviceAttr attribute) {
+#define WARPGLASS_ATTRIBUTE_CASE(name, number, field) \
+  case number: return static_cast<int>(properties.field);
+  switch (static_cast<int>(attribute)) {
+    __WG_DEVICE_ATTRIBUTES(WARPGLASS_ATTRIBUTE_CASE)
+    default: reject(cudaErrorInvalidValue, "attribute {} is unknown", static_cast<int>(attribute));
+  }
+}
+
+template <class T>
+auto answer(T* result, std::type_identity_t<T> value) {
+  return [=](Runtime& /*runtime*/) { pointee(result) = value; };
+}
+
+}  // namespace
+
+extern "C" {
+
+cudaError_t cudaGetDeviceCount(int* count) { return api(answer(count, 1), AfterFault::Works); }
+cudaError_t cudaGetDevice(int* device) { return api(answer(device, 0), AfterFault::Works); }
+cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) { return api(answer(device, 0)); }
+cudaError_t cudaDriverGetVersion(int* version) { return api(answer(version, CUDART_VERSION), AfterFault::Works); }
+cudaError_t cudaRuntimeGetVersion(int* version) { return api(answer(version, CUDART_VERSION), AfterFault::Works); }
+
+cudaError_t cudaSetDevice(int device) {
+  return api([&](Runtime&) { require_device(device); }, AfterFault::Works);
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  const auto describe = [&](Runtime& runtime) {
+    require_device(device);
+    pointee(properties) = properties_of(runtime.gpu.spec());
+  };
+  return api(describe, AfterFault::Works);
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  const auto describe = [&](Runtime& runtime) {
+    require_device(device);
+    pointee(value) = attribute_of(properties_of(runtime.gpu.spec()), attribute);
+  };
+  return api(describe, AfterFault::Works);
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) { return api(answer(&device_settings.flags, flags)); }
+cudaError_t cudaGetDeviceFlags(unsigned* flags) { return api(answer(flags, device_settings.flags)); }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache preference) {
+  return api(answer(&device_settings.cache, preference));
+}
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  return api(answer(preference, device_settings.cache));
+}
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig /*config*/) { return api(kNoEffect); }
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
+  return api(answer(config, cudaSharedMemBankSizeFourByte));
+}
+cudaError_t cudaCtxResetPersistingL2Cache() { return api(kNoEffect); }
+cudaError_t cudaProfilerStart() { return api(kNoEffect); }
+cudaError_t cudaProfilerStop() { return api(kNoEffect); }
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  return api([&](Runtime&) { device_settings.limit(limit) = value; });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  return api([&](Runtime&) { pointee(value) = device_settings.limit(limit); });
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int* can_access, int device, int peer) {
+  return api([&](Runtime&) {
+    require_device(device);
+    require_device(peer);
+    pointee(can_access) = 0;
+  });
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int /*peer*/, unsigned /*flags*/) {
+  return api([](Runtime&) { reject(cudaErrorInvalidDevice, "there is only one device"); });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int /*peer*/) {
+  return api([](Runtime&) { reject(cudaErrorInvalidDevice, "there is only one device"); });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return api([](Runtime& runtime) { runtime.wait_for_device(); });
+}
+
+cudaError_t cudaDeviceReset() {
+  return api([](Runtime& runtime) { runtime.reset(); }, AfterFault::Works);
+}
+
+}  // extern "C"
+}  // namespace warpglass::simt::cuda

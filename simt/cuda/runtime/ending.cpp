@@ -1,0 +1,142 @@
+#include "simt/cuda/runtime/ending.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <iostream>
+#include <semaphore>
+#include <thread>
+
+#include "simt/cuda/runtime/host_clock.h"
+#include "simt/cuda/runtime/host_findings.h"
+#include "simt/cuda/verdict.h"
+#include "simt/profile/outputs.h"
+#include "simt/profile/summary.h"
+
+namespace warpglass::simt::cuda {
+namespace {
+
+/// A crash can leave locks held that the summary needs.
+constexpr unsigned kSecondsToFinishAfterCrash = 10;
+
+pid_t simulating_process = 0;  // Children of a fork have nothing of their own to report.
+std::atomic<int> received_signal = 0;
+std::atomic_flag is_finished;
+std::binary_semaphore stop_requested{0};
+struct sigaction programs_interrupt_action;
+
+void print_failure(const char* message) {
+  std::fflush(stdout);
+  fmt::print(stderr, "warpglass: {} {}\n", Painter::for_stream(stderr)(Style::Red, "error:"), message);
+}
+
+/// Returns our exit status, which is 0 if the program's own should stand.
+int finish_run(int status, bool ran_to_its_end) {
+  Runtime* runtime = existing_runtime();
+  if (runtime != nullptr && !is_finished.test_and_set()) {
+    Run& run = runtime->gpu.run();
+    runtime->flush_printed();
+    std::cout.flush();
+    add_host_findings(*runtime, ran_to_its_end);
+    run.note_memory(runtime->gpu.memory().peak());
+    print_summary(run);
+    if (run.has_errors()) status = outranking_status(status, exit_status(ErrorKind::Fault));
+    try {
+      write_outputs(run, runtime->options);
+    } catch (const Error& error) {
+      print_failure(error.what());
+      status = outranking_status(status, exit_status(error.kind()));
+    }
+  }
+  report_verdict(status);
+  return status;
+}
+
+void die_of_received_signal(int /*signal*/ = 0) {
+  std::signal(received_signal, SIG_DFL);
+  sigset_t all;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_UNBLOCK, &all, nullptr);
+  std::raise(received_signal);
+}
+
+[[noreturn]] void stop_with(int status) {
+  const bool is_terminated = received_signal == SIGTERM;
+  status = finish_run(is_terminated ? 0 : status, false);
+  if (is_terminated && status == 0) die_of_received_signal();
+  ::_exit(status);
+}
+
+void on_stop_signal(int signal, siginfo_t* origin, void* context) {
+  const bool is_the_programs = signal == SIGINT && programs_interrupt_action.sa_handler != SIG_DFL;
+  if (is_the_programs && (!is_program_time_paused() || ::getpid() != simulating_process)) {
+    const struct sigaction& action = programs_interrupt_action;
+    return (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, origin, context)
+                                               : action.sa_handler(signal);
+  }
+  if (received_signal.exchange(signal) != 0) return;
+  if (::getpid() != simulating_process) die_of_received_signal();
+  existing_runtime()->gpu.interrupt();
+  stop_requested.release();
+}
+
+/// A launch stops by itself when it is interrupted. Host code does not, so this thread ends the program.
+void wait_for_stop_request() {
+  stop_requested.acquire();
+  runtime_mutex().lock();
+  stop_with(exit_status(ErrorKind::Interrupted));
+}
+
+void on_crash(int signal, siginfo_t* origin, void* /*context*/) {
+  received_signal = signal;
+  if (::getpid() == simulating_process) {
+    std::signal(SIGALRM, die_of_received_signal);
+    ::alarm(kSecondsToFinishAfterCrash);
+    const bool is_on_device =
+        signal == SIGSEGV && existing_runtime()->gpu.memory().find(address_of(origin->si_addr)) != nullptr;
+    finish_run(0, false);
+    if (is_on_device)
+      print_failure(
+          "host code used a pointer to device memory; copy the data with cudaMemcpy, or use cudaMallocManaged");
+  }
+  die_of_received_signal();
+}
+
+void take_signal(int signal, void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action = {};
+  ::sigaction(signal, nullptr, &action);
+  if (action.sa_handler == SIG_IGN || (action.sa_handler != SIG_DFL && signal != SIGINT)) return;
+  if (signal == SIGINT) programs_interrupt_action = action;
+  action.sa_flags = SA_SIGINFO | (action.sa_handler == SIG_DFL ? SA_RESTART : action.sa_flags);
+  action.sa_sigaction = handler;
+  ::sigaction(signal, &action, nullptr);
+}
+
+/// Runs after the program's own destructors, which may free device memory.
+[[gnu::destructor]] void finish_at_exit() {
+  if (::getpid() != simulating_process) return;
+  const std::scoped_lock lock(runtime_mutex());
+  if (const int status = finish_run(0, true)) {
+    ::fcloseall();
+    ::_exit(status);
+  }
+}
+
+}  // namespace
+
+void watch_for_signals() {
+  simulating_process = ::getpid();
+  std::thread(wait_for_stop_request).detach();
+  for (const int signal : {SIGINT, SIGTERM}) take_signal(signal, on_stop_signal);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) take_signal(signal, on_crash);
+}
+
+void end_program(const Error& error) {
+  if (existing_runtime() != nullptr) existing_runtime()->flush_printed();
+  // A kernel's error is among the findings.
+  if (dynamic_cast<const KernelError*>(&error) == nullptr) print_failure(error.what());
+  stop_with(exit_status(error.kind()));
+}
+
+}  // namespace warpglass::simt::cuda

@@ -1,0 +1,14 @@
+// However the program ends, it prints the summary and writes the files that were asked for.
+#pragma once
+
+#include "warpglass/error.h"
+
+namespace warpglass::simt::cuda {
+
+/// Takes the signals that the program has left alone. Ctrl-C also stops a running kernel if it has not.
+void watch_for_signals();
+
+/// For what no error code can express: a hang, something unsupported, a bad option, Ctrl-C.
+[[noreturn]] void end_program(const Error& error);
+
+}  // namespace warpglass::simt::cuda

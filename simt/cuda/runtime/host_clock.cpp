@@ -1,0 +1,87 @@
+#include "simt/cuda/runtime/host_clock.h"
+
+#include <dlfcn.h>
+#include <sys/time.h>
+
+#include <atomic>
+#include <ctime>
+
+namespace warpglass::simt::cuda {
+namespace {
+
+constexpr std::int64_t kNsPerSecond = 1'000'000'000;
+
+/// One word, so that other threads read it whole.
+struct ClockState {
+  std::int64_t ns : 63 = 0;  ///< The time itself while paused, and otherwise its distance from real time.
+  bool paused : 1 = false;
+};
+
+std::atomic<ClockState> clock_state;
+thread_local bool is_simulating = false;
+
+int read_real_clock(clockid_t clock, timespec* time) {
+  static const auto read = reinterpret_cast<decltype(&clock_gettime)>(::dlsym(RTLD_NEXT, "clock_gettime"));
+  return read(clock, time);
+}
+
+std::int64_t real_ns(clockid_t clock) {
+  timespec time{};
+  read_real_clock(clock, &time);
+  return time.tv_sec * kNsPerSecond + time.tv_nsec;
+}
+
+const std::int64_t kStartNs = real_ns(CLOCK_MONOTONIC) - real_ns(CLOCK_PROCESS_CPUTIME_ID);
+
+std::int64_t shown_ns(clockid_t clock) {
+  if (is_simulating) return real_ns(clock);
+  // A host that waits for a GPU spins, so programs take CPU time for elapsed time.
+  if (clock == CLOCK_PROCESS_CPUTIME_ID) return program_time_ns() - kStartNs;
+  const ClockState state = clock_state;
+  if (!state.paused) return real_ns(clock) + state.ns;
+  return clock == CLOCK_MONOTONIC ? state.ns : state.ns + real_ns(clock) - real_ns(CLOCK_MONOTONIC);
+}
+
+}  // namespace
+
+std::int64_t program_time_ns() {
+  const ClockState state = clock_state;
+  return state.paused ? state.ns : real_ns(CLOCK_MONOTONIC) + state.ns;
+}
+
+void pause_program_time() {
+  clock_state = {.ns = program_time_ns(), .paused = true};
+  is_simulating = true;
+}
+
+void resume_program_time(std::int64_t simulated_ns) {
+  is_simulating = false;
+  clock_state = {.ns = program_time_ns() + simulated_ns - real_ns(CLOCK_MONOTONIC), .paused = false};
+}
+
+bool is_program_time_paused() { return clock_state.load().paused; }
+
+extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  const int result = read_real_clock(clock, time);
+  if (result != 0 || clock < 0 || clock == CLOCK_THREAD_CPUTIME_ID) return result;
+  const std::int64_t ns = shown_ns(clock);
+  *time = {.tv_sec = ns / kNsPerSecond, .tv_nsec = ns % kNsPerSecond};
+  return 0;
+}
+
+extern "C" int gettimeofday(timeval* time, void* zone) noexcept {
+  const std::int64_t ns = shown_ns(CLOCK_REALTIME);
+  *time = {.tv_sec = ns / kNsPerSecond, .tv_usec = ns % kNsPerSecond / 1000};
+  if (zone != nullptr) *static_cast<struct timezone*>(zone) = {};
+  return 0;
+}
+
+extern "C" time_t time(time_t* copy) noexcept {
+  const time_t seconds = shown_ns(CLOCK_REALTIME) / kNsPerSecond;
+  if (copy != nullptr) *copy = seconds;
+  return seconds;
+}
+
+extern "C" clock_t clock() noexcept { return shown_ns(CLOCK_PROCESS_CPUTIME_ID) / (kNsPerSecond / CLOCKS_PER_SEC); }
+
+}  // namespace warpglass::simt::cuda

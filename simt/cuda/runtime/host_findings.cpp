@@ -1,0 +1,66 @@
+#include "simt/cuda/runtime/host_findings.h"
+
+#include <algorithm>
+
+namespace warpglass::simt::cuda {
+namespace {
+
+using Places = std::map<const void*, SourceLine>;
+
+void add_failed_calls(Runtime& runtime, Places& places) {
+  for (const FailedCall& failed : runtime.failed_calls) {
+    const SourceLine& place = places[failed.call.site];
+    const std::string what = fmt::format("{} failed with {}", failed.call.name, error_name(failed.error.code));
+    if (failed.acknowledged || uses_result(place, failed.call.name)) {
+      std::fflush(stdout);
+      fmt::print(stderr, "{}: note: {}: {}\n",
+                 place.line == 0 ? "warpglass" : fmt::format("{}:{}", place.file, place.line), what,
+                 failed.error.cause);
+      continue;
+    }
+    runtime.gpu.run().add({.kind = "api-error",
+                           .severity = Severity::Warning,
+                           .where = place,
+                           .message = fmt::format("{}, which the program never checks: {}", what, failed.error.cause),
+                           .count = failed.count});
+  }
+}
+
+void add_leaks(Runtime& runtime, Places& places) {
+  struct Leak {
+    std::string_view function;
+    std::uint64_t bytes = 0;
+    std::uint64_t allocations = 0;
+  };
+  std::map<SourceLine, Leak> leaks;
+  for (const auto& [address, call] : runtime.allocators) {
+    Leak& leak = leaks.try_emplace(places[call.site], call.name).first->second;
+    leak.bytes += runtime.gpu.memory().allocations().at(address).bytes;
+    ++leak.allocations;
+  }
+  for (const auto& [place, leak] : leaks) {
+    runtime.gpu.run().add({.kind = "leak",
+                           .severity = Severity::Warning,
+                           .where = place,
+                           .message = fmt::format("{} bytes from {} were never freed", leak.bytes, leak.function),
+                           .count = leak.allocations});
+  }
+}
+
+}  // namespace
+
+void add_host_findings(Runtime& runtime, bool ran_to_its_end) {
+  // A program that gives up at an error, or whose device has failed, is not expected to tidy up.
+  const bool leaks_count = ran_to_its_end && runtime.fault == cudaSuccess &&
+                           std::ranges::none_of(runtime.failed_calls, &FailedCall::acknowledged);
+  std::set<const void*> sites;
+  for (const FailedCall& failed : runtime.failed_calls) sites.insert(failed.call.site);
+  for (const auto& [address, call] : runtime.allocators) {
+    if (leaks_count) sites.insert(call.site);
+  }
+  Places places = source_lines_of(sites);
+  add_failed_calls(runtime, places);
+  if (leaks_count) add_leaks(runtime, places);
+}
+
+}  // namespace warpglass::simt::cuda

@@ -1,0 +1,131 @@
+#include "simt/cuda/runtime/launches.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "simt/cuda/runtime/registry.h"
+#include "simt/cuda/verdict.h"
+
+namespace warpglass::simt::cuda {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+
+const RegisteredName& registered_kernel(const void* stub) {
+  const auto found = registry().kernels.find(stub);
+  if (found == registry().kernels.end()) reject(cudaErrorInvalidDeviceFunction, "the function is not a kernel");
+  return found->second;
+}
+
+Bytes pack_arguments(const LoadedKernel& kernel, void** arguments) {
+  Bytes packed(kernel.parameter_bytes());
+  if (!packed.empty() && arguments == nullptr) reject(cudaErrorInvalidValue, "{} takes arguments", kernel.name());
+  for (const KernelParameter& parameter : kernel.parameters()) {
+    std::memcpy(&packed[parameter.offset], *arguments++, parameter.bytes);
+  }
+  return packed;
+}
+
+/// Turns pointers to the host's copy of a managed variable into pointers to the device's.
+void redirect_to_device_copies(Gpu& gpu, Bytes& packed) {
+  for (std::size_t offset = 0; offset + sizeof(DeviceAddress) <= packed.size(); offset += sizeof(DeviceAddress)) {
+    DeviceAddress address = 0;
+    std::memcpy(&address, &packed[offset], sizeof(address));
+    const auto mirror = registry().find_mirrored(pointer_to(address));
+    if (mirror == registry().mirrored.end()) continue;
+    address += mirror->second.variable(gpu).value_or(LoadedVariable{}).address - address_of(mirror->first);
+    std::memcpy(&packed[offset], &address, sizeof(address));
+  }
+}
+
+enum class Towards { Device, Host };
+
+void copy_managed_variables(Gpu& gpu, Towards side) {
+  for (const auto& [on_host, name] : registry().mirrored) {
+    std::byte* on_device = gpu.memory().bytes(name.variable(gpu).value_or(LoadedVariable{}).address, name.bytes).data();
+    std::memcpy(side == Towards::Device ? on_device : on_host, side == Towards::Device ? on_host : on_device,
+                name.bytes);
+  }
+}
+
+/// See cooperative_groups.h.
+void prepare_grid_barrier(Gpu& gpu, const LoadedModule& module, bool cooperative) {
+  if (const std::optional<LoadedVariable> barrier = module.variable("__wg_grid")) {
+    const std::array<std::uint32_t, 2> state{cooperative ? 0U : 1U, 0};
+    std::memcpy(gpu.memory().bytes(barrier->address, sizeof(state)).data(), state.data(), sizeof(state));
+  }
+}
+
+cudaError_t code_of(const LaunchError& error) {
+  if (error.cause() == LaunchError::Cause::Configuration) return cudaErrorInvalidConfiguration;
+  return error.cause() == LaunchError::Cause::Registers ? cudaErrorLaunchOutOfResources : cudaErrorInvalidValue;
+}
+
+cudaError_t code_of(const Finding& fault) {
+  if (fault.kind == "out-of-bounds" || fault.kind == "use-after-free") return cudaErrorIllegalAddress;
+  if (fault.kind == "misaligned") return cudaErrorMisalignedAddress;
+  return fault.kind.starts_with("assert") ? cudaErrorAssert : cudaErrorLaunchFailure;
+}
+
+void run_kernel(Runtime& runtime, LoadedKernel& kernel, const LaunchConfig& config, const Bytes& packed,
+                StreamId stream) {
+  copy_managed_variables(runtime.gpu, Towards::Device);
+  try {
+    runtime.gpu.launch(kernel, config, packed, stream);
+  } catch (const LaunchError& error) {
+    throw ApiError{code_of(error), error.what()};
+  } catch (const KernelError& error) {
+    if (error.kind() != ErrorKind::Fault) throw;
+    runtime.fault = code_of(error.finding());
+  }
+  copy_managed_variables(runtime.gpu, Towards::Host);
+  // At once, in case the program ends in a way that runs no destructors.
+  if (runtime.gpu.run().has_errors() && !std::exchange(runtime.has_reported_errors, true))
+    report_verdict(exit_status(ErrorKind::Fault));
+}
+
+std::uint32_t saturated(std::uint64_t value) {
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, INT32_MAX));
+}
+
+}  // namespace
+
+LoadedKernel& kernel_of(Runtime& runtime, const void* stub) {
+  const RegisteredName& kernel = registered_kernel(stub);
+  return kernel.module->load(runtime.gpu).kernel(kernel.name);
+}
+
+std::uint32_t resident_blocks(const DeviceSpec& device, const LoadedKernel& kernel, std::uint64_t threads,
+                              std::uint64_t dynamic_shared_bytes) {
+  const std::uint32_t shared_bytes = kernel.static_shared_bytes() + saturated(dynamic_shared_bytes);
+  const bool is_allowed =
+      shared_bytes <= device.shared_without_opt_in_kib * 1024 || dynamic_shared_bytes <= kernel.opted_in_shared_bytes;
+  if (!is_allowed || threads == 0 || threads > device.max_threads_per_block) return 0;
+  return occupancy(device, {saturated(threads), kernel.registers_per_thread(), shared_bytes}).blocks_per_sm;
+}
+
+Work launch_work(Runtime& runtime, const void* stub, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
+                 bool cooperative) {
+  LoadedKernel& kernel = kernel_of(runtime, stub);
+  const LoadedModule& module = *registered_kernel(stub).module->loaded;
+  const LaunchConfig config{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, saturated(shared_bytes)};
+  if (cooperative) {
+    const DeviceSpec& device = runtime.gpu.spec();
+    const std::uint64_t most =
+        std::uint64_t{device.sm_count} * resident_blocks(device, kernel, config.block.volume(), shared_bytes);
+    if (most > 0 && config.grid.volume() > most) {
+      reject(cudaErrorCooperativeLaunchTooLarge, "{} has {} blocks, but only {} fit on the device at once",
+             kernel.name(), config.grid.volume(), most);
+    }
+  }
+  Bytes packed = pack_arguments(kernel, arguments);
+  redirect_to_device_copies(runtime.gpu, packed);
+  return [&kernel, &module, config, cooperative, packed = std::move(packed)](Runtime& running, StreamId stream) {
+    prepare_grid_barrier(running.gpu, module, cooperative);
+    run_kernel(running, kernel, config, packed, stream);
+  };
+}
+
+}  // namespace warpglass::simt::cuda

@@ -1,0 +1,136 @@
+#include "simt/cuda/runtime/registry.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "simt/cuda/runtime/runtime.h"
+
+namespace warpglass::simt::cuda {
+namespace {
+
+struct FatBinaryWrapper {
+  std::uint32_t magic;
+  std::uint32_t version;
+  const char* contents;  ///< From our clang, plain PTX. From nvcc, a FatBinary.
+};
+
+struct FatBinary {
+  static constexpr std::string_view kMagic = "\x50\xED\x55\xBA";
+
+  std::uint32_t magic;
+  std::uint16_t version;
+  std::uint16_t header_bytes;
+  std::uint64_t bytes;
+};
+
+struct FatBinaryEntry {
+  static constexpr std::uint16_t kPtx = 1;
+
+  std::uint16_t kind;
+  std::uint16_t version;
+  std::uint32_t header_bytes;
+  std::uint64_t bytes;
+  std::uint32_t compressed_bytes;
+};
+
+template <class T>
+T read_header(const char* at) {
+  T header;
+  std::memcpy(&header, at, sizeof(T));
+  return header;
+}
+
+std::string_view ptx_in(const char* contents) {
+  if (std::strncmp(contents, FatBinary::kMagic.data(), FatBinary::kMagic.size()) != 0) return contents;
+  const auto binary = read_header<FatBinary>(contents);
+  for (std::uint64_t offset = binary.header_bytes; offset < binary.header_bytes + binary.bytes;) {
+    const auto entry = read_header<FatBinaryEntry>(contents + offset);
+    const char* text = contents + offset + entry.header_bytes;
+    if (entry.kind == FatBinaryEntry::kPtx && entry.compressed_bytes == 0) return {text, ::strnlen(text, entry.bytes)};
+    offset += entry.header_bytes + entry.bytes;
+  }
+  fail(
+      ErrorKind::Unsupported,
+      "the program holds only machine code or compressed PTX, which is not supported.\n"
+      "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared --no-compress -arch=compute_80'.");
+}
+
+RegisteredModule* module_of(void** handle) { return reinterpret_cast<RegisteredModule*>(handle); }
+
+}  // namespace
+
+LoadedModule& RegisteredModule::load(Gpu& gpu) {
+  if (loaded == nullptr)
+    loaded = &gpu.load(ptx_in(static_cast<const FatBinaryWrapper*>(fat_binary)->contents), "program.ptx");
+  return *loaded;
+}
+
+std::map<std::byte*, RegisteredName>::const_iterator Registry::find_mirrored(const void* address) const {
+  return std::ranges::find_if(
+      mirrored, [&](const auto& entry) { return address_of(address) - address_of(entry.first) < entry.second.bytes; });
+}
+
+Registry& registry() {
+  static auto* const the_registry = new Registry;  // Outlives the program's destructors.
+  return *the_registry;
+}
+
+// The names below are those that compilers call.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+
+void** __cudaRegisterFatBinary(void* fat_binary) {
+  const std::scoped_lock lock(runtime_mutex());
+  return reinterpret_cast<void**>(&registry().modules.emplace_back(fat_binary));
+}
+
+void __cudaRegisterFatBinaryEnd(void** /*module*/) {}
+void __cudaUnregisterFatBinary(void** /*module*/) {}
+
+void __cudaRegisterFunction(void** module, const char* stub, char* /*function*/, const char* name, int /*threads*/,
+                            void* /*thread*/, void* /*block*/, void* /*block_size*/, void* /*grid_size*/,
+                            void* /*warp_size*/) {
+  const std::scoped_lock lock(runtime_mutex());
+  registry().kernels[stub] = {module_of(module), name};
+}
+
+void __cudaRegisterVar(void** module, char* shadow, char* /*variable*/, const char* name, int /*external*/,
+                       std::size_t bytes, int /*constant*/, int /*global*/) {
+  const std::scoped_lock lock(runtime_mutex());
+  registry().variables[shadow] = {module_of(module), name, bytes};
+}
+
+void __cudaRegisterManagedVar(void** module, void** pointer, char* /*variable*/, const char* name, int /*external*/,
+                              std::size_t bytes, int /*constant*/, int /*global*/) {
+  const std::scoped_lock lock(runtime_mutex());
+  registry().managed_pointers[pointer] = {module_of(module), name, bytes};
+}
+
+char __cudaInitModule(void** module) {
+  api([&](Runtime& runtime) {
+    for (const auto& [pointer, name] : registry().managed_pointers) {
+      if (name.module != module_of(module)) continue;
+      *pointer = pointer_to(name.variable(runtime.gpu).value_or(LoadedVariable{}).address);
+      registry().variables[*pointer] = name;
+    }
+  });
+  return 1;
+}
+
+void __cudaRegisterManagedSection(char* begin, char* end) {
+  if (begin == end) return;
+  api([&](Runtime& runtime) {
+    auto& variables = registry().variables;
+    for (auto entry = variables.lower_bound(begin); entry != variables.lower_bound(end); ++entry) {
+      auto* shadow = static_cast<std::byte*>(pointer_to(address_of(entry->first)));
+      const std::optional<LoadedVariable> variable = entry->second.variable(runtime.gpu);
+      if (!variable || !registry().mirrored.emplace(shadow, entry->second).second) continue;
+      std::ranges::copy(runtime.gpu.memory().bytes(variable->address, variable->bytes), shadow);
+    }
+  });
+}
+
+}  // extern "C"
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+}  // namespace warpglass::simt::cuda

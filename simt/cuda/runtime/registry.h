@@ -1,0 +1,46 @@
+// The PTX, kernels and variables that compilers register before main begins. A module is loaded when it is first used.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "simt/gpu/gpu.h"
+
+namespace warpglass::simt::cuda {
+
+struct RegisteredModule {
+  const void* fat_binary = nullptr;
+  LoadedModule* loaded = nullptr;
+
+  LoadedModule& load(Gpu& gpu);
+};
+
+struct RegisteredName {
+  RegisteredModule* module = nullptr;
+  std::string name;  ///< In the PTX.
+  std::size_t bytes = 0;
+
+  /// Nothing if no kernel uses the variable and the compiler has dropped it.
+  [[nodiscard]] std::optional<LoadedVariable> variable(Gpu& gpu) const { return module->load(gpu).variable(name); }
+};
+
+/// Programs name kernels and variables by the address of their stand-ins on the host.
+struct Registry {
+  std::deque<RegisteredModule> modules;
+  std::map<const void*, RegisteredName> kernels;
+  std::map<const void*, RegisteredName> variables;
+  /// From nvcc: where the host keeps its pointer to each managed variable.
+  std::map<void**, RegisteredName> managed_pointers;
+  /// From clang: the managed variables. Between launches the host's copy is the true one.
+  std::map<std::byte*, RegisteredName> mirrored;
+
+  /// The entry of `mirrored` that holds this address, or its end.
+  [[nodiscard]] std::map<std::byte*, RegisteredName>::const_iterator find_mirrored(const void* address) const;
+};
+
+Registry& registry();
+
+}  // namespace warpglass::simt::cuda

@@ -1,0 +1,187 @@
+#include "simt/cuda/runtime/runtime.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "simt/core/files.h"
+#include "simt/cuda/runtime/ending.h"
+#include "simt/cuda/runtime/host_clock.h"
+#include "simt/cuda/runtime/registry.h"
+#include "simt/cuda/verdict.h"
+
+namespace warpglass::simt::cuda {
+namespace {
+
+constexpr std::size_t kMostPrintedBytesHeld = 1 << 20;
+
+Runtime* the_runtime = nullptr;  // Never destroyed: the program's destructors may call it.
+int call_depth = 0;              // Callbacks can make calls from within one.
+
+void start_runtime() try {
+  SimulationOptions options = options_from_environment({.device = {.checks = Checks::All}});
+  make_paths_absolute(options);
+  if (!options.json.empty()) check_writable(options.json);
+  the_runtime = new Runtime(options);
+  report_verdict(0);
+  watch_for_signals();
+} catch (const Error& error) {
+  end_program(error);
+}
+
+cudaError_t note_failure(Runtime& runtime, const ApiError& error) {
+  if (error.code != cudaErrorNotReady) last_error() = error.code;
+  if (error.cause.empty()) return error.code;
+  auto earlier = std::ranges::find_if(runtime.failed_calls, [&](const FailedCall& failed) {
+    return failed.call.site == runtime.call.site && failed.error.code == error.code;
+  });
+  FailedCall& failed =
+      earlier != runtime.failed_calls.end() ? *earlier : runtime.failed_calls.emplace_back(runtime.call, error);
+  ++failed.count;
+  failed.acknowledged = false;
+  return error.code;
+}
+
+template <class Body>
+cudaError_t result_of(Runtime& runtime, const Body& body) {
+  try {
+    body();
+    return cudaSuccess;
+  } catch (const ApiError& error) {
+    return note_failure(runtime, error);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Input) end_program(error);
+    return note_failure(runtime, {cudaErrorInvalidValue, error.what()});
+  } catch (const std::bad_alloc&) {
+    end_program(Error(ErrorKind::Limit, "the host is out of memory"));
+  }
+}
+
+}  // namespace
+
+std::recursive_mutex& runtime_mutex() {
+  static std::recursive_mutex mutex;
+  return mutex;
+}
+
+Runtime* existing_runtime() { return the_runtime; }
+
+cudaError_t& last_error() {
+  thread_local cudaError_t error = cudaSuccess;
+  return error;
+}
+
+cudaError_t perform_call(const Call& call, AfterFault after_fault, void (*invoke)(const void*, Runtime&),
+                         const void* body) {
+  const std::scoped_lock lock(runtime_mutex());
+  if (call_depth++ == 0) pause_program_time();
+  if (the_runtime == nullptr) start_runtime();
+  Runtime& runtime = *the_runtime;
+  const std::int64_t started_ns = std::llround(runtime.gpu.timeline().host_time());
+  runtime.call = call;
+  const cudaError_t result = result_of(runtime, [&] {
+    if (runtime.fault_is_known && after_fault == AfterFault::Fails) throw ApiError{runtime.fault};
+    invoke(body, runtime);
+  });
+  if (--call_depth == 0) resume_program_time(std::llround(runtime.gpu.timeline().host_time()) - started_ns);
+  return result;
+}
+
+Work host_work(cudaHostFn_t function, void* data) {
+  return [&call = pointee(function), data](Runtime& runtime, StreamId /*stream*/) {
+    runtime.flush_printed();
+    call(data);
+  };
+}
+
+Runtime::Runtime(SimulationOptions chosen) : options(std::move(chosen)), gpu(options.device) {
+  gpu.print = [this](std::string_view text) {
+    printed_ += text;
+    if (printed_.size() > kMostPrintedBytesHeld) flush_printed();
+  };
+}
+
+Stream& Runtime::stream(cudaStream_t handle) {
+  if (handle == nullptr || handle == cudaStreamLegacy) return default_stream_;
+  if (handle != cudaStreamPerThread) return streams.at(handle);
+  thread_local Stream of_this_thread{.id = ++last_stream_};
+  return of_this_thread;
+}
+
+cudaStream_t Runtime::create_stream(unsigned flags, int priority) {
+  return streams.add({.id = ++last_stream_, .flags = flags, .priority = priority});
+}
+
+void Runtime::order_with_default_stream(const Stream& stream) {
+  Timeline& timeline = gpu.timeline();
+  if (stream.id != kDefaultStream) {
+    if (stream.flags != cudaStreamNonBlocking) timeline.delay(stream.id, timeline.end_of(kDefaultStream));
+    return;
+  }
+  for (const auto& [handle, other] : streams.all()) {
+    if (other.flags == cudaStreamNonBlocking) continue;
+    if (other.capture)
+      reject(cudaErrorStreamCaptureImplicit, "the default stream would wait for one that is being captured");
+    timeline.delay(kDefaultStream, timeline.end_of(other.id));
+  }
+}
+
+bool Runtime::submit(cudaStream_t handle, const Work& work) {
+  const Stream& chosen = stream(handle);
+  if (chosen.capture) {
+    chosen.capture->push_back(work);
+    return false;
+  }
+  order_with_default_stream(chosen);
+  if (fault == cudaSuccess) work(*this, chosen.id);
+  ++works_done;
+  return true;
+}
+
+void Runtime::wait_until(double ns) {
+  gpu.timeline().advance_host(ns);
+  flush_printed();
+  fault_is_known = fault != cudaSuccess;
+  if (fault_is_known) throw ApiError{fault};
+}
+
+void Runtime::wait_for(cudaStream_t handle) {
+  const Stream& chosen = stream(handle);
+  if (chosen.capture) reject(cudaErrorStreamCaptureUnsupported, "the stream is being captured");
+  order_with_default_stream(chosen);
+  wait_until(gpu.timeline().end_of(chosen.id));
+}
+
+void Runtime::wait_for_device() { wait_until(gpu.timeline().end()); }
+
+void Runtime::flush_printed() {
+  if (printed_.empty()) return;
+  std::fwrite(printed_.data(), 1, printed_.size(), stdout);
+  std::fflush(stdout);
+  printed_.clear();
+}
+
+void* Runtime::allocate(std::size_t bytes, MemoryKind kind) try {
+  if (bytes == 0) return nullptr;
+  const DeviceAddress address = gpu.memory().allocate(bytes, kind);
+  allocators[address] = call;
+  return pointer_to(address);
+} catch (const Error& error) {
+  throw ApiError{cudaErrorMemoryAllocation, error.what()};
+}
+
+void Runtime::free(DeviceAddress address) {
+  gpu.memory().free(address);
+  allocators.erase(address);
+}
+
+void Runtime::reset() {
+  fault = last_error() = cudaSuccess;
+  wait_for_device();
+  while (!allocators.empty()) free(allocators.begin()->first);
+  streams.all().clear();
+  // Loading a module again gives its variables their first values, but the host holds on to managed ones.
+  if (!registry().managed_pointers.empty()) return;
+  for (RegisteredModule& module : registry().modules) module.loaded = nullptr;
+}
+
+}  // namespace warpglass::simt::cuda

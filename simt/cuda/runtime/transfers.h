@@ -1,0 +1,41 @@
+// Copies and fills of any shape: a plain one is a box of one row. Widths are in bytes.
+#pragma once
+
+#include "simt/cuda/runtime/runtime.h"
+
+namespace warpglass::simt::cuda {
+
+struct Copy {
+  cudaPitchedPtr to{};
+  cudaPitchedPtr from{};
+  cudaExtent extent{};
+  cudaMemcpyKind kind = cudaMemcpyDefault;
+};
+
+inline cudaPitchedPtr rows_at(const void* first, std::size_t pitch = 0) {
+  return {const_cast<void*>(first), pitch, 0, 0};
+}
+
+inline Copy plain_copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+  return {rows_at(to), rows_at(from), {bytes, 1, 1}, kind};
+}
+
+/// Resolves arrays and positions.
+Copy copy_of(const cudaMemcpy3DParms& parameters);
+
+Work copy_work(const Copy& copy);
+Work fill_work(cudaPitchedPtr to, int value, cudaExtent extent);
+
+enum class Waits { Always, OnlyForPageableMemory };
+
+/// The host never waits for a copy within the device.
+void submit_copy(Runtime& runtime, const Copy& copy, cudaStream_t stream = nullptr, Waits waits = Waits::Always);
+
+cudaPitchedPtr allocate_rows(Runtime& runtime, cudaExtent extent);
+
+/// As opposed to memory that the host can reach too.
+inline bool is_on_device(const Allocation& allocation) {
+  return allocation.kind == MemoryKind::Device || allocation.kind == MemoryKind::Variable;
+}
+
+}  // namespace warpglass::simt::cuda

@@ -1,0 +1,151 @@
+#include "simt/core/error.h"
+#include "simt/core/files.h"
+#include "simt/cuda/diagnostics.h"
+#include "simt/cuda/nvcc_flags.h"
+#include "simt/cuda/toolkit.h"
+#include "tools/cli/commands.h"
+
+namespace warpglass::cli {
+namespace {
+
+namespace cuda = simt::cuda;
+namespace fs = std::filesystem;
+using cuda::Words;
+using cuda::operator+;
+using Goal = cuda::NvccCommand::Goal;
+
+constexpr std::string_view kCcHelp = R"(Usage: warpglass cc [NVCC OPTIONS] FILE...
+
+Builds .cu, .cpp and .c files, objects and archives into a program that runs on the simulator.
+
+  -o FILE                  where to write; a.out by default
+  -c, -ptx, -lib, --shared make objects, PTX, an archive or a shared library
+  -I -D -U -L -l -O -g -std -x -E -M -MD -Xcompiler -Xlinker --use_fast_math --run
+                           as in nvcc
+  -G                       leave device code unoptimised, so that no bug is optimised away
+  --compiler clang|nvcc    what compiles .cu files (default: clang)
+
+Options that choose or tune machine code, such as -arch and -gencode, are accepted and have no effect.
+The program reads WARPGLASS_DEVICE, WARPGLASS_MODE and so on: one for each option of 'warpglass run'.
+)";
+
+/// CMake and Makefiles look for these words.
+void print_cc_version() {
+  fmt::print("Warpglass {}, standing in for nvcc: NVIDIA (R) Cuda compiler driver\n", WARPGLASS_VERSION);
+  fmt::print("Cuda compilation tools, release {0}, V{0}.0\n", cuda::kCudaRelease);
+}
+
+/// CMake reads the toolkit's folders, the default architecture and the way to link from what `nvcc -v` prints.
+void describe_toolkit() {
+  const std::string top = cuda::toolkit_folder();
+  fmt::print(stderr,
+             "#$ TOP={0}\n#$ INCLUDES=\"-I{0}/include\"\n#$ LIBRARIES=\"-L{0}/lib64\"\n#$ {1} -arch compute_80\n"
+             "#$ \"{0}/bin/nvcc\" \"-L{0}/lib64\" -lcudart\n",
+             top, cuda::clang_program());
+}
+
+class CcBuild {
+ public:
+  explicit CcBuild(const cuda::NvccCommand& command) : command_(command), compiler_(command.options) {}
+
+  /// One result for each source.
+  void translate(const std::string& source) {
+    if (language_of(source) == cuda::Language::None) fail(ErrorKind::Input, "{} is not a .cu, .cpp or .c file", source);
+    if (command_.goal == Goal::Preprocessed)
+      return write_file(output_or("-"), compiler_.preprocess(source, language_of(source)));
+    const bool is_ptx = command_.goal == Goal::Ptx;
+    const cuda::Product product = is_ptx ? compiler_.ptx(source) : compiler_.object(source, language_of(source));
+    const std::string usual_name = fs::path(source).filename().replace_extension(is_ptx ? ".ptx" : ".o");
+    if (command_.goal == Goal::Dependencies) return write_rule(product, usual_name, output_or("-"));
+    const std::string output = output_or(usual_name);
+    deliver(product, output);
+    if (command_.writes_dependencies) write_rule(product, output, fs::path(output).replace_extension(".d"));
+  }
+
+  void link_program() { deliver(compiler_.link(objects()), output_or("a.out")); }
+
+  void archive() {
+    cuda::TemporaryFolder folder;
+    const std::string file = folder.new_file(".a");
+    const cuda::Process::Result result = cuda::Process(Words{"ar", "qcs", file} + objects()).finish();
+    if (!result.succeeded) cuda::fail_to_build("the archive could not be made", result.output);
+    deliver({.file = file}, output_or("a.a"));
+  }
+
+  /// Every object carries its own PTX, which leaves nothing to link.
+  void link_device_code() { deliver(compiler_.object("/dev/null", cuda::Language::C), output_or("a_dlink.o")); }
+
+ private:
+  [[nodiscard]] cuda::Language language_of(const std::string& file) const {
+    const bool is_built = file.ends_with(".o") || file.ends_with(".a") || file.ends_with(".so");
+    return command_.language && !is_built ? *command_.language : cuda::language_of(file);
+  }
+
+  [[nodiscard]] std::string output_or(const std::string& usual) const {
+    return command_.output.empty() ? usual : command_.output;
+  }
+
+  Words objects() {
+    Words files;
+    for (const std::string& input : command_.inputs) {
+      if (language_of(input) == cuda::Language::None) {
+        if (!fs::exists(input)) fail(ErrorKind::Input, "there is no file {}", input);
+        files.push_back(input);
+        continue;
+      }
+      const cuda::Product object = compiler_.object(input, language_of(input));
+      show_warnings(object);
+      files.push_back(object.file);
+    }
+    return files;
+  }
+
+  void show_warnings(const cuda::Product& product) const {
+    if (!command_.quiet) fmt::print(stderr, "{}", product.warnings);
+  }
+
+  void deliver(const cuda::Product& product, const std::string& output) const {
+    show_warnings(product);
+    for (const std::string& input : command_.inputs) {
+      std::error_code missing;
+      if (fs::equivalent(input, output, missing)) fail(ErrorKind::Input, "the output would overwrite {}", input);
+    }
+    write_file(output, read_file(product.file));
+    if (fs::is_regular_file(output)) fs::permissions(output, fs::status(product.file).permissions());
+  }
+
+  void write_rule(const cuda::Product& product, const std::string& usual_target, const std::string& usual_file) const {
+    const std::string& target = command_.dependency_target.empty() ? usual_target : command_.dependency_target;
+    write_file(command_.dependency_file.empty() ? usual_file : command_.dependency_file,
+               cuda::write_dependencies(target, product.inputs));
+  }
+
+  const cuda::NvccCommand& command_;
+  cuda::Compiler compiler_;
+};
+
+}  // namespace
+
+int cc_command(CommandLine& line) {
+  const cuda::NvccCommand command = cuda::parse_nvcc_command(line.arguments());
+  if (command.verbose) describe_toolkit();
+  if (command.goal == Goal::Help || command.goal == Goal::Version) {
+    command.goal == Goal::Help ? fmt::print("{}", kCcHelp) : print_cc_version();
+    return 0;
+  }
+  if (command.inputs.empty()) fail(ErrorKind::Input, "no input files\n'warpglass cc --help' says more.");
+
+  CcBuild build(command);
+  switch (command.goal) {
+    case Goal::Program: build.link_program(); break;
+    case Goal::Archive: build.archive(); break;
+    case Goal::DeviceLink: build.link_device_code(); break;
+    default:
+      if (command.inputs.size() > 1 && !command.output.empty())
+        fail(ErrorKind::Input, "-o names one file, but each of the {} inputs makes its own", command.inputs.size());
+      for (const std::string& source : command.inputs) build.translate(source);
+  }
+  return command.run ? run_named_command("run", {fs::absolute(command.output.empty() ? "a.out" : command.output)}) : 0;
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,29 @@
+#include "tools/cli/compile_options.h"
+
+#include "simt/core/error.h"
+#include "simt/cuda/nvcc_flags.h"
+
+namespace warpglass::cli {
+
+void add_compile_options(CommandLine& line, simt::cuda::CompileOptions& options) {
+  const auto pass_on = [&options](std::string_view flag, const std::string& value) {
+    options.preprocessor.emplace_back(flag);
+    options.preprocessor.push_back(value);
+  };
+  line.section("Compiling");
+  line.option(",I", "FOLDER", "look for headers there too", pass_on);
+  line.option(",D", "NAME[=VALUE]", "define a macro", pass_on);
+  line.flag(",G", options.debug_device, "leave device code unoptimised, so that no bug is optimised away");
+  line.option("std", "VERSION", options.standard, "the version of C++");
+  const auto choose = [&options](auto what, const auto& text) {
+    options.compiler = simt::cuda::parse_device_compiler(what, text);
+  };
+  line.option("compiler", "clang|nvcc", "what compiles .cu files", choose, "clang");
+}
+
+std::string take_product(const simt::cuda::Product& product) {
+  fmt::print(stderr, "{}", product.warnings);
+  return product.file;
+}
+
+}  // namespace warpglass::cli

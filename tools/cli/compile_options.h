@@ -1,0 +1,14 @@
+#pragma once
+
+#include "simt/cuda/compiler.h"
+#include "tools/cli/command_line.h"
+
+namespace warpglass::cli {
+
+/// Declares -I, -D, -G, --std and --compiler, for a command that compiles CUDA before it runs it.
+void add_compile_options(CommandLine& line, simt::cuda::CompileOptions& options);
+
+/// Prints the compiler's warnings, and returns the file it made.
+std::string take_product(const simt::cuda::Product& product);
+
+}  // namespace warpglass::cli

@@ -1,0 +1,31 @@
+#include <boost/algorithm/string/replace.hpp>
+
+#include "simt/core/error.h"
+#include "simt/cuda/toolkit.h"
+#include "tools/cli/commands.h"
+
+namespace warpglass::cli {
+namespace {
+
+std::string shell_quoted(const std::string& text) { return "'" + boost::replace_all_copy(text, "'", "'\\''") + "'"; }
+
+}  // namespace
+
+int env_command(CommandLine& line) {
+  line.usage("");
+  line.epilogue("Example:\n  eval \"$(warpglass env)\" && make && ./program");
+  line.parse();
+
+  const std::filesystem::path toolkit = simt::cuda::toolkit_folder();
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CUDAToolkit_ROOT"}) {
+    fmt::print("export {}={}\n", name, shell_quoted(toolkit));
+  }
+  fmt::print("export CUDACXX={}\n", shell_quoted(toolkit / "bin/nvcc"));
+  for (const auto& [list, folder] :
+       {std::pair{"PATH", "bin"}, {"CPATH", "include"}, {"LIBRARY_PATH", "lib64"}, {"LD_LIBRARY_PATH", "lib64"}}) {
+    fmt::print("export {0}={1}\"${{{0}:+:${0}}}\"\n", list, shell_quoted(toolkit / folder));
+  }
+  return 0;
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,43 @@
+// A kernel's arguments, as they are typed: numbers, and arrays in .npy files.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "simt/core/npy.h"
+#include "simt/gpu/gpu.h"
+
+namespace warpglass::cli {
+
+inline constexpr std::string_view kKernelArgumentsHelp = R"(Each argument is one of:
+  -3, 0x10, 2.5          a number, of the parameter's type
+  x.npy                  an array, written back to the file if the kernel changes it
+  x.npy:y.npy            an array read from the first file and written to the second
+  float32:64x64:y.npy    an array of zeros, written to the file)";
+
+class KernelArguments {
+ public:
+  /// Copies the arrays to the device. Throws ErrorKind::Input unless the words suit the kernel's parameters.
+  KernelArguments(simt::Gpu& gpu, const simt::LoadedKernel& kernel, std::span<const std::string> words);
+
+  [[nodiscard]] std::span<const std::byte> parameters() const { return parameters_; }
+  /// Writes the arrays that are results to their files, and says so.
+  void save_results(simt::Gpu& gpu);
+
+ private:
+  struct Array {
+    NpyArray values;
+    std::string output;
+    bool is_in_place = false;
+    simt::DeviceAddress address = 0;
+  };
+
+  static Array read_array(const std::string& word);
+  simt::DeviceAddress upload(simt::Gpu& gpu, Array array);
+
+  std::vector<std::byte> parameters_;
+  std::vector<Array> arrays_;
+};
+
+}  // namespace warpglass::cli

@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <sstream>
+
+#include "simt/core/error.h"
+#include "simt/core/files.h"
+#include "simt/cuda/verdict.h"
+#include "simt/profile/outputs.h"
+#include "simt/profile/summary.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/compile_options.h"
+#include "tools/cli/interrupt.h"
+#include "tools/cli/kernel_arguments.h"
+#include "tools/cli/shared_options.h"
+
+namespace warpglass::cli {
+namespace {
+
+/// "256", "16,16" or "8x8x4".
+CommandLine::Reader dimensions_into(simt::Dim3& target) {
+  return [&target](std::string_view what, const std::string& text) {
+    std::string list = to_lower(text);
+    std::ranges::replace(list, 'x', ',');
+    std::istringstream sizes(list);
+    std::string size;
+    target = {};
+    for (std::uint32_t* axis : {&target.x, &target.y, &target.z}) {
+      if (std::getline(sizes, size, ','))
+        *axis = static_cast<std::uint32_t>(parse_count(what, trim(size), 1, UINT32_MAX));
+    }
+    if (text.empty() || std::getline(sizes, size))
+      fail(ErrorKind::Input, "{} must be one to three sizes, not '{}'", what, text);
+  };
+}
+
+std::string ptx_of_file(const std::string& file, const simt::cuda::CompileOptions& options) {
+  if (to_lower(file).ends_with(".ptx")) return read_file(file);
+  simt::cuda::Compiler compiler(options);
+  return read_file(take_product(compiler.ptx(file)));
+}
+
+}  // namespace
+
+int launch_command(CommandLine& line) {
+  simt::LaunchConfig config;
+  simt::cuda::CompileOptions compile;
+  simt::SimulationOptions options{.device = {.checks = simt::Checks::All}};
+  line.usage("FILE.cu|FILE.ptx KERNEL --grid G --block B [OPTIONS] ARGUMENTS...");
+  line.epilogue(
+      fmt::format("{}\n\nExample:\n  warpglass launch saxpy.cu saxpy --grid 4 --block 256 1000 2.0 x.npy y.npy",
+                  kKernelArgumentsHelp));
+  line.option("grid", "X[,Y[,Z]]", "blocks in the grid", dimensions_into(config.grid));
+  line.option("block", "X[,Y[,Z]]", "threads in a block", dimensions_into(config.block));
+  line.option("shared", "BYTES", config.shared_bytes, "dynamic shared memory of a block");
+  add_compile_options(line, compile);
+  add_simulation_options(line, options);
+  const std::vector<std::string> operands = line.parse(2, CommandLine::kAny);
+  if (!line.given("grid") || !line.given("block")) line.usage_error("--grid and --block are needed");
+
+  simt::Gpu gpu(options.device);
+  simt::LoadedKernel& kernel = gpu.load(ptx_of_file(operands[0], compile), operands[0]).kernel(operands[1]);
+  kernel.opted_in_shared_bytes = config.shared_bytes;
+  KernelArguments arguments(gpu, kernel, std::span(operands).subspan(2));
+
+  int status = 0;
+  try {
+    const InterruptGuard guard([&gpu] { gpu.interrupt(); });
+    gpu.launch(kernel, config, arguments.parameters());
+    arguments.save_results(gpu);
+  } catch (const simt::KernelError& error) {
+    status = exit_status(error.kind());  // It is among the findings.
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::Input) simt::write_outputs(gpu.run(), options);
+    throw;
+  }
+  simt::print_summary(gpu.run());
+  simt::write_outputs(gpu.run(), options);
+  return simt::cuda::outranking_status(status, gpu.run().has_errors() ? exit_status(ErrorKind::Fault) : 0);
+}
+
+}  // namespace warpglass::cli

@@ -1,0 +1,122 @@
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+
+#include "simt/core/error.h"
+#include "simt/cuda/toolkit.h"
+#include "simt/cuda/verdict.h"
+#include "simt/profile/outputs.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/compile_options.h"
+#include "tools/cli/shared_options.h"
+
+namespace warpglass::cli {
+namespace {
+
+namespace cuda = simt::cuda;
+using cuda::Words;
+using cuda::operator+;
+
+constexpr int kSignalStatusBase = 128;
+
+std::atomic<pid_t> running_program = 0;
+
+void pass_signal_on(int signal, siginfo_t* origin, void* /*context*/) {
+  // A terminal sends Ctrl-C to the program as well.
+  if (origin->si_code != SI_KERNEL && running_program != 0) ::kill(running_program, signal);
+}
+
+/// Returns the program's exit status, as a shell would give it.
+int run_to_end(const std::string& file, const Words& arguments) {
+  pid_t program = 0;
+  if (const int error =
+          ::posix_spawnp(&program, file.c_str(), nullptr, nullptr, cuda::to_argv(arguments).data(), environ)) {
+    fail(ErrorKind::Input, "cannot run {}: {}", arguments.front(), std::strerror(error));
+  }
+  running_program = program;
+  struct sigaction action = {};
+  action.sa_sigaction = pass_signal_on;
+  action.sa_flags = SA_SIGINFO;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaction(signal, &action, nullptr);
+  int status = 0;
+  TEMP_FAILURE_RETRY(::waitpid(program, &status, 0));
+  running_program = 0;
+  if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+  if (WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGPIPE) {
+    fmt::print(stderr, "warpglass: the program was ended by a signal: {}\n", ::strsignal(WTERMSIG(status)));
+  }
+  return kSignalStatusBase + WTERMSIG(status);
+}
+
+void export_options(simt::SimulationOptions options, const std::string& verdict_file) {
+  simt::make_paths_absolute(options);
+  for (const auto& [name, value] : simt::to_environment(options)) ::setenv(name.c_str(), value.c_str(), 1);
+  ::setenv(cuda::kVerdictVariable, verdict_file.c_str(), 1);
+  const std::string others = cuda::environment("LD_LIBRARY_PATH");
+  const std::string libraries =
+      fmt::format("{0}/lib64:{0}/no-driver{1}{2}", cuda::toolkit_folder().string(), others.empty() ? "" : ":", others);
+  ::setenv("LD_LIBRARY_PATH", libraries.c_str(), 1);
+}
+
+bool is_source(const std::string& file) { return cuda::language_of(file) != cuda::Language::None; }
+
+std::string build_program(cuda::Compiler& compiler, const Words& files) {
+  Words objects;
+  for (const std::string& file : files) {
+    if (!is_source(file) && !file.ends_with(".o") && !file.ends_with(".a") && !file.ends_with(".so")) {
+      fail(ErrorKind::Input, "'{}' is not a source file; the program's own arguments go after --", file);
+    }
+    objects.push_back(is_source(file) ? take_product(compiler.object(file, cuda::language_of(file))) : file);
+  }
+  return take_product(compiler.link(objects));
+}
+
+/// Unlike a shell, takes a program in the current folder by its bare name.
+std::string locate_program(const std::string& name) {
+  if (name.ends_with(".ptx")) fail(ErrorKind::Input, "{} has no host code; 'warpglass launch' runs its kernels", name);
+  return std::filesystem::is_regular_file(name) ? std::filesystem::absolute(name).string() : name;
+}
+
+}  // namespace
+
+int run_command(CommandLine& line) {
+  cuda::CompileOptions compile{.host = {"-O2"}};
+  simt::SimulationOptions options{.device = {.checks = simt::Checks::All}};
+  Words arguments;
+  line.usage("FILE.cu... [OPTIONS] [-- ARGUMENTS]");
+  line.usage("PROGRAM [OPTIONS] [-- ARGUMENTS]");
+  line.epilogue(
+      "Examples:\n  warpglass run saxpy.cu\n  warpglass run main.cpp kernels.cu -I include --device t4 -- 4096\n"
+      "  warpglass run python3 -- test_kernels.py");
+  add_compile_options(line, compile);
+  const auto for_linker = [&](auto flag, const auto& value) { compile.linker.push_back(std::string(flag) + value); };
+  line.option(",l", "NAME", "link a library", for_linker);
+  line.option(",L", "FOLDER", "look for libraries there too", for_linker);
+  add_simulation_options(line, options);
+  line.after_dashes(arguments);
+  const Words operands = line.parse(1, CommandLine::kAny);
+  const simt::Run no_work(simt::load_device(options.device.device, options.device.set), options.device.mode);
+
+  cuda::Compiler compiler(compile);
+  const bool from_source = is_source(operands.front());
+  const std::string program = from_source ? build_program(compiler, operands) : locate_program(operands.front());
+  const Words words = from_source ? Words{std::filesystem::path(operands.front()).replace_extension()} : operands;
+
+  cuda::TemporaryFolder folder;
+  const std::string verdict_file = folder.new_file(".verdict");
+  export_options(options, verdict_file);
+  const int status = run_to_end(program, words + arguments);
+  const std::optional<int> verdict = cuda::read_verdict(verdict_file);
+  if (!verdict) {
+    fmt::print(stderr, "warpglass: the program made no CUDA call\n");
+    simt::write_outputs(no_work, options);
+  }
+  return verdict.value_or(0) != 0 ? *verdict : status;
+}
+
+}  // namespace warpglass::cli
