@@ -4,4 +4,4 @@ project(user LANGUAGES CXX)
 
 find_package(warpglass 0.1 REQUIRED)
 add_executable(user user.cpp)
-target_link_libraries(user PRIVATE warpglass::simt)
+target_link_libraries(user PRIVATE warpglass::simt warpglass::tensor)

@@ -1,6 +1,10 @@
-#include <warpglass/simt.h>
+#include <warpglass/tensor.h>
+
+#include <iostream>
 
 int main() {
-  const warpglass::simt::KernelError error(warpglass::ErrorKind::Fault, {.kind = "out-of-bounds"});
-  return std::string_view(error.what()).find("out-of-bounds") == std::string_view::npos ? 1 : 0;
+  const warpglass::Tensor x = warpglass::tensor<float>({1, 2, 3}, {3}, warpglass::cpu_backend());
+  const double squares = (x * x).sum().item();
+  std::cout << squares << '\n';
+  return squares == 1 + 4 + 9 ? 0 : 1;
 }
