@@ -105,6 +105,7 @@ workloads::Trainer make_trainer(const TrainOptions& options, const Backend& back
 
 void report_training(const TrainingRun& training, const Backend& backend, const std::string& json_path) {
   const std::optional<simt::Device> device = backend.device();
+  if (device) device->gpu().run().note_memory(device->gpu().memory().peak());
   std::string json;
   if (!json_path.empty()) {
     simt::Json run = {{"format", simt::kJsonFormat}};
