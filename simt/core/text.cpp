@@ -6,6 +6,7 @@
 #include <cmath>
 #include <optional>
 #include <vector>
+#include <ranges>
 
 #include "simt/core/error.h"
 
@@ -47,6 +48,12 @@ std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";
   const auto first = text.find_first_not_of(kSpace);
   return first == std::string_view::npos ? "" : text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
+  return parts;
 }
 
 std::string to_lower(std::string_view text) {

@@ -6,10 +6,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace warpglass {
 
 std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
 std::string to_lower(std::string_view text);
 
 // In these, `what` starts the message of the ErrorKind::Input that bad text throws: "--threads", "a.toml:3: sm_count".

@@ -30,7 +30,7 @@ class Gpu {
   Run& run();
 
   /// Parses the PTX and allocates its variables. The module lives as long as the device.
-  LoadedModule& load(std::string_view ptx, std::string_view name);
+  LoadedModule& load(std::string_view ptx, std::string_view name, const lower::Passes& passes = {});
 
   /// `parameters` is laid out as kernel.parameters() says. An impossible launch throws LaunchError and runs nothing.
   /// A fault or hang is added to the run and thrown as KernelError; other findings are added to the run.

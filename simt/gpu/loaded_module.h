@@ -1,23 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "simt/core/scalar_type.h"
 #include "simt/core/units.h"
-#include "warpglass/error.h"
+#include "simt/lower/lower.h"
 
 namespace warpglass::simt {
-
-struct KernelParameter {
-  std::uint32_t offset = 0;
-  std::uint32_t bytes = 0;
-  Type type{};  ///< B8 for a struct.
-};
 
 /// A launch that the device refuses.
 class LaunchError : public Error {
@@ -31,8 +26,13 @@ class LaunchError : public Error {
   Cause cause_;
 };
 
+class DeviceMemory;
+
 class LoadedKernel {
  public:
+  LoadedKernel(Program program, const DeviceSpec& device);
+  ~LoadedKernel();
+
   [[nodiscard]] const std::string& name() const;  ///< As in the source: "scale", "sum<float, 256>".
   [[nodiscard]] std::span<const KernelParameter> parameters() const;
   [[nodiscard]] std::uint32_t parameter_bytes() const;
@@ -44,6 +44,11 @@ class LoadedKernel {
 
   /// Lets launches ask for more dynamic shared memory than the device allows by default.
   std::uint32_t opted_in_shared_bytes = 0;
+
+ private:
+  friend class Gpu;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 struct LoadedVariable {
@@ -53,11 +58,22 @@ struct LoadedVariable {
 
 class LoadedModule {
  public:
+  LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory, const lower::Passes& passes);
+
   /// By PTX name, or by source name if that is unique. Lowers it on first use, which throws if it is not supported.
   LoadedKernel& kernel(std::string_view name);
   [[nodiscard]] std::vector<std::string> kernel_names() const;
   /// A global or constant variable, by PTX name. Managed ones are mapped on the host.
   [[nodiscard]] std::optional<LoadedVariable> variable(std::string_view name) const;
+
+ private:
+  [[nodiscard]] const ptx::Function& find_kernel(std::string_view name) const;
+
+  ptx::Module module_;
+  const DeviceSpec& device_;
+  lower::Passes passes_;
+  std::vector<DeviceAddress> addresses_;  // By Module::variables.
+  std::map<const ptx::Function*, LoadedKernel> kernels_;
 };
 
 }  // namespace warpglass::simt

@@ -1,0 +1,90 @@
+// How the lanes of one access fall on memory. Most instructions repeat the same pattern from a new base address, so
+// each remembers its last one, and what was worked out for it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "simt/isa/operation.h"
+
+namespace warpglass::simt::exec {
+
+/// Some sectors of one 128-byte line.
+struct LineAccess {
+  std::uint64_t line : 60;
+  std::uint64_t sectors : 4;
+};
+
+/// The distinct lines of an access, in the order of their first lanes.
+template <std::size_t kCapacity>
+class LineSet {
+ public:
+  void clear() { size_ = sectors_ = 0; }
+
+  void add(std::uint64_t address) {
+    const std::uint64_t line = address / kLineBytes;
+    const unsigned sector = 1U << (address / kSectorBytes % kSectorsPerLine);
+    unsigned index = size_;
+    if (size_ != 0 && line <= highest_) {
+      while (index != 0 && lines_[index - 1].line != line) --index;
+      index = index == 0 ? size_ : index - 1;
+    }
+    if (index == size_) {
+      highest_ = size_ == 0 ? line : std::max(highest_, line);
+      lines_[size_++] = {.line = line, .sectors = 0};
+    }
+    sectors_ += (lines_[index].sectors & sector) == 0 ? 1 : 0;
+    lines_[index].sectors |= sector;
+  }
+
+  [[nodiscard]] std::span<const LineAccess> lines() const { return {lines_.data(), size_}; }
+  [[nodiscard]] unsigned sectors() const { return sectors_; }
+
+ private:
+  unsigned size_ = 0;
+  unsigned sectors_ = 0;
+  std::uint64_t highest_ = 0;
+  std::array<LineAccess, kCapacity> lines_;
+};
+
+struct BankPasses {
+  std::uint8_t wavefronts = 0;
+  std::uint8_t least = 0;  ///< What it would take with no conflicts.
+};
+
+/// The passes through the 32 banks. `addresses` need only be right modulo the line size and relative to each other.
+BankPasses count_bank_passes(const isa::Lanes& addresses, LaneMask lanes, unsigned bytes, bool is_load);
+
+/// The most lanes whose addresses agree after division by `unit` and modulo `period`.
+unsigned most_lanes_together(const isa::Lanes& addresses, LaneMask lanes, unsigned unit, std::uint32_t period);
+
+inline constexpr unsigned kHalfWarp = kWarpSize / 2;
+
+struct AccessPattern {
+  /// Describes an access to `low[lane] + bias`, and returns its lowest address.
+  std::uint32_t learn(const isa::Lanes& low, std::uint32_t bias, LaneMask active, unsigned bytes);
+
+  isa::Lanes offsets{};  ///< From the lowest address; 0 for inactive lanes.
+  LaneMask lanes = 0;
+  std::uint32_t last_offset = 0;
+  std::uint32_t offset_bits = 0;              ///< All offsets ored together, which tells their alignment.
+  bool dense_halves = false;                  ///< All lanes are active, and those of each half-warp are consecutive.
+  std::array<std::uint32_t, 2> half_first{};  ///< The lowest offset in each half-warp.
+  std::array<std::uint32_t, 2> half_words{};  ///< The words from there through its last.
+
+  // The allocation that it last reached.
+  DeviceAddress region_address = 0;
+  std::uint64_t region_bytes = 0;
+  std::byte* region_data = nullptr;
+
+  // Counts, each for one position of the lowest address within its line.
+  static constexpr std::uint32_t kNoPhase = ~0U;
+  std::uint32_t bank_phase = kNoPhase;
+  BankPasses passes;
+  std::uint32_t line_phase = kNoPhase;
+  LineSet<kWarpSize> lines;  ///< Counted from the lowest address's line.
+};
+
+}  // namespace warpglass::simt::exec

@@ -1,0 +1,48 @@
+// Counts an access as Nsight Compute does, and records it for the timing model if the warp keeps records.
+#pragma once
+
+#include "simt/exec/warp.h"
+
+namespace warpglass::simt::exec {
+
+void learn_bank_passes(AccessPattern& pattern, const Step& step, std::uint32_t phase);
+void learn_lines(AccessPattern& pattern, std::uint32_t phase);
+void record_access(Warp& warp, const Step& step, AccessPattern& pattern, Space space, DeviceAddress lowest);
+
+/// Local memory is interleaved by lane, so lanes at the same offset share sectors.
+void account_local(Warp& warp, const Step& step, const AccessPattern& pattern, std::uint32_t lowest);
+
+template <isa::Effect kEffect>
+constexpr Counter pick(Counter load, Counter store, Counter atomic) {
+  return kEffect == isa::Effect::Load ? load : kEffect == isa::Effect::Store ? store : atomic;
+}
+
+template <isa::Effect kEffect>
+void account_shared(Warp& warp, const Step& step, AccessPattern& pattern, std::uint32_t lowest) {
+  using enum Counter;
+  if (pattern.bank_phase != lowest % kWordBytes) learn_bank_passes(pattern, step, lowest % kWordBytes);
+  Counters& line = warp.worker->lines[step.line];
+  line[pick<kEffect>(SharedLoads, SharedStores, SharedAtomics)] += 1;
+  line[pick<kEffect>(SharedLoadWavefronts, SharedStoreWavefronts, SharedAtomicWavefronts)] += pattern.passes.wavefronts;
+  if constexpr (kEffect != isa::Effect::Atomic) {
+    line[pick<kEffect>(SharedLoadConflicts, SharedStoreConflicts, {})] +=
+        pattern.passes.wavefronts - pattern.passes.least;
+  }
+  if (warp.records != nullptr) record_access(warp, step, pattern, Space::Shared, lowest);
+}
+
+template <isa::Effect kEffect>
+void account_global(Warp& warp, const Step& step, AccessPattern& pattern, DeviceAddress lowest) {
+  using enum Counter;
+  // The number of sectors depends only on the place within a sector; which lines they lie in is for timing.
+  const std::uint32_t phase = lowest % (warp.records != nullptr ? kLineBytes : kSectorBytes);
+  if (pattern.line_phase != phase) learn_lines(pattern, phase);
+  Counters& line = warp.worker->lines[step.line];
+  line[pick<kEffect>(GlobalLoads, GlobalStores, GlobalAtomics)] += 1;
+  line[pick<kEffect>(GlobalLoadSectors, GlobalStoreSectors, GlobalAtomicSectors)] += pattern.lines.sectors();
+  const unsigned packed = ceil_div<unsigned>(std::popcount(pattern.lanes) * step.access.bytes, kSectorBytes);
+  line[GlobalIdealSectors] += std::min(packed, pattern.lines.sectors());
+  if (warp.records != nullptr) record_access(warp, step, pattern, Space::Global, lowest);
+}
+
+}  // namespace warpglass::simt::exec

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "simt/exec/warp.h"
+
+namespace warpglass::simt::exec {
+
+/// The warps, shared memory and barriers of one thread block. The object is reused for block after block.
+class Block {
+ public:
+  static constexpr unsigned kBarriers = 16;
+  using WarpMask = std::uint32_t;
+
+  explicit Block(Grid& launch);
+  Block(const Block&) = delete;
+
+  void start(std::uint64_t linear_index, std::uint32_t on_sm);
+  [[nodiscard]] bool finished() const { return live_warps_ == 0; }
+
+  void vote(std::uint32_t barrier, std::uint32_t votes, std::uint32_t voters);
+  /// `threads` take part in the barrier, or all if that is 0.
+  void arrive(std::uint32_t barrier, std::uint32_t threads, const Warp& warp, bool waits);
+  void exit(const Warp& warp);
+
+  /// To be asked now and then. True if, since the last time, it wrote nothing and each warp stood still or went round
+  /// a loop that changes nothing.
+  bool is_stuck();
+  /// Throws if the block has run past the limit on instructions, if every warp waits at a barrier, or on Ctrl-C.
+  void check_progress() const;
+  /// Hands an error that it threw, and what it printed before, to the grid.
+  void fail(const KernelError& error);
+  /// Throws an error that says where each warp stands.
+  [[noreturn]] void stop(ErrorKind kind, const std::string& cause) const;
+
+  Grid& grid;
+  std::uint64_t index = 0;
+  Dim3 position;
+  std::uint32_t sm = 0;
+  std::vector<Warp> warps;
+  std::vector<std::byte> shared;
+  std::string output;
+  std::uint64_t executed = 0;  ///< Ops, by all its warps.
+  std::uint64_t writes = 0;    ///< Stores, and atomics that changed their word.
+  WarpMask released = 0;       ///< Warps that a barrier let go; for the timing model to read and clear.
+
+ private:
+  struct Barrier {
+    WarpMask arrived = 0;
+    WarpMask waiting = 0;
+    std::uint32_t threads = 0;
+    std::uint32_t votes = 0;
+    std::uint32_t voters = 0;
+  };
+
+  void open_if_complete(Barrier& barrier);
+
+  std::array<Barrier, kBarriers> barriers_;
+  std::uint32_t barriers_used_ = 0;
+  WarpMask live_warps_ = 0;
+  WarpMask waiting_warps_ = 0;
+  std::uint64_t writes_at_last_look_ = 0;
+  std::vector<std::uint64_t> executed_at_last_look_;  ///< By warp; empty unless they are being watched.
+};
+
+}  // namespace warpglass::simt::exec

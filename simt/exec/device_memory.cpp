@@ -1,0 +1,126 @@
+#include "simt/exec/device_memory.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ranges>
+
+#include "simt/core/error.h"
+
+namespace warpglass::simt {
+namespace {
+
+// A range that Linux leaves free in a process, so that managed memory can be mapped at its device address.
+constexpr DeviceAddress kFirstAddress = 0x2000'0000'0000;
+constexpr DeviceAddress kEndAddress = 0x5000'0000'0000;
+constexpr std::uint64_t kAllocationAlignment = 64 << 10;  // The largest page size in use.
+constexpr std::uint64_t kLeastGap = 1 << 20;
+constexpr std::size_t kFreedRemembered = 4096;
+
+bool is_mapped(MemoryKind kind) { return kind == MemoryKind::Managed || kind == MemoryKind::Pinned; }
+bool uses_capacity(MemoryKind kind) { return kind != MemoryKind::Pinned && kind != MemoryKind::Registered; }
+
+std::byte* obtain(DeviceAddress address, std::uint64_t bytes, MemoryKind kind) {
+  if (!is_mapped(kind)) return static_cast<std::byte*>(std::calloc(bytes + 1, 1));
+  void* wanted = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  void* mapped =
+      mmap(wanted, bytes + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+  return mapped == wanted ? static_cast<std::byte*>(mapped) : nullptr;
+}
+
+void release(const Allocation& allocation) {
+  if (is_mapped(allocation.kind)) {
+    munmap(allocation.data, allocation.bytes + 1);
+  } else if (allocation.kind != MemoryKind::Registered) {
+    std::free(allocation.data);
+  }
+}
+
+std::string name_of(const Allocation& allocation) {
+  if (!allocation.name.empty()) return fmt::format("the {}-byte variable {}", allocation.bytes, allocation.name);
+  return fmt::format("a {}-byte allocation at {:#x}", allocation.bytes, allocation.address);
+}
+
+}  // namespace
+
+DeviceMemory::DeviceMemory(std::uint64_t capacity) : next_(kFirstAddress), capacity_(capacity) {}
+
+DeviceMemory::~DeviceMemory() {
+  for (const auto& [address, allocation] : live_) release(allocation);
+}
+
+DeviceAddress DeviceMemory::allocate(std::uint64_t bytes, MemoryKind kind, std::string name) {
+  if (uses_capacity(kind) && bytes > capacity_ - used_) {
+    fail(ErrorKind::Limit, "out of device memory: {} bytes were asked for, and {} of {} are free", bytes,
+         capacity_ - used_, capacity_);
+  }
+  const DeviceAddress address = next_;
+  std::byte* data = bytes < (kEndAddress - address) / 4 ? obtain(address, bytes, kind) : nullptr;
+  if (data == nullptr) fail(ErrorKind::Limit, "the host cannot hold {} more bytes of device memory", bytes);
+  next_ += round_up(bytes + std::max(bytes, kLeastGap), kAllocationAlignment);
+  live_[address] = {.address = address, .bytes = bytes, .data = data, .kind = kind, .name = std::move(name)};
+  if (uses_capacity(kind)) used_ += bytes;
+  peak_ = std::max(peak_, used_);
+  return address;
+}
+
+void DeviceMemory::register_host(std::span<std::byte> memory) {
+  const auto address = reinterpret_cast<DeviceAddress>(memory.data());
+  const auto next = live_.lower_bound(address);
+  if (find(address) != nullptr || (next != live_.end() && next->first - address < memory.size())) {
+    fail(ErrorKind::Input, "the host memory at {:#x} is already reachable from the device", address);
+  }
+  live_[address] = {.address = address, .bytes = memory.size(), .data = memory.data(), .kind = MemoryKind::Registered};
+}
+
+void DeviceMemory::free(DeviceAddress address) {
+  auto node = live_.extract(address);
+  if (node.empty()) fail(ErrorKind::Input, "cannot free {:#x}, which is {}", address, describe(address));
+  release(node.mapped());
+  if (uses_capacity(node.mapped().kind)) used_ -= node.mapped().bytes;
+  node.mapped().data = nullptr;
+  freed_.push_front(std::move(node.mapped()));
+  if (freed_.size() > kFreedRemembered) freed_.pop_back();
+}
+
+const Allocation* DeviceMemory::find(DeviceAddress address) const {
+  const auto after = live_.upper_bound(address);
+  if (after == live_.begin()) return nullptr;
+  const Allocation& allocation = std::prev(after)->second;
+  return allocation.holds(address, 1) ? &allocation : nullptr;
+}
+
+const Allocation* DeviceMemory::find_freed(DeviceAddress address) const {
+  const auto found = std::ranges::find_if(freed_, [&](const Allocation& freed) { return freed.holds(address, 1); });
+  return found == freed_.end() ? nullptr : &*found;
+}
+
+std::span<std::byte> DeviceMemory::bytes(DeviceAddress address, std::uint64_t length) const {
+  if (length == 0) return {};
+  const Allocation* allocation = find(address);
+  if (allocation == nullptr || !allocation->holds(address, length)) {
+    fail(ErrorKind::Input, "cannot reach {} bytes at {:#x}, which is {}", length, address, describe(address));
+  }
+  return {allocation->data + (address - allocation->address), length};
+}
+
+std::string DeviceMemory::describe(DeviceAddress address) const {
+  if (const Allocation* live = find(address))
+    return fmt::format("{} bytes into {}", address - live->address, name_of(*live));
+  if (const Allocation* freed = find_freed(address)) {
+    return fmt::format("{} bytes into {} that has been freed", address - freed->address, name_of(*freed));
+  }
+  constexpr std::uint64_t kNear = std::uint64_t{1} << 35;  // As far as a 32-bit index of doubles reaches.
+  const auto after = live_.upper_bound(address);
+  const Allocation* below = after == live_.begin() ? nullptr : &std::prev(after)->second;
+  const std::uint64_t past = below == nullptr ? kNear : address - below->address - below->bytes;
+  const std::uint64_t before = after == live_.end() ? kNear : after->first - address;
+  if (below != nullptr && past < kNear && past <= before)
+    return fmt::format("{} bytes past the end of {}", past, name_of(*below));
+  if (before < kNear) return fmt::format("{} bytes before {}", before, name_of(after->second));
+  if (address < kLeastGap) return "a null pointer, or an offset from one";
+  return "not in any allocation: it may be a host pointer, or one that was never set";
+}
+
+}  // namespace warpglass::simt

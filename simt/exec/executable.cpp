@@ -1,0 +1,56 @@
+#include "simt/exec/executable.h"
+
+#include <algorithm>
+
+#include "simt/exec/handlers.h"
+
+namespace warpglass::simt::exec {
+namespace {
+
+using isa::Effect;
+
+isa::Handler handler_for(const Op& op, isa::Simd simd) {
+  switch (op.effect) {
+    case Effect::Load:
+    case Effect::Store:
+    case Effect::Atomic: return memory_handlers(op)[simd];
+    case Effect::Special: return special_register_handlers()[simd];
+    case Effect::Clock: return read_clock;
+    case Effect::Service: return print_formatted;
+    case Effect::Trap: return trap;
+    case Effect::Fence:
+    case Effect::Sleep: return [](const isa::Operation&, isa::Registers&, LaneMask) {};
+    default: return isa::handler_of(op, simd);
+  }
+}
+
+bool is_plain(const Step& step) {
+  constexpr std::array kControl{Effect::WarpSync, Effect::Clock,  Effect::Barrier, Effect::Branch,
+                                Effect::Call,     Effect::Return, Effect::Exit};
+  return !step.commits && std::ranges::find(kControl, step.effect) == kControl.end();
+}
+
+}  // namespace
+
+Executable::Executable(Program lowered) : program(std::move(lowered)) {
+  const isa::Simd simd = isa::host_simd();
+  std::vector<bool> rejoins(program.ops.size() + 1);
+  std::optional<Pc> last_poll;
+  for (const Op& op : program.ops) {
+    Step step{op, handler_for(op, simd)};
+    if (op.accesses_memory()) step.pattern = memory_steps++;
+    step.commits = op.access.ordered && (op.access.space == Space::Global || op.access.space == Space::Generic);
+    if (step.commits && op.result_count != 0) last_poll = steps.size();
+    if (op.reconverge != kNoPc) rejoins[op.reconverge] = true;
+    commits |= step.commits;
+    reads_clock |= op.effect == Effect::Clock;
+    waits_on_other_blocks |= op.effect == Effect::Branch && last_poll && op.target <= *last_poll;
+    steps.push_back(step);
+  }
+  for (Pc pc = steps.size(); pc-- > 0;) {
+    const bool last = pc + 1 == steps.size() || rejoins[pc + 1];
+    steps[pc].plain_end = !is_plain(steps[pc]) ? pc : last ? pc + 1 : steps[pc + 1].plain_end;
+  }
+}
+
+}  // namespace warpglass::simt::exec

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "simt/lower/program.h"
+
+namespace warpglass::simt::exec {
+
+/// An op with the handler for this host.
+struct Step : Op {
+  isa::Handler execute = nullptr;
+  /// Ops from this one up to there need nothing but their handlers. Equals this op's own pc if it needs more.
+  Pc plain_end = 0;
+  std::uint32_t pattern = 0;  ///< Of a memory access: an index into Worker::patterns.
+  /// Whether it may meet an access of another block, and so must run at a fixed point in the order of all blocks.
+  bool commits = false;
+};
+
+struct Executable {
+  explicit Executable(Program lowered);
+
+  Program program;
+  std::vector<Step> steps;
+  std::uint32_t memory_steps = 0;
+  bool commits = false;  ///< Whether any step does.
+  bool reads_clock = false;
+  bool waits_on_other_blocks = false;  ///< It reads an atomic or volatile global value in a loop.
+};
+
+}  // namespace warpglass::simt::exec

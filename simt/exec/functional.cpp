@@ -1,0 +1,155 @@
+#include "simt/exec/functional.h"
+
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "simt/core/error.h"
+
+namespace warpglass::simt::exec {
+namespace {
+
+// A warp runs this many ops before the next gets its turn, in case it waits for that one through shared memory.
+constexpr std::uint32_t kTurn = 8192;
+constexpr std::uint64_t kOpsBetweenLooks = 1 << 21;
+
+// Below this many ops, waking another thread costs more than it saves.
+constexpr std::uint64_t kWorthSharing = 4096;
+
+void take_turns(Block& block, Worker& worker) {
+  for (Warp& warp : block.warps) {
+    if (warp.state() == Warp::State::Running) warp.run(worker, kTurn);
+  }
+  block.check_progress();
+}
+
+std::uint32_t sm_of(const Grid& grid, std::uint64_t block) { return block % grid.environment.device.sm_count; }
+
+void run_to_end(Block& block, Worker& worker) {
+  std::uint64_t next_look = kOpsBetweenLooks;
+  while (!block.finished() && !block.grid.failed_before(block.index)) {
+    take_turns(block, worker);
+    if (block.executed < next_look || block.finished()) continue;
+    next_look += kOpsBetweenLooks;
+    if (block.is_stuck()) block.stop(ErrorKind::Limit, kEndlessLoop);
+  }
+}
+
+/// Blocks that cannot meet run in any order, each to its end.
+void run_independent(Grid& grid, std::uint64_t first_block) {
+  const auto run_range = [&](const tbb::blocked_range<std::uint64_t>& range) {
+    Worker& worker = grid.worker();
+    if (!worker.block) worker.block = std::make_shared<Block>(grid);
+    Block& block = *worker.block;
+    for (std::uint64_t index = range.begin(); index != range.end() && !grid.failed_before(index); ++index) {
+      if (grid.interrupted()) return;
+      block.start(index, sm_of(grid, index));
+      guarded(block, [&] { run_to_end(block, worker); });
+    }
+  };
+  const tbb::blocked_range<std::uint64_t> all(first_block, grid.block_count());
+  if (grid.environment.threads == 1 || all.size() == 1) return run_range(all);
+  tbb::parallel_for(all, run_range);
+}
+
+/// Blocks that may meet in global memory run in rounds. In each, every warp runs up to its next atomic or volatile
+/// access; then those accesses happen one after another, in block order.
+class Rounds {
+ public:
+  Rounds(Grid& grid, std::uint64_t first_block) : grid_(grid), next_block_(first_block) {}
+
+  void run() {
+    for (admit(); !resident_.empty(); admit()) {
+      advance();
+      grid_.rethrow();
+      commit();
+      grid_.rethrow();
+      if (++rounds_since_exit_ % kRoundsBetweenLooks == 0) look_for_hang();
+    }
+  }
+
+ private:
+  // Few blocks at a time stay in the host's cache. More are let in when none finishes, as they may be waited for.
+  static constexpr std::size_t kFirstWindow = 32;
+  static constexpr std::uint64_t kRoundsBetweenLooks = 2048;
+
+  void admit() {
+    const auto done = std::ranges::stable_partition(resident_, [](const auto& block) { return !block->finished(); });
+    if (!done.empty()) rounds_since_exit_ = 0;
+    std::ranges::move(done, std::back_inserter(spare_));
+    resident_.erase(done.begin(), done.end());
+    const std::size_t capacity = std::size_t{grid_.occupancy.blocks_per_sm} * grid_.environment.device.sm_count;
+    if (rounds_since_exit_ == kRoundsBetweenLooks / 8) window_ = capacity;
+    for (; resident_.size() < std::min(window_, capacity) && next_block_ < grid_.block_count(); ++next_block_) {
+      if (spare_.empty()) spare_.push_back(std::make_unique<Block>(grid_));
+      resident_.push_back(std::move(spare_.back()));
+      spare_.pop_back();
+      resident_.back()->start(next_block_, sm_of(grid_, next_block_));
+    }
+  }
+
+  [[nodiscard]] std::uint64_t executed() const {
+    std::uint64_t ops = 0;
+    for (const auto& block : resident_) ops += block->executed;
+    return ops;
+  }
+
+  void advance() {
+    const auto run_range = [&](const tbb::blocked_range<std::size_t>& range) {
+      for (std::size_t index = range.begin(); index != range.end(); ++index) {
+        Block& block = *resident_[index];
+        guarded(block, [&] { take_turns(block, grid_.worker()); });
+      }
+    };
+    const std::uint64_t before = executed();
+    const tbb::blocked_range<std::size_t> all(0, resident_.size());
+    if (grid_.environment.threads == 1 || last_round_ops_ < kWorthSharing) {
+      run_range(all);
+    } else {
+      tbb::parallel_for(all, run_range);
+    }
+    last_round_ops_ = executed() - before;
+  }
+
+  void commit() {
+    Worker& worker = grid_.worker();
+    for (const auto& block : resident_) {
+      guarded(*block, [&] {
+        for (Warp& warp : block->warps) {
+          if (warp.state() == Warp::State::Held) warp.step(worker, 0);
+        }
+      });
+    }
+  }
+
+  void look_for_hang() {
+    bool all_stuck = true;
+    for (const auto& block : resident_) all_stuck &= block->is_stuck();
+    if (all_stuck) guarded(*resident_.front(), [&] { resident_.front()->stop(ErrorKind::Limit, kEndlessLoop); });
+    grid_.rethrow();
+  }
+
+  Grid& grid_;
+  std::uint64_t next_block_;
+  std::vector<std::unique_ptr<Block>> resident_;  // In block order.
+  std::vector<std::unique_ptr<Block>> spare_;
+  std::size_t window_ = kFirstWindow;
+  std::uint64_t rounds_since_exit_ = 0;
+  std::uint64_t last_round_ops_ = 0;
+};
+
+}  // namespace
+
+void run_functional(Grid& grid, std::uint64_t first_block) {
+  if (grid.executable.commits) {
+    Rounds(grid, first_block).run();
+  } else {
+    run_independent(grid, first_block);
+  }
+  grid.rethrow();
+  if (grid.interrupted()) fail(ErrorKind::Interrupted, "stopped by Ctrl-C in kernel {}", grid.program.name);
+}
+
+}  // namespace warpglass::simt::exec

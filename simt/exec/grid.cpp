@@ -1,0 +1,128 @@
+#include "simt/exec/grid.h"
+
+#include <tbb/task_arena.h>
+
+#include <utility>
+
+#include "simt/core/error.h"
+#include "simt/isa/special_register.h"
+
+namespace warpglass::simt::exec {
+namespace {
+
+constexpr std::uint32_t kCallStackBytes = 32 << 10;
+constexpr std::size_t kMostOutputBytes = 256 << 20;
+
+std::vector<std::array<isa::Lanes, 3>> thread_indices_of(Dim3 block) {
+  std::vector<std::array<isa::Lanes, 3>> warps(ceil_div<std::uint64_t>(block.volume(), kWarpSize));
+  std::uint32_t thread = 0;
+  for (std::uint32_t z = 0; z < block.z; ++z) {
+    for (std::uint32_t y = 0; y < block.y; ++y) {
+      for (std::uint32_t x = 0; x < block.x; ++x, ++thread) {
+        auto& [xs, ys, zs] = warps[thread / kWarpSize];
+        xs[thread % kWarpSize] = x;
+        ys[thread % kWarpSize] = y;
+        zs[thread % kWarpSize] = z;
+      }
+    }
+  }
+  return warps;
+}
+
+}  // namespace
+
+Grid::Grid(const Executable& code, const LaunchConfig& launch, const Occupancy& resident,
+           std::span<const std::byte> parameters, const Environment& surroundings)
+    : executable(code),
+      program(code.program),
+      config(launch),
+      occupancy(resident),
+      environment(surroundings),
+      constants(program.constants.size()),
+      thread_indices(thread_indices_of(launch.block)),
+      shared_variables(program.shared_variables),
+      shared_bytes(program.static_shared_bytes),
+      local_bytes(program.local_bytes + (program.uses_call_stack ? kCallStackBytes : 0)),
+      workers_(environment.threads) {
+  if (!shared_variables.empty() && shared_variables.back().dynamic) {
+    shared_variables.back().bytes = launch.shared_bytes;
+    shared_bytes = shared_variables.back().offset + launch.shared_bytes;
+  }
+
+  // In the order of isa::kLaunchConstantNames.
+  const DeviceSpec& device = environment.device;
+  bank = {launch.block.x,
+          launch.block.y,
+          launch.block.z,
+          launch.grid.x,
+          launch.grid.y,
+          launch.grid.z,
+          launch.shared_bytes,
+          program.static_shared_bytes + launch.shared_bytes,
+          device.sm_count,
+          device.max_warps_per_sm,
+          0,
+          0};
+  bank.resize(ceil_div<std::size_t>(isa::kFirstParameterByte + parameters.size(), kWordBytes));
+  std::ranges::copy(parameters, std::as_writable_bytes(std::span(bank)).begin() + isa::kFirstParameterByte);
+  auto slot = constants.rbegin();
+  for (const Constant& constant : program.constants)
+    (slot++)->fill(constant.from_bank ? bank[constant.value] : constant.value);
+}
+
+Worker& Grid::worker() {
+  Worker& own = workers_[workers_.size() == 1 ? 0 : tbb::this_task_arena::current_thread_index()];
+  if (own.pass_changes.empty()) {
+    own.pass_changes.resize(program.ops.size() + 1);
+    own.lines.resize(program.lines.size());
+    own.patterns.resize(executable.memory_steps);
+  }
+  return own;
+}
+
+std::vector<Counters> Grid::line_counters() const {
+  std::vector<Counters> lines(program.lines.size());
+  for (const Worker& worker : workers_) {
+    if (worker.pass_changes.empty()) continue;
+    for (std::size_t line = 0; line < lines.size(); ++line) lines[line] += worker.lines[line];
+    Worker::Passes passes;
+    for (Pc pc = 0; pc < program.ops.size(); ++pc) {
+      passes.warps += worker.pass_changes[pc].warps;
+      passes.threads += worker.pass_changes[pc].threads;
+      const Op& op = program.ops[pc];
+      lines[op.line][Counter::Instructions] += passes.warps * op.form->cost.instructions();
+      lines[op.line][Counter::ThreadInstructions] += passes.threads * op.form->cost.instructions();
+    }
+  }
+  return lines;
+}
+
+void Grid::keep_output(std::uint64_t block, std::string& text) {
+  const std::scoped_lock lock(mutex_);
+  output_bytes_ += text.size();
+  if (output_bytes_ > kMostOutputBytes) {
+    fail(ErrorKind::Limit, "kernel {} printed more than {} MiB in one launch", program.name, kMostOutputBytes >> 20);
+  }
+  output_[block] += std::exchange(text, {});
+}
+
+std::string Grid::output() const {
+  std::string all;
+  for (const auto& [block, text] : output_) {
+    if (!failed_before(block)) all += text;
+  }
+  return all;
+}
+
+void Grid::fail_block(std::uint64_t block, const KernelError& error) {
+  const std::scoped_lock lock(mutex_);
+  if (block >= failed_block_) return;
+  failed_block_ = block;
+  error_ = error;
+}
+
+void Grid::rethrow() const {
+  if (error_) throw KernelError(*error_);
+}
+
+}  // namespace warpglass::simt::exec

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "simt/core/counters.h"
+#include "simt/devices/occupancy.h"
+#include "simt/exec/access_pattern.h"
+#include "simt/exec/device_memory.h"
+#include "simt/exec/executable.h"
+
+namespace warpglass::simt::exec {
+
+class Block;
+
+/// What one host thread counts and remembers during a launch. Nothing in it changes a result.
+struct Worker {
+  struct Passes {
+    std::uint64_t warps = 0;
+    std::uint64_t threads = 0;
+  };
+
+  /// A stretch of ops is counted at its two ends: this holds each op's count less that of the op before.
+  std::vector<Passes> pass_changes;
+  std::vector<Counters> lines;
+  std::vector<AccessPattern> patterns;
+  std::shared_ptr<Block> block;  ///< For blocks that run from start to end on this thread.
+};
+
+/// What a launch takes from its device.
+struct Environment {
+  const DeviceSpec& device;
+  DeviceMemory& memory;
+  const WarpObserver& observer;
+  std::atomic<bool>& interrupted;
+  std::uint64_t max_instructions = 0;
+  unsigned threads = 1;
+  Cycles clock = 0;  ///< When the launch starts.
+};
+
+/// One launch: what all its blocks share. While they run, they change it only through its member functions.
+class Grid {
+ public:
+  Grid(const Executable& code, const LaunchConfig& launch, const Occupancy& resident,
+       std::span<const std::byte> parameters, const Environment& surroundings);
+
+  [[nodiscard]] std::uint64_t block_count() const { return config.grid.volume(); }
+  [[nodiscard]] std::uint32_t warps_per_block() const { return thread_indices.size(); }
+
+  /// That of the calling thread.
+  Worker& worker();
+  /// The counts so far, by Program::lines.
+  [[nodiscard]] std::vector<Counters> line_counters() const;
+
+  /// Keeps what a block printed.
+  void keep_output(std::uint64_t block, std::string& text);
+  /// In block order, and only up to a block that failed.
+  [[nodiscard]] std::string output() const;
+
+  /// Keeps the error of the lowest block, so that it is the same whichever thread ran what.
+  void fail_block(std::uint64_t block, const KernelError& error);
+  [[nodiscard]] bool failed_before(std::uint64_t block) const {
+    return failed_block_.load(std::memory_order_relaxed) < block;
+  }
+  [[nodiscard]] bool interrupted() const { return environment.interrupted.load(std::memory_order_relaxed); }
+  /// Throws the error that was kept, if any.
+  void rethrow() const;
+
+  const Executable& executable;
+  const Program& program;
+  const LaunchConfig config;
+  const Occupancy occupancy;
+  const Environment environment;
+
+  std::vector<std::uint32_t> bank;                        ///< Launch constants, then parameters.
+  std::vector<isa::Lanes> constants;                      ///< Program::constants in every lane, last first.
+  std::vector<std::array<isa::Lanes, 3>> thread_indices;  ///< By warp.
+  std::vector<SharedVariable> shared_variables;
+  std::uint32_t shared_bytes = 0;
+  std::uint32_t local_bytes = 0;  ///< The most that a thread may use.
+
+ private:
+  std::vector<Worker> workers_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::string> output_;
+  std::size_t output_bytes_ = 0;
+  std::optional<KernelError> error_;
+  std::atomic<std::uint64_t> failed_block_ = ~std::uint64_t{0};
+};
+
+}  // namespace warpglass::simt::exec

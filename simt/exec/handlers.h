@@ -1,0 +1,16 @@
+// Handlers for the rows that need more than registers. Their Operation is a Step, and their Registers a Warp.
+#pragma once
+
+#include "simt/isa/simd.h"
+#include "simt/lower/program.h"
+
+namespace warpglass::simt::exec {
+
+isa::Handlers memory_handlers(const Op& op);
+isa::Handlers special_register_handlers();
+
+void read_clock(const isa::Operation& operation, isa::Registers& registers, LaneMask lanes);
+void print_formatted(const isa::Operation& operation, isa::Registers& registers, LaneMask lanes);
+void trap(const isa::Operation& operation, isa::Registers& registers, LaneMask lanes);
+
+}  // namespace warpglass::simt::exec

@@ -1,0 +1,105 @@
+#include "simt/exec/memory_access.h"
+
+#include "simt/core/error.h"
+#include "simt/exec/block.h"
+
+namespace warpglass::simt::exec {
+namespace {
+
+std::string action_of(const Op& op, Place place, unsigned bytes) {
+  const char* verb = op.effect == isa::Effect::Store ? "write" : op.effect == isa::Effect::Atomic ? "atomic" : "read";
+  return fmt::format("{} {} of {} byte{}", to_string(place.space), verb, bytes, bytes == 1 ? "" : "s");
+}
+
+DeviceAddress shared_start(const Grid& grid, std::size_t variable) {
+  return (variable + 1) * kSharedStride + grid.shared_variables[variable].offset;
+}
+
+std::string describe_shared(const Grid& grid, DeviceAddress address) {
+  const std::size_t nearest = (address + kSharedStride / 2) / kSharedStride - 1;
+  if (nearest >= grid.shared_variables.size()) return fmt::format("at {:#x}, which is in no shared variable", address);
+  const SharedVariable& variable = grid.shared_variables[nearest];
+  const auto offset = static_cast<std::int64_t>(address - shared_start(grid, nearest));
+  if (variable.dynamic) {
+    return fmt::format("at offset {} of dynamic shared memory, of which the launch asked for {} bytes", offset,
+                       variable.bytes);
+  }
+  return fmt::format("at offset {} of the {}-byte shared variable {}", offset, variable.bytes, variable.name);
+}
+
+std::string describe_place(const Grid& grid, Place place) {
+  if (place.space == Space::Shared) return describe_shared(grid, place.address);
+  if (place.space == Space::Param) return "outside the kernel's parameters";
+  if (place.space == Space::Local) {
+    return fmt::format("at offset {} of the thread's {} bytes of local memory",
+                       static_cast<std::int32_t>(place.address), grid.local_bytes);
+  }
+  return fmt::format("at {:#x}, which is {}", place.address, grid.environment.memory.describe(place.address));
+}
+
+std::optional<DeviceAddress> region_start(const Grid& grid, Place place, unsigned bytes) {
+  const auto within = [&](DeviceAddress start, std::uint64_t size) {
+    return place.address >= start && place.address + bytes <= start + size ? std::optional(start) : std::nullopt;
+  };
+  if (place.space == Space::Local) return within(0, grid.local_bytes);
+  if (place.space == Space::Param) return within(0, grid.bank.size() * kWordBytes);
+  if (place.space == Space::Shared) {
+    const std::size_t variable = place.address / kSharedStride - 1;
+    if (variable >= grid.shared_variables.size()) return std::nullopt;
+    return within(shared_start(grid, variable), grid.shared_variables[variable].bytes);
+  }
+  const Allocation* allocation = grid.environment.memory.find(place.address);
+  return allocation == nullptr ? std::nullopt : within(allocation->address, allocation->bytes);
+}
+
+}  // namespace
+
+Place place_of_generic(DeviceAddress address) {
+  const Space space = space_of_window(address >> 32);
+  return {.space = space, .address = space == Space::Global ? address : static_cast<std::uint32_t>(address)};
+}
+
+Place place_of(const Warp& warp, const Op& op, unsigned lane) {
+  const std::uint32_t low = warp.word(op.source(0))[lane];
+  if (has_32_bit_addresses(op.access.space)) return {.space = op.access.space, .address = low + op.access.offset};
+  const DeviceAddress address = (DeviceAddress{warp.word(op.source(1))[lane]} << 32 | low) + op.access.offset;
+  return op.access.space == Space::Generic ? place_of_generic(address) : Place{op.access.space, address};
+}
+
+DeviceAddress check_access(const Warp& warp, const Op& op, unsigned lane, Place place, unsigned bytes) {
+  const Grid& grid = warp.grid;
+  const auto fault = [&](const char* kind, std::string_view remark) {
+    warp.fault(ErrorKind::Fault, kind, op, lane,
+               fmt::format("{} {}{}", action_of(op, place, bytes), describe_place(grid, place), remark));
+  };
+  const bool writes = op.effect == isa::Effect::Store || op.effect == isa::Effect::Atomic;
+  if ((writes && place.space == Space::Param) || (op.effect == isa::Effect::Atomic && place.space == Space::Local)) {
+    warp.fault(ErrorKind::Fault, "address-space", op, lane, "a " + action_of(op, place, bytes) + " is not allowed");
+  }
+  const auto start = region_start(grid, place, bytes);
+  if (!start) {
+    if (place.space == Space::Global && grid.environment.memory.find_freed(place.address) != nullptr) {
+      fault("use-after-free", "");
+    }
+    const bool too_deep = place.space == Space::Local && grid.program.uses_call_stack &&
+                          warp.paths().top().depth != 0 && static_cast<std::int32_t>(place.address) > 0;
+    fault(too_deep ? "stack-overflow" : "out-of-bounds", "");
+  }
+  if (place.address % bytes != 0) fault("misaligned", fmt::format("; the address must be a multiple of {}", bytes));
+  return start.value_or(0);
+}
+
+std::byte* host_address(Warp& warp, unsigned lane, Place place) {
+  switch (place.space) {
+    case Space::Shared: return &warp.block.shared[place.address % kSharedStride];
+    case Space::Param: return reinterpret_cast<std::byte*>(warp.grid.bank.data()) + place.address;
+    case Space::Local: {
+      const std::size_t word = place.address / kWordBytes;
+      if (word >= warp.local.size()) warp.local.resize(word + 1);
+      return reinterpret_cast<std::byte*>(&warp.local[word][lane]) + place.address % kWordBytes;
+    }
+    default: return warp.grid.environment.memory.bytes(place.address, 1).data();
+  }
+}
+
+}  // namespace warpglass::simt::exec

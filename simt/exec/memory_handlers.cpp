@@ -1,0 +1,226 @@
+// Loads, stores and atomics. When all lanes fall in one allocation, as they nearly always do, the bounds of the whole
+// warp are checked at once. Otherwise lanes are checked one by one, and those that pass are served in groups.
+#include <bit>
+
+#include "simt/exec/accounting.h"
+#include "simt/exec/block.h"
+#include "simt/exec/handlers.h"
+#include "simt/exec/memory_access.h"
+#include "simt/exec/transfer.h"
+
+namespace warpglass::simt::exec {
+namespace {
+
+using isa::Effect;
+using isa::Simd;
+
+/// Whether `values[lane] - base` is `expected[lane]` in all these lanes.
+inline bool lanes_match(const isa::Lanes& values, std::uint32_t base, const isa::Lanes& expected, LaneMask lanes) {
+  std::uint32_t differences = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    differences |= ((values[lane] - base) ^ expected[lane]) & ((lanes & isa::kLaneBits[lane]) != 0 ? ~0U : 0U);
+  }
+  return differences == 0;
+}
+
+[[gnu::noinline]] void remember_allocation(AccessPattern& pattern, const DeviceMemory& memory, DeviceAddress address) {
+  if (const Allocation* allocation = memory.find(address)) {
+    pattern.region_address = allocation->address;
+    pattern.region_bytes = allocation->bytes;
+    pattern.region_data = allocation->data;
+  }
+}
+
+/// Serves a group of lanes; false if they do not lie in one region or are misaligned.
+using Attempt = bool (*)(const Step& step, Warp& warp, LaneMask lanes);
+
+[[gnu::noinline]] void access_in_groups(const Step& step, Warp& warp, LaneMask lanes, Attempt attempt) {
+  std::array<std::tuple<Space, DeviceAddress, std::uint32_t>, kWarpSize> regions;
+  isa::for_each_lane(lanes, [&](unsigned lane) {
+    const Place place = place_of(warp, step, lane);
+    regions[lane] = {place.space, check_access(warp, step, lane, place, step.access.bytes),
+                     warp.word(step.source(1))[lane]};
+  });
+  Counters& line = warp.worker->lines[step.line];
+  const Counters before = line;
+  while (lanes != 0) {
+    LaneMask group = 0;
+    const auto& region = regions[std::countr_zero(lanes)];
+    isa::for_each_lane(lanes, [&](unsigned lane) { group |= regions[lane] == region ? isa::kLaneBits[lane] : 0; });
+    if (!attempt(step, warp, group)) throw std::logic_error("an access that was checked could not be served");
+    lanes &= ~group;
+  }
+  // However many groups it took, it is one request in each space.
+  using enum Counter;
+  for (const Counter requests : {GlobalLoads, GlobalStores, GlobalAtomics, SharedLoads, SharedStores, SharedAtomics}) {
+    line[requests] = std::min(line[requests], before[requests] + 1);
+  }
+}
+
+template <Effect kEffect, unsigned kBytes>
+struct MemoryBody {
+  static constexpr unsigned kWords = kWordsOf<kBytes>;
+
+  template <Simd kSimd>
+  static void run(const isa::Operation& operation, isa::Registers& registers, LaneMask lanes) {
+    const auto& step = static_cast<const Step&>(operation);
+    auto& warp = static_cast<Warp&>(registers);
+    if (kEffect != Effect::Store && step.access.ordered) ++warp.polls;
+    if (kEffect == Effect::Store) ++warp.block.writes;
+    if (!attempt<kSimd>(step, warp, lanes)) [[unlikely]]
+      access_in_groups(step, warp, lanes, attempt<Simd::Portable>);
+  }
+
+  template <Simd kSimd>
+  static bool attempt(const Step& step, Warp& warp, LaneMask lanes) {
+    const unsigned first = std::countr_zero(lanes);
+    Place place{.space = step.access.space};
+    std::uint32_t bias = step.access.offset;
+    if (!has_32_bit_addresses(place.space)) {
+      const isa::Lanes& high = warp.word(step.source(1));
+      if (!lanes_match(high, high[first], isa::Lanes{}, lanes)) return false;
+      place.address = (DeviceAddress{high[first]} << 32) + step.access.offset;
+      bias = 0;
+    }
+    const isa::Lanes& low = warp.word(step.source(0));
+    AccessPattern& pattern = warp.worker->patterns[step.pattern];
+    std::uint32_t lowest = low[first] + bias - pattern.offsets[first];
+    if (pattern.lanes != lanes || !lanes_match(low, lowest - bias, pattern.offsets, lanes) ||
+        ~lowest < pattern.last_offset) {
+      lowest = pattern.learn(low, bias, lanes, kBytes);
+    }
+    place.address += lowest;
+    if (place.space == Space::Generic) place = place_of_generic(place.address);
+    if ((place.address | pattern.offset_bits) % kBytes != 0) return false;
+    const std::uint64_t extent = std::uint64_t{pattern.last_offset} + kBytes;
+
+    std::byte* memory = nullptr;
+    if (place.space == Space::Shared) {
+      const std::size_t index = place.address / kSharedStride - 1;
+      if (index >= warp.grid.shared_variables.size()) return false;
+      const SharedVariable& variable = warp.grid.shared_variables[index];
+      const std::uint32_t offset = place.address % kSharedStride;
+      if (offset < variable.offset || offset + extent > variable.offset + variable.bytes) return false;
+      memory = warp.block.shared.data() + offset;
+      account_shared<kEffect>(warp, step, pattern, offset);
+    } else if (place.space == Space::Local) {
+      if (kEffect == Effect::Atomic || place.address + extent > warp.grid.local_bytes) return false;
+      account_local(warp, step, pattern, place.address);
+      transfer_local(step, warp, pattern, place.address);
+      return true;
+    } else {
+      memory = place.space == Space::Param ? parameter_bytes(warp, place.address, extent)
+                                           : global_bytes(warp, pattern, place.address, extent);
+      if (memory == nullptr) return false;
+      if (place.space == Space::Global) {
+        account_global<kEffect>(warp, step, pattern, place.address);
+      } else if (warp.records != nullptr) {
+        record_access(warp, step, pattern, place.space, place.address);
+      }
+    }
+    transfer<kSimd>(step, warp, pattern, memory);
+    return true;
+  }
+
+  static std::byte* parameter_bytes(Warp& warp, DeviceAddress address, std::uint64_t extent) {
+    const auto bank = std::as_writable_bytes(std::span(warp.grid.bank));
+    return kEffect == Effect::Load && address + extent <= bank.size() ? &bank[address] : nullptr;
+  }
+
+  static std::byte* global_bytes(const Warp& warp, AccessPattern& pattern, DeviceAddress address,
+                                 std::uint64_t extent) {
+    if (address - pattern.region_address >= pattern.region_bytes)
+      remember_allocation(pattern, warp.grid.environment.memory, address);
+    const std::uint64_t offset = address - pattern.region_address;
+    return offset < pattern.region_bytes && extent <= pattern.region_bytes - offset ? pattern.region_data + offset
+                                                                                    : nullptr;
+  }
+
+  static void commit_loaded(const Step& step, Warp& warp, LaneWords<kBytes>& loaded, LaneMask lanes) {
+    if (kBytes < kWordBytes && step.access.sign_extend) {
+      constexpr unsigned kUnusedBits = 8 * (kWordBytes - kBytes) % 32;
+      for (std::uint32_t& value : loaded[0]) value = static_cast<std::int32_t>(value << kUnusedBits) >> kUnusedBits;
+    }
+    for (unsigned word = 0; word < kWords; ++word) warp.set_word(step.operands[word], loaded[word], lanes);
+  }
+
+  template <Simd kSimd>
+  static void transfer(const Step& step, Warp& warp, const AccessPattern& pattern, std::byte* memory) {
+    if constexpr (kEffect == Effect::Load) {
+      LaneWords<kBytes> loaded;
+      gather<kSimd, kBytes>(memory, pattern, loaded);
+      commit_loaded(step, warp, loaded, pattern.lanes);
+    } else if constexpr (kEffect == Effect::Store) {
+      std::array<const isa::Lanes*, kWords> data;
+      for (unsigned word = 0; word < kWords; ++word) data[word] = &warp.word(step.operands[2 + word]);
+      scatter<kBytes>(memory, pattern, data);
+    } else {
+      update(step, warp, pattern, memory);
+    }
+  }
+
+  /// Lanes take their turns in order.
+  static void update(const Step& step, Warp& warp, const AccessPattern& pattern, std::byte* memory) {
+    const unsigned second = step.form->sources.size() == 2 ? kWords : 0;
+    LaneWords<kBytes> previous{};
+    isa::for_each_lane(pattern.lanes, [&](unsigned lane) {
+      const auto operand = [&](unsigned source) {
+        const std::uint64_t high = kWords == 2 ? warp.word(step.source(source + 1))[lane] : 0;
+        return high << 32 | warp.word(step.source(source))[lane];
+      };
+      std::uint64_t old = 0;
+      std::memcpy(&old, memory + pattern.offsets[lane], kBytes);
+      const std::uint64_t updated = step.form->update(old, operand(2), operand(2 + second));
+      std::memcpy(memory + pattern.offsets[lane], &updated, kBytes);
+      if (updated != old) ++warp.block.writes;
+      for (unsigned word = 0; word < kWords; ++word) previous[word][lane] = old >> (32 * word);
+    });
+    if (step.result_count != 0) commit_loaded(step, warp, previous, pattern.lanes);
+  }
+
+  static void transfer_local(const Step& step, Warp& warp, const AccessPattern& pattern, std::uint32_t lowest) {
+    const std::size_t words_needed = (lowest + pattern.last_offset) / kWordBytes + kWords;
+    if (warp.local.size() < words_needed) warp.local.resize(words_needed);
+    const auto bytes_of = [&](unsigned lane, unsigned word) {
+      const std::uint32_t address = lowest + pattern.offsets[lane];
+      return reinterpret_cast<std::byte*>(&warp.local[address / kWordBytes + word][lane]) + address % kWordBytes;
+    };
+    const bool whole_rows = pattern.last_offset == 0 && kBytes >= kWordBytes;
+    LaneWords<kBytes> loaded;
+    for (unsigned word = 0; word < kWords; ++word) {
+      const isa::Registers rows{.words = &warp.local[lowest / kWordBytes + word]};
+      if constexpr (kEffect == Effect::Load) {
+        for (unsigned lane = 0; lane < kWarpSize && !whole_rows; ++lane)
+          loaded[word][lane] = load_word<kBytes>(bytes_of(lane, word));
+        if (whole_rows) loaded[word] = rows.word(0);
+      } else if (const isa::Lanes& data = warp.word(step.operands[2 + word]); whole_rows) {
+        rows.set_word(0, data, pattern.lanes);
+      } else {
+        isa::for_each_lane(pattern.lanes, [&](unsigned lane) {
+          std::memcpy(bytes_of(lane, word), &data[lane], std::min(kBytes, kWordBytes));
+        });
+      }
+    }
+    if constexpr (kEffect == Effect::Load) commit_loaded(step, warp, loaded, pattern.lanes);
+  }
+};
+
+template <Effect kEffect>
+isa::Handlers handlers_of_width(unsigned bytes) {
+  if constexpr (kEffect != Effect::Atomic) {
+    if (bytes == 1) return isa::vectorised<MemoryBody<kEffect, 1>>();
+    if (bytes == 16) return isa::vectorised<MemoryBody<kEffect, 16>>();
+  }
+  if (bytes == 2) return isa::vectorised<MemoryBody<kEffect, 2>>();
+  return bytes == 4 ? isa::vectorised<MemoryBody<kEffect, 4>>() : isa::vectorised<MemoryBody<kEffect, 8>>();
+}
+
+}  // namespace
+
+isa::Handlers memory_handlers(const Op& op) {
+  if (op.effect == Effect::Load) return handlers_of_width<Effect::Load>(op.access.bytes);
+  if (op.effect == Effect::Store) return handlers_of_width<Effect::Store>(op.access.bytes);
+  return handlers_of_width<Effect::Atomic>(op.access.bytes);
+}
+
+}  // namespace warpglass::simt::exec

@@ -1,0 +1,110 @@
+// Moves the data of an access whose pattern is known and whose bounds have been checked.
+// `memory` is the host's copy of the access's lowest address.
+#pragma once
+
+#include <cstring>
+
+#include "simt/exec/access_pattern.h"
+#include "simt/isa/simd.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+namespace warpglass::simt::exec {
+
+template <unsigned kBytes>
+inline constexpr unsigned kWordsOf = kBytes < kWordBytes ? 1 : kBytes / kWordBytes;
+
+template <unsigned kBytes>
+using LaneWords = std::array<isa::Lanes, kWordsOf<kBytes>>;
+
+template <unsigned kBytes>
+std::uint32_t load_word(const std::byte* from) {
+  std::conditional_t<kBytes == 1, std::uint8_t, std::conditional_t<kBytes == 2, std::uint16_t, std::uint32_t>> value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+inline constexpr unsigned kWindowWords = 64;
+
+#ifdef __x86_64__
+/// Where each half-warp reads within 64 words, loading those and permuting them beats a gather several times over.
+template <unsigned kBytes>
+[[gnu::target(WARPGLASS_AVX512)]] void gather_from_windows(const std::byte* memory, const AccessPattern& pattern,
+                                                           LaneWords<kBytes>& out) {
+  for (std::size_t half = 0; half < 2; ++half) {
+    const std::byte* window = memory + pattern.half_first[half];
+    const std::uint64_t present = _bzhi_u64(~std::uint64_t{0}, pattern.half_words[half]);
+    const __m512i first = _mm512_set1_epi32(static_cast<int>(pattern.half_first[half]));
+    __m512i index = _mm512_maskz_srli_epi32(
+        0xFFFF, _mm512_sub_epi32(_mm512_load_si512(&pattern.offsets[half * kHalfWarp]), first), 2);
+    const __m512i a = _mm512_maskz_loadu_epi32(present, window);
+    const __m512i b = _mm512_maskz_loadu_epi32(present >> 16, window + 64);
+    const bool wide = pattern.half_words[half] > kWindowWords / 2;
+    for (isa::Lanes& word : out) {
+      __m512i picked = _mm512_permutex2var_epi32(a, index, b);
+      if (wide) {
+        const __m512i c = _mm512_maskz_loadu_epi32(present >> 32, window + 128);
+        const __m512i d = _mm512_maskz_loadu_epi32(present >> 48, window + 192);
+        const __mmask16 upper = _mm512_test_epi32_mask(index, _mm512_set1_epi32(kWindowWords / 2));
+        picked = _mm512_mask_mov_epi32(picked, upper, _mm512_permutex2var_epi32(c, index, d));
+      }
+      _mm512_store_si512(&word[half * kHalfWarp], picked);
+      index = _mm512_add_epi32(index, _mm512_set1_epi32(1));
+    }
+  }
+}
+#endif
+
+template <isa::Simd kSimd, unsigned kBytes>
+void gather(const std::byte* memory, const AccessPattern& pattern, LaneWords<kBytes>& out) {
+#ifdef __x86_64__
+  if constexpr (kSimd == isa::Simd::Avx512 && kBytes >= kWordBytes) {
+    if (std::max(pattern.half_words[0], pattern.half_words[1]) <= kWindowWords) {
+      return gather_from_windows<kBytes>(memory, pattern, out);
+    }
+  }
+#endif
+  const auto load_lanes = [&](auto address_of) {
+    for (std::size_t half = 0; half < 2; ++half) {
+      for (std::size_t step = 0; step < kHalfWarp; ++step) {
+        for (std::size_t word = 0; word < out.size(); ++word) {
+          out[word][half * kHalfWarp + step] = load_word<kBytes>(address_of(half, step) + word * kWordBytes);
+        }
+      }
+    }
+  };
+  const std::array starts{memory + pattern.half_first[0], memory + pattern.half_first[1]};
+  if (pattern.dense_halves) {
+    load_lanes([&](std::size_t half, std::size_t step) { return starts[half] + step * kBytes; });
+  } else if (std::max(pattern.half_words[0], pattern.half_words[1]) == kBytes / kWordBytes && kBytes >= kWordBytes) {
+    load_lanes([&](std::size_t half, std::size_t /*step*/) { return starts[half]; });
+  } else {
+    load_lanes([&](std::size_t half, std::size_t step) { return memory + pattern.offsets[half * kHalfWarp + step]; });
+  }
+}
+
+/// Where lanes write the same place, the highest wins.
+template <unsigned kBytes>
+void scatter(std::byte* memory, const AccessPattern& pattern,
+             const std::array<const isa::Lanes*, kWordsOf<kBytes>>& in) {
+  constexpr std::size_t kWords = kWordsOf<kBytes>;
+  if (pattern.dense_halves && kBytes >= kWordBytes) {
+    alignas(isa::Lanes) std::array<std::uint32_t, kWarpSize * kWords> interleaved;
+    for (std::size_t lane = 0; lane < kWarpSize; ++lane) {
+      for (std::size_t word = 0; word < kWords; ++word) interleaved[lane * kWords + word] = (*in[word])[lane];
+    }
+    std::memcpy(memory + pattern.half_first[0], interleaved.data(), sizeof interleaved / 2);
+    std::memcpy(memory + pattern.half_first[1], &interleaved[kHalfWarp * kWords], sizeof interleaved / 2);
+    return;
+  }
+  isa::for_each_lane(pattern.lanes, [&](unsigned lane) {
+    std::byte* to = memory + pattern.offsets[lane];
+    for (std::size_t word = 0; word < kWords; ++word) {
+      std::memcpy(to + word * kWordBytes, &(*in[word])[lane], std::min(kBytes, kWordBytes));
+    }
+  });
+}
+
+}  // namespace warpglass::simt::exec

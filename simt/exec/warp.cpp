@@ -1,0 +1,163 @@
+// The interpreter's loop. Branches, barriers and the like are in warp_control.cpp.
+#include "simt/exec/warp.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "simt/exec/block.h"
+#include "simt/exec/memory_access.h"
+
+namespace warpglass::simt::exec {
+
+using isa::Effect;
+
+Warp::Warp(Block& owner, std::uint32_t position)
+    : grid(owner.grid),
+      block(owner),
+      index(position),
+      word_storage_(grid.program.word_slots),
+      predicate_storage_(grid.program.predicate_slots) {
+  words = word_storage_.data();
+  predicates = predicate_storage_.data();
+  constants_end = grid.constants.data() + grid.constants.size();
+}
+
+void Warp::start() {
+  const std::uint64_t threads = grid.config.block.volume() - std::uint64_t{index} * kWarpSize;
+  live_ = threads >= kWarpSize ? kAllLanes : isa::kLaneBits[threads] - 1;
+  paths_.start(live_);
+  for (const isa::Slot slot : grid.program.unset_words) words[slot].fill(0);
+  std::ranges::fill(predicate_storage_, 0);
+  predicates[0] = kAllLanes;
+  local.clear();
+  state_ = State::Running;
+  executed_ = polls = looping_lanes_ = 0;
+  watch_ = {};
+}
+
+inline void Warp::count(Pc first, Pc end, LaneMask lanes) {
+  const unsigned threads = lanes == kAllLanes ? kWarpSize : std::popcount(lanes);
+  Worker::Passes* changes = worker->pass_changes.data();
+  changes[first].warps += 1;
+  changes[first].threads += threads;
+  changes[end].warps -= 1;
+  changes[end].threads -= threads;
+  executed_ += end - first;
+  if (records != nullptr) records->stretches.push_back({.first = first, .end = end});
+}
+
+inline bool Warp::holds_before(const Step& step) const {
+  return step.commits || (records != nullptr && (step.effect == Effect::Barrier || step.effect == Effect::Exit ||
+                                                 step.effect == Effect::Clock));
+}
+
+template <bool kObserved>
+void Warp::run_steps(std::uint64_t until) {
+  const Step* const steps = grid.executable.steps.data();
+  while (state_ == State::Running && executed_ < until) {
+    Path& path = paths_.top();
+    const Pc first = path.pc;
+    if (first == path.reconverge) {
+      switch_path();
+      continue;
+    }
+    const LaneMask lanes = path.lanes;
+    const Pc end = steps[first].plain_end;
+    const Step& next = steps[end];
+    for (const Step* step = steps + first; step != &next; ++step) {
+      const LaneMask active = step->guard == 0 ? lanes : lanes & predicate(step->guard);
+      if (kObserved) observe(*step, active);
+      if (active != 0) step->execute(*step, *this, active);
+    }
+    path.pc = end;
+    if (end == path.reconverge || next.plain_end != end) {
+      count(first, end, lanes);
+      continue;
+    }
+    const LaneMask active = lanes & predicate(next.guard);
+    if (active != 0 && holds_before(next)) {
+      if (end != first) count(first, end, lanes);
+      state_ = State::Held;
+      return;
+    }
+    count(first, end + 1, lanes);
+    if (kObserved) observe(next, active);
+    if (active == 0) {
+      ++path.pc;
+    } else if (next.effect == Effect::Branch && active == lanes && next.target > end) {
+      path.pc = next.target;
+    } else {
+      control(next, active);
+    }
+  }
+}
+
+void Warp::run(Worker& host, std::uint32_t budget) {
+  worker = &host;
+  const std::uint64_t before = executed_;
+  if (grid.environment.observer) {
+    run_steps<true>(before + budget);
+  } else {
+    run_steps<false>(before + budget);
+  }
+  block.executed += executed_ - before;
+}
+
+void Warp::step(Worker& host, Cycles now) {
+  worker = &host;
+  clock = now;
+  const Path path = paths_.top();
+  const Step& held = grid.executable.steps[path.pc];
+  const LaneMask active = path.lanes & predicate(held.guard);
+  state_ = State::Running;
+  if (grid.environment.observer) observe(held, active);
+  control(held, active);
+  count(path.pc, path.pc + 1, path.lanes);
+  ++block.executed;
+}
+
+void Warp::observe(const Step& step, LaneMask lanes) const {
+  std::array<std::uint64_t, kWarpSize> addresses{};
+  if (step.accesses_memory()) {
+    isa::for_each_lane(lanes, [&](unsigned lane) {
+      const Place place = place_of(*this, step, lane);
+      addresses[lane] = place.space == Space::Shared ? place.address % kSharedStride : place.address;
+    });
+  }
+  const SourceLine& line = grid.program.lines[step.line];
+  const std::string text = to_string(grid.program, step);
+  grid.environment.observer({.block = block.position,
+                             .warp = index,
+                             .lanes = lanes,
+                             .text = text,
+                             .file = line.file,
+                             .line = line.line,
+                             .addresses = std::span(addresses).first(step.accesses_memory() ? kWarpSize : 0)});
+}
+
+void Warp::fault(ErrorKind kind, std::string finding, const Op& op, unsigned lane, std::string message) const {
+  const auto& [xs, ys, zs] = grid.thread_indices[index];
+  throw KernelError(kind, {.kind = std::move(finding),
+                           .kernel = grid.program.name,
+                           .where = grid.program.lines[op.line],
+                           .block = block.position,
+                           .thread = {xs[lane], ys[lane], zs[lane]},
+                           .message = std::move(message)});
+}
+
+void Warp::watch_for_repeat() {
+  constexpr std::uint32_t kLoopsWatched = 1024;
+  watch_ = {.loops_left = kLoopsWatched};
+}
+
+std::uint64_t Warp::state_hash() const {
+  const auto hash_of = [](const auto& values) {
+    const auto bytes = std::as_bytes(std::span(values));
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  };
+  std::vector<std::uint64_t> parts{hash_of(word_storage_), hash_of(predicate_storage_), polls};
+  for (const Path& path : paths_.all()) parts.push_back(std::uint64_t{path.pc} << kWarpSize | path.lanes);
+  return hash_of(parts) | 1;
+}
+
+}  // namespace warpglass::simt::exec

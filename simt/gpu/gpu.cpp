@@ -1,0 +1,185 @@
+#include "simt/gpu/gpu.h"
+
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <deque>
+
+#include "simt/core/error.h"
+#include "simt/exec/functional.h"
+#include "simt/gpu/kernel_state.h"
+#include "simt/gpu/launch_limits.h"
+#include "simt/timing/timed_launch.h"
+
+namespace warpglass::simt {
+namespace {
+
+constexpr std::size_t kSamplersKept = 256;  // For each kernel.
+
+}  // namespace
+
+struct Gpu::State {
+  explicit State(const DeviceOptions& given)
+      : options(given),
+        spec(load_device(given.device, given.set)),
+        memory(std::uint64_t{spec.memory_mib} << 20),
+        run(spec, given.mode),
+        arena(given.threads > 0 ? std::min(given.threads, tbb::this_task_arena::max_concurrency())
+                                : tbb::task_arena::automatic) {
+    if (given.mode != Mode::Functional) caches.emplace(spec);
+  }
+
+  std::pair<timing::Measurement, Timing> execute(exec::Grid& grid, LoadedKernel::State& kernel);
+  void record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream, const Label& label);
+
+  DeviceOptions options;
+  DeviceSpec spec;
+  DeviceMemory memory;
+  Run run;
+  Timeline timeline;
+  tbb::task_arena arena;
+  std::optional<timing::MemorySystem> caches;
+  std::deque<LoadedModule> modules;
+  std::atomic<bool> interrupted = false;
+};
+
+Gpu::Gpu(const DeviceOptions& options)
+    : print([](std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }),
+      state_(std::make_unique<State>(options)) {}
+
+Gpu::~Gpu() = default;
+
+const DeviceSpec& Gpu::spec() const { return state_->spec; }
+const DeviceOptions& Gpu::options() const { return state_->options; }
+DeviceMemory& Gpu::memory() { return state_->memory; }
+Timeline& Gpu::timeline() { return state_->timeline; }
+Run& Gpu::run() { return state_->run; }
+void Gpu::interrupt() { state_->interrupted = true; }
+
+void Gpu::flush_caches() {
+  if (state_->caches) state_->caches->flush();
+}
+
+LoadedModule& Gpu::load(std::string_view ptx, std::string_view name, const lower::Passes& passes) {
+  return state_->modules.emplace_back(ptx::parse(ptx, name), state_->spec, state_->memory, passes);
+}
+
+std::pair<timing::Measurement, Timing> Gpu::State::execute(exec::Grid& grid, LoadedKernel::State& kernel) {
+  // What such a kernel does depends on time, so it cannot be told from another launch or from its first waves.
+  const bool needs_time = grid.executable.reads_clock || grid.executable.waits_on_other_blocks;
+  Sampler* sampler = nullptr;
+  if (options.mode == Mode::Sampled && !needs_time) {
+    if (kernel.samplers.size() == kSamplersKept && !kernel.samplers.contains(grid.config)) kernel.samplers.clear();
+    sampler = &kernel.samplers[grid.config];
+  }
+  if (caches && (sampler == nullptr || sampler->should_time_next())) {
+    timing::Measurement timed = timing::run_timed(grid, kernel.machine_code, *caches, sampler != nullptr);
+    if (sampler != nullptr) sampler->remember(timed);
+    const Timing kind = timed.extrapolated ? Timing::Estimated : Timing::Simulated;
+    return {std::move(timed), kind};
+  }
+  exec::run_functional(grid, 0);
+  timing::Measurement counted{.lines = grid.line_counters()};
+  timing::total_lines(counted);
+  if (sampler != nullptr) sampler->estimate(counted);
+  return {std::move(counted), sampler != nullptr ? Timing::Estimated : Timing::None};
+}
+
+LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters,
+                         StreamId stream) {
+  State& state = *state_;
+  const Program& program = kernel.state_->executable.program;
+  if (parameters.size() != program.parameter_bytes) {
+    fail(ErrorKind::Input, "{} takes {} bytes of parameters, not {}", program.name, program.parameter_bytes,
+         parameters.size());
+  }
+  LaunchRecord record{.kernel = program.name,
+                      .label = label,
+                      .config = config,
+                      .registers_per_thread = program.registers_per_thread,
+                      .static_shared_bytes = program.static_shared_bytes,
+                      .occupancy = check_launch(state.spec, program, config, kernel.opted_in_shared_bytes),
+                      .stream = stream};
+  const double cycles_per_ns = state.spec.clock_mhz / 1000.0;
+  const double now_ns = std::max(state.timeline.end(), state.timeline.host_time());
+  exec::Grid grid(kernel.state_->executable, config, record.occupancy, parameters,
+                  {.device = state.spec,
+                   .memory = state.memory,
+                   .observer = observer,
+                   .interrupted = state.interrupted,
+                   .max_instructions = state.options.max_instructions,
+                   .threads = observer ? 1 : static_cast<unsigned>(state.arena.max_concurrency()),
+                   .clock = state.caches ? static_cast<Cycles>(now_ns * cycles_per_ns)
+                                         : state.run.totals().counters[Counter::Instructions]});
+  const auto deliver_output = [&] {
+    if (const std::string output = grid.output(); !output.empty()) print(output);
+  };
+
+  timing::Measurement measured;
+  try {
+    std::tie(measured, record.timing) = state.arena.execute([&] { return state.execute(grid, *kernel.state_); });
+  } catch (const Error& error) {
+    deliver_output();
+    if (error.kind() == ErrorKind::Interrupted) {
+      state.interrupted = false;
+    } else if (const auto* fault = dynamic_cast<const KernelError*>(&error)) {
+      state.run.add(fault->finding());
+    }
+    throw;
+  }
+  deliver_output();
+
+  record.counters = measured.launch;
+  std::uint64_t& cycles = record.counters[Counter::ElapsedCycles];
+  if (record.timing != Timing::None)
+    cycles += std::uint64_t{state.spec.launch_overhead_ns} * state.spec.clock_mhz / 1000;
+  record.start_ns = state.timeline.enqueue(stream, Engine::Compute, static_cast<double>(cycles) / cycles_per_ns);
+  state.run.add(record, program.lines, measured.lines);
+  return record;
+}
+
+void Gpu::State::record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream, const Label& label) {
+  CopyRecord record{.kind = kind, .label = label, .bytes = bytes, .stream = stream};
+  const auto size = static_cast<double>(bytes);
+  Engine engine = Engine::Compute;
+  // A GB/s is a byte a nanosecond.
+  if (kind == CopyKind::DeviceToDevice) {
+    record.duration_ns = spec.launch_overhead_ns + 2 * size / (spec.dram_peak_gb_per_s * spec.dram_mixed_efficiency);
+  } else if (kind == CopyKind::Fill) {
+    record.duration_ns = spec.launch_overhead_ns + size / (spec.dram_peak_gb_per_s * spec.dram_write_efficiency);
+  } else {
+    record.duration_ns = spec.copy_overhead_ns + size / spec.pcie_gb_per_s;
+    engine = kind == CopyKind::HostToDevice ? Engine::CopyIn : Engine::CopyOut;
+  }
+  if (!caches) record.duration_ns = 0;
+  record.start_ns = timeline.enqueue(stream, engine, record.duration_ns);
+  run.add(record);
+}
+
+void Gpu::copy_to_device(DeviceAddress to, std::span<const std::byte> from, StreamId stream) {
+  std::ranges::copy(from, state_->memory.bytes(to, from.size()).begin());
+  if (state_->caches) state_->caches->note_written(to, from.size());
+  state_->record_copy(CopyKind::HostToDevice, from.size(), stream, label);
+}
+
+void Gpu::copy_to_host(std::span<std::byte> to, DeviceAddress from, StreamId stream) {
+  std::ranges::copy(state_->memory.bytes(from, to.size()), to.begin());
+  state_->record_copy(CopyKind::DeviceToHost, to.size(), stream, label);
+}
+
+void Gpu::copy_on_device(DeviceAddress to, DeviceAddress from, std::size_t bytes, StreamId stream) {
+  const std::span<const std::byte> source = state_->memory.bytes(from, bytes);
+  if (bytes != 0) std::memmove(state_->memory.bytes(to, bytes).data(), source.data(), bytes);
+  if (state_->caches) state_->caches->note_written(to, bytes);
+  state_->record_copy(CopyKind::DeviceToDevice, bytes, stream, label);
+}
+
+void Gpu::fill(DeviceAddress to, std::byte value, std::size_t bytes, StreamId stream) {
+  std::ranges::fill(state_->memory.bytes(to, bytes), value);
+  if (state_->caches) state_->caches->note_written(to, bytes);
+  state_->record_copy(CopyKind::Fill, bytes, stream, label);
+}
+
+}  // namespace warpglass::simt

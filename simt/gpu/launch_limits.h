@@ -1,0 +1,12 @@
+#pragma once
+
+#include "simt/devices/occupancy.h"
+#include "simt/lower/program.h"
+
+namespace warpglass::simt {
+
+/// The launch's occupancy. Throws LaunchError, naming the kernel and the limit, if the device cannot run it.
+Occupancy check_launch(const DeviceSpec& device, const Program& program, const LaunchConfig& config,
+                       std::uint32_t opted_in_shared_bytes);
+
+}  // namespace warpglass::simt

@@ -1,0 +1,91 @@
+#include "simt/gpu/loaded_module.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "simt/core/error.h"
+#include "simt/exec/device_memory.h"
+#include "simt/gpu/kernel_state.h"
+#include "simt/ptx/names.h"
+
+namespace warpglass::simt {
+
+LoadedKernel::LoadedKernel(Program program, const DeviceSpec& device)
+    : state_(std::make_unique<State>(std::move(program), device)) {}
+LoadedKernel::~LoadedKernel() = default;
+
+const std::string& LoadedKernel::name() const { return state_->executable.program.name; }
+std::span<const KernelParameter> LoadedKernel::parameters() const { return state_->executable.program.parameters; }
+std::uint32_t LoadedKernel::parameter_bytes() const { return state_->executable.program.parameter_bytes; }
+std::uint32_t LoadedKernel::registers_per_thread() const { return state_->executable.program.registers_per_thread; }
+std::uint32_t LoadedKernel::static_shared_bytes() const { return state_->executable.program.static_shared_bytes; }
+std::uint32_t LoadedKernel::local_bytes() const { return state_->executable.program.local_bytes; }
+std::optional<std::uint32_t> LoadedKernel::max_threads() const { return state_->executable.program.max_threads; }
+std::string LoadedKernel::listing() const { return simt::listing(state_->executable.program); }
+
+LoadedModule::LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory,
+                           const lower::Passes& passes)
+    : module_(std::move(module)), device_(device), passes_(passes) {
+  for (const ptx::Variable& variable : module_.variables) {
+    const bool in_memory = (variable.space == Space::Global || variable.space == Space::Const) && !variable.is_extern;
+    const MemoryKind kind = variable.is_managed ? MemoryKind::Managed : MemoryKind::Variable;
+    addresses_.push_back(in_memory ? memory.allocate(variable.bytes, kind, ptx::source_name(variable.name)) : 0);
+  }
+  for (std::size_t index = 0; index < addresses_.size(); ++index) {
+    if (addresses_[index] == 0) continue;
+    const ptx::Variable& variable = module_.variables[index];
+    std::ranges::copy(variable.initializer, memory.bytes(addresses_[index], variable.initializer.size()).begin());
+    for (const auto& [offset, target, generic] : variable.relocations) {
+      const DeviceAddress address = target.kind == ptx::Operand::Kind::Function
+                                        ? lower::function_address(target.index)
+                                        : addresses_[target.index] + target.value;
+      std::memcpy(memory.bytes(addresses_[index] + offset, sizeof address).data(), &address, sizeof address);
+    }
+  }
+}
+
+const ptx::Function& LoadedModule::find_kernel(std::string_view name) const {
+  const auto is_kernel = [](const ptx::Function& function) { return function.is_kernel && function.is_defined; };
+  for (const ptx::Function& function : module_.functions) {
+    if (is_kernel(function) && function.name == name) return function;
+  }
+  std::vector<std::string> matches;
+  for (const ptx::Function& function : module_.functions) {
+    if (is_kernel(function) && ptx::source_name(function.name) == name) matches.push_back(function.name);
+  }
+  if (matches.size() == 1) return find_kernel(matches.front());
+  if (!matches.empty()) {
+    fail(ErrorKind::Input, "{} has several kernels named '{}'; use one of {}", module_.name, name,
+         fmt::join(matches, ", "));
+  }
+  const std::vector<std::string> names = kernel_names();
+  if (names.empty()) fail(ErrorKind::Input, "{} has no kernels, so none named '{}'", module_.name, name);
+  fail(ErrorKind::Input, "{} has no kernel named '{}'; it has {}", module_.name, name, fmt::join(names, ", "));
+}
+
+LoadedKernel& LoadedModule::kernel(std::string_view name) {
+  const ptx::Function& function = find_kernel(name);
+  if (const auto found = kernels_.find(&function); found != kernels_.end()) return found->second;
+  return kernels_.try_emplace(&function, lower::lower_kernel(module_, function, addresses_, device_, passes_), device_)
+      .first->second;
+}
+
+std::vector<std::string> LoadedModule::kernel_names() const {
+  std::vector<std::string> names;
+  for (const ptx::Function& function : module_.functions) {
+    if (function.is_kernel && function.is_defined) names.push_back(ptx::source_name(function.name));
+  }
+  return names;
+}
+
+std::optional<LoadedVariable> LoadedModule::variable(std::string_view name) const {
+  for (std::size_t index = 0; index < addresses_.size(); ++index) {
+    const ptx::Variable& candidate = module_.variables[index];
+    if (addresses_[index] != 0 && candidate.name == name) return LoadedVariable{addresses_[index], candidate.bytes};
+  }
+  return std::nullopt;
+}
+
+}  // namespace warpglass::simt

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "simt/timing/timed_launch.h"
+
+namespace warpglass::simt {
+
+/// For the launches of one kernel with one grid, block and shared size: decides which are timed, and estimates the
+/// rest.
+class Sampler {
+ public:
+  /// Counts a launch. Timed are the first three, each power of two, and those that follow exact counts which no
+  /// timed launch had, until one has them.
+  bool should_time_next();
+
+  void remember(const timing::Measurement& timed);
+  /// Adds the timing of the remembered launch that is most like this one, scaled by their instructions.
+  void estimate(timing::Measurement& untimed);
+
+ private:
+  std::uint64_t launches_ = 0;
+  std::vector<timing::Measurement> samples_;  // With different exact counts; the latest last.
+  Counters wanted_;
+  unsigned tries_left_ = 0;
+};
+
+}  // namespace warpglass::simt

@@ -1,0 +1,40 @@
+// Instructions that are all effect: memory, control and the simulator's services. simt/exec carries them out.
+#include "simt/isa/table.h"
+
+namespace warpglass::simt::isa {
+
+void add_effect_rows(Table& table) {
+  const auto add = [&](const char* name, Effect effect, std::vector<Type> results = {},
+                       std::vector<Type> sources = {}) {
+    table.add_row(
+        name, {.results = std::move(results), .sources = std::move(sources), .effect = effect, .cost = {.other = 1}});
+  };
+  // Loads and stores have no type: they move as many words as they have operands.
+  add("ld", Effect::Load);
+  add("st", Effect::Store);
+  add("membar.cta", Effect::Fence);
+  add("membar.gl", Effect::Fence);
+  add("nanosleep.u32", Effect::Sleep, {}, {Type::U32});
+
+  add("special", Effect::Special, {Type::U32}, {Type::U32});  // The source is a SpecialRegister.
+  add("clock", Effect::Clock, {Type::U64});
+  add("globaltimer", Effect::Clock, {Type::U64});
+
+  // Sources: the barrier's number, how many threads take part (0 for all), and each thread's vote.
+  add("bar.sync", Effect::Barrier, {}, {Type::U32, Type::U32});
+  add("bar.arrive", Effect::Barrier, {}, {Type::U32, Type::U32});
+  add("bar.red.popc.u32", Effect::Barrier, {Type::U32}, {Type::U32, Type::U32, Type::Pred});
+  add("bar.red.and.pred", Effect::Barrier, {Type::Pred}, {Type::U32, Type::U32, Type::Pred});
+  add("bar.red.or.pred", Effect::Barrier, {Type::Pred}, {Type::U32, Type::U32, Type::Pred});
+
+  add("bra", Effect::Branch);
+  add("call", Effect::Call);
+  add("ret", Effect::Return);
+  add("exit", Effect::Exit);
+  add("trap", Effect::Trap);
+
+  add("vprintf", Effect::Service, {Type::S32}, {Type::U64, Type::U64});
+  add("__assertfail", Effect::Trap, {}, {Type::U64, Type::U64, Type::U32, Type::U64, Type::U64});
+}
+
+}  // namespace warpglass::simt::isa

@@ -1,0 +1,96 @@
+// One row of the instruction table. Lowering, execution and timing all read the same row.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "simt/core/scalar_type.h"
+#include "simt/isa/simd.h"
+
+namespace warpglass::simt::isa {
+
+/// What an instruction does besides computing its results from its sources.
+enum class Effect : std::uint8_t {
+  None,
+  ReadsLanes,  ///< Depends on which lanes are active, so it is never moved or predicated.
+  WarpSync,    ///< Likewise, and first waits for the lanes named by its last source.
+  Special,     ///< Reads a thread's or block's index.
+  Clock,
+  Load,
+  Store,
+  Atomic,
+  Fence,
+  Sleep,
+  Barrier,
+  Branch,
+  Call,
+  Return,
+  Exit,
+  Trap,     ///< Ends the launch with an error.
+  Service,  ///< printf and its kin, which the simulator supplies.
+};
+
+/// The machine instructions that an operation becomes, by the pipe that they issue to. Each waits for the one before.
+struct Cost {
+  std::uint8_t sfu = 0;   ///< Transcendentals, conversions and bit counts.
+  std::uint8_t imad = 0;  ///< Integer multiplies: the FMA pipe, at the integer rate.
+  std::uint8_t fma = 0;
+  std::uint8_t fp64 = 0;
+  std::uint8_t tensor = 0;
+  std::uint8_t alu = 0;      ///< Integer adds, logic, comparisons and selects.
+  std::uint8_t shuffle = 0;  ///< Through the shared-memory crossbar.
+  std::uint8_t other = 0;    ///< The memory or control instruction that `Effect` names.
+
+  [[nodiscard]] unsigned instructions() const { return sfu + imad + fma + fp64 + tensor + alu + shuffle + other; }
+};
+
+inline constexpr Cost kAlu{.alu = 1};
+inline constexpr Cost kImad{.imad = 1};
+inline constexpr Cost kFma{.fma = 1};
+inline constexpr Cost kFp64{.fp64 = 1};
+inline constexpr Cost kSfu{.sfu = 1};
+
+/// The new value of a memory word, from its old value and the instruction's operands.
+using AtomicUpdate = std::uint64_t (*)(std::uint64_t old, std::uint64_t a, std::uint64_t b);
+
+struct Form {
+  std::string name;  ///< Its first spelling, such as "add.s32".
+  std::vector<Type> results;
+  std::vector<Type> sources;
+  Effect effect = Effect::None;
+  Cost cost;
+  Handlers handlers;  ///< Empty where the effect is all that there is, which simt/exec supplies.
+
+  /// For rows written as a function of one lane: a slower handler that obeys Modifiers, and the function that it calls.
+  Handler modified = nullptr;
+  void (*function)() = nullptr;
+
+  AtomicUpdate update = nullptr;
+  /// The 32-bit form that gives this one's low result word from its sources' low words.
+  std::string low_half;
+};
+
+inline Handler handler_of(const Operation& operation, Simd simd) {
+  return operation.modifiers == Modifiers{} ? operation.form->handlers[simd] : operation.form->modified;
+}
+
+struct Opcode {
+  const Form* form = nullptr;
+  Modifiers modifiers;
+};
+
+/// Looks up an opcode as PTX spells it, such as "fma.rn.ftz.f32". Math functions go by their symbol, "__wg_expf".
+std::optional<Opcode> find_opcode(std::string_view spelling);
+
+/// A row that must exist.
+const Form& form(std::string_view name);
+
+std::string to_string(const Opcode& opcode);
+
+/// Registers that a value of this type takes; a predicate takes one of its own kind.
+inline unsigned words_of(Type type) { return size_of(type) == 8 ? 2 : 1; }
+
+}  // namespace warpglass::simt::isa

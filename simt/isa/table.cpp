@@ -1,0 +1,107 @@
+#include "simt/isa/table.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "simt/core/text.h"
+
+namespace warpglass::simt::isa {
+namespace {
+
+constexpr auto kRoundingNames = std::to_array<std::string_view>({"rn", "rz", "rm", "rp"});
+
+const Table& table() {
+  static const Table kTable = [] {
+    Table rows;
+    for (const auto add : {add_integer_rows, add_bit_rows, add_float_rows, add_comparison_rows, add_conversion_rows,
+                           add_warp_rows, add_atomic_rows, add_effect_rows, add_math_rows}) {
+      add(rows);
+    }
+    return rows;
+  }();
+  return kTable;
+}
+
+bool take_modifier(std::string_view word, Modifiers& modifiers) {
+  if (const auto* name = std::ranges::find(kRoundingNames, word); name != kRoundingNames.end()) {
+    modifiers.rounding = static_cast<Rounding>(name - kRoundingNames.begin());
+  } else if (word == "ftz") {
+    modifiers.flush_to_zero = true;
+  } else if (word == "sat") {
+    modifiers.saturate = true;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool obeys_modifiers(const Form& row) {
+  return row.modified != nullptr &&
+         (std::ranges::any_of(row.results, is_float) || std::ranges::any_of(row.sources, is_float));
+}
+
+}  // namespace
+
+Spellings::Spellings(std::string_view stem, std::string_view type_letters, std::size_t bytes) {
+  for (const char letter : type_letters) names.push_back(std::string(stem) + '.' + letter + std::to_string(8 * bytes));
+}
+
+std::string spell(std::string_view stem, std::initializer_list<Type> types) {
+  std::string name(stem);
+  for (const Type type : types) (name += '.') += to_string(type);
+  return name;
+}
+
+Form& Table::add_row(const Spellings& spellings, Form row) {
+  row.name = spellings.names.front();
+  Form& added = rows_.emplace_back(std::move(row));
+  for (const std::string& name : spellings.names) {
+    if (!by_spelling_.emplace(name, &added).second) throw std::logic_error("two rows are spelled " + name);
+  }
+  return added;
+}
+
+Form& Table::add_function(const Spellings& spellings, Cost cost, Type result, std::initializer_list<Type> sources,
+                          Handler handler, void (*function)()) {
+  return add_row(spellings, {.results = {result},
+                             .sources = sources,
+                             .cost = cost,
+                             .handlers = at_every_width(handler),
+                             .modified = handler,
+                             .function = function});
+}
+
+const Form* Table::find(std::string_view spelling) const {
+  const auto found = by_spelling_.find(std::string(spelling));
+  return found == by_spelling_.end() ? nullptr : found->second;
+}
+
+std::optional<Opcode> find_opcode(std::string_view spelling) {
+  if (const Form* row = table().find(spelling)) return Opcode{.form = row};
+  Opcode opcode;
+  std::string bare;
+  for (const std::string_view word : split(spelling, '.')) {
+    if (!take_modifier(word, opcode.modifiers)) bare.append(bare.empty() ? "" : ".").append(word);
+  }
+  opcode.form = table().find(bare);
+  if (opcode.form == nullptr || !obeys_modifiers(*opcode.form)) return std::nullopt;
+  return opcode;
+}
+
+const Form& form(std::string_view name) {
+  const Form* row = table().find(name);
+  if (row == nullptr) throw std::logic_error("no row is spelled " + std::string(name));
+  return *row;
+}
+
+std::string to_string(const Opcode& opcode) {
+  std::string text = opcode.form->name;
+  if (opcode.modifiers.rounding != Rounding::Nearest) {
+    (text += '.') += kRoundingNames[static_cast<std::size_t>(opcode.modifiers.rounding)];
+  }
+  if (opcode.modifiers.flush_to_zero) text += ".ftz";
+  if (opcode.modifiers.saturate) text += ".sat";
+  return text;
+}
+
+}  // namespace warpglass::simt::isa

@@ -1,0 +1,65 @@
+#include "simt/lower/ir.h"
+
+namespace warpglass::simt::lower {
+
+using isa::Effect;
+
+void Instruction::become(std::string_view name, Values new_sources) {
+  form = &isa::form(name);
+  sources = std::move(new_sources);
+  modifiers = {};
+  access = {};
+}
+
+Value Code::variable(std::uint32_t index) const {
+  return {.kind = is_predicate[index] ? Value::Kind::Predicate : Value::Kind::Register, .index = index};
+}
+
+Value Code::new_register() {
+  is_predicate.push_back(false);
+  return variable(variable_count() - 1);
+}
+
+Value Code::new_predicate() {
+  is_predicate.push_back(true);
+  return variable(variable_count() - 1);
+}
+
+std::vector<BlockId> Code::entries() const {
+  std::vector<BlockId> all{0};
+  for (const auto& [address, block] : functions) all.push_back(block);
+  return all;
+}
+
+std::vector<BlockId> Code::successors(BlockId block) const {
+  const Block& code = blocks[block];
+  std::vector<BlockId> next;
+  if ((code.empty() || !ends_flow(code.back())) && block + 1 < blocks.size()) next.push_back(block + 1);
+  if (!code.empty() && code.back().effect() == Effect::Branch) next.push_back(code.back().target);
+  return next;
+}
+
+std::vector<std::vector<BlockId>> Code::predecessors() const {
+  std::vector<std::vector<BlockId>> all(blocks.size());
+  for (BlockId block = 0; block < blocks.size(); ++block) {
+    for (const BlockId next : successors(block)) all[next].push_back(block);
+  }
+  return all;
+}
+
+bool ends_flow(const Instruction& instruction) {
+  const Effect effect = instruction.effect();
+  return !instruction.guarded() &&
+         (effect == Effect::Branch || effect == Effect::Return || effect == Effect::Exit || effect == Effect::Trap);
+}
+
+Instruction make_move(Value to, Value from, const Instruction& like) {
+  return {.form = &isa::form(to.is_predicate() ? "mov.pred" : "mov.b32"),
+          .results = {to},
+          .sources = {from},
+          .guard = like.guard,
+          .fresh = like.fresh,
+          .line = like.line};
+}
+
+}  // namespace warpglass::simt::lower

@@ -1,0 +1,61 @@
+#include <fmt/format.h>
+
+#include "simt/isa/special_register.h"
+#include "simt/lower/program.h"
+
+namespace warpglass::simt {
+namespace {
+
+std::string predicate_text(isa::Slot slot) {
+  return fmt::format("{}p{}", (slot & 1) != 0 ? "!" : "", slot < 2 ? "t" : std::to_string(slot / 2 - 1));
+}
+
+std::string operand_text(const Program& program, const Op& op, unsigned index) {
+  const isa::Slot slot = op.operands[index];
+  if (op.is_predicate(index)) return predicate_text(slot);
+  if (slot >= 0) return fmt::format("r{}", slot);
+  const Constant& constant = program.constants[-1 - slot];
+  if (op.effect == isa::Effect::Special) return std::string(isa::kSpecialRegisterNames[constant.value]);
+  if (!constant.from_bank) return fmt::format("{:#x}", constant.value);
+  if (constant.value < isa::kLaunchConstantNames.size()) return std::string(isa::kLaunchConstantNames[constant.value]);
+  return fmt::format("param[{}]", constant.value * kWordBytes - isa::kFirstParameterByte);
+}
+
+std::string address_text(const Program& program, const Op& op) {
+  std::string base = operand_text(program, op, op.result_count);
+  if (!has_32_bit_addresses(op.access.space)) {
+    base += ":" + operand_text(program, op, op.result_count + 1);
+  }
+  return op.access.offset == 0 ? fmt::format("[{}]", base) : fmt::format("[{}{:+#x}]", base, op.access.offset);
+}
+
+}  // namespace
+
+std::string to_string(const Program& program, const Op& op) {
+  std::string text = op.guard == 0 ? "" : fmt::format("@{} ", predicate_text(op.guard));
+  text += isa::to_string(isa::Opcode{.form = op.form, .modifiers = op.modifiers});
+  if (op.accesses_memory()) {
+    text += fmt::format(".{}", to_string(op.access.space));
+    if (op.effect != isa::Effect::Atomic) text += fmt::format(".b{}", 8 * op.access.bytes);
+  }
+  std::vector<std::string> operands;
+  for (unsigned index = 0; index < op.operand_count; ++index) {
+    const bool is_address = op.accesses_memory() && index == op.result_count;
+    operands.push_back(is_address ? address_text(program, op) : operand_text(program, op, index));
+    if (is_address) ++index;
+  }
+  if (op.target != kNoPc) operands.push_back(std::to_string(op.target));
+  return operands.empty() ? text : fmt::format("{} {}", text, fmt::join(operands, ", "));
+}
+
+std::string listing(const Program& program) {
+  std::string text = fmt::format("{}: {} registers, {} bytes shared, {} bytes local\n", program.name,
+                                 program.registers_per_thread, program.static_shared_bytes, program.local_bytes);
+  for (Pc pc = 0; pc < program.ops.size(); ++pc) {
+    const SourceLine& line = program.lines[program.ops[pc].line];
+    text += fmt::format("{:5}  {:<64} // {}:{}\n", pc, to_string(program, program.ops[pc]), line.file, line.line);
+  }
+  return text;
+}
+
+}  // namespace warpglass::simt

@@ -1,0 +1,27 @@
+// PTX is lowered before it runs, because hardware does not run it as written.
+#pragma once
+
+#include <span>
+
+#include "simt/devices/spec.h"
+#include "simt/lower/program.h"
+#include "simt/ptx/module.h"
+
+namespace warpglass::simt::lower {
+
+/// The passes that shape cost. None changes a result, which the tests hold by turning each off.
+struct Passes {
+  bool fold = true;
+  bool predicate = true;
+  bool merge_shared = true;
+  bool hoist_loads = true;
+};
+
+/// What a pointer to Module::functions[index] holds.
+inline DeviceAddress function_address(std::uint32_t index) { return 0x1000 + DeviceAddress{8} * index; }
+
+/// `addresses[i]` is where Module::variables[i] lies, if it is global or constant and defined; otherwise 0.
+Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std::span<const DeviceAddress> addresses,
+                     const DeviceSpec& device, const Passes& passes = {});
+
+}  // namespace warpglass::simt::lower

@@ -1,0 +1,48 @@
+// The passes of lowering, in the order that lower.cpp runs them. Source lines survive each.
+#pragma once
+
+#include <span>
+
+#include "simt/lower/ir.h"
+#include "simt/ptx/module.h"
+
+namespace warpglass::simt::lower {
+
+/// PTX to IR, with calls inlined. Also fills in the program's lines, parameters, and shared and local memory.
+Code translate(const ptx::Module& module, const ptx::Function& kernel, std::span<const DeviceAddress> addresses,
+               Program& program);
+
+/// Removes needless branches and unreachable blocks, and joins blocks that always run together.
+void simplify_control_flow(Code& code);
+
+/// Propagates copies, constants and parameters, and moves constant offsets into the accesses that use them.
+void fold(Code& code);
+
+/// Drops what nobody reads, and computes in 32 bits what is only read in 32.
+void remove_dead_code(Code& code);
+
+/// Turns shared loads of adjacent words into one wide load, where their alignment can be proved.
+void merge_shared_loads(Code& code);
+
+/// Joins pairs of instructions that the machine has one instruction for.
+void fuse(Code& code);
+
+/// Replaces short branches by guards.
+void predicate_short_branches(Code& code);
+
+/// Around each call that was not inlined, keeps the caller's live variables on the stack.
+void save_across_calls(Code& code);
+
+/// Gives both sides of a copy the same variable where their lives do not overlap, which removes the copy.
+void coalesce_copies(Code& code);
+
+/// Reorders each block so that long latencies start early, keeping at most `live_words` registers live if it can.
+void hoist_loads(Code& code, std::uint32_t live_words);
+
+/// For each block, its immediate post-dominator, or kNoBlock.
+std::vector<BlockId> find_reconvergence_points(const Code& code);
+
+/// Gives every variable a slot and writes the program's ops.
+void emit_program(const Code& code, Program& program);
+
+}  // namespace warpglass::simt::lower

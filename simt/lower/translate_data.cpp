@@ -1,0 +1,221 @@
+// Statements that work on registers alone. Most are one table row; the rest are built from 32-bit rows.
+#include <algorithm>
+
+#include "simt/lower/statement.h"
+
+namespace warpglass::simt::lower {
+namespace {
+
+using OperandKind = ptx::Operand::Kind;
+
+std::string with_type(std::string_view stem, Type type) {
+  return std::string(stem) + "." + std::string(to_string(type));
+}
+
+Type element_type(Statement& statement, const ptx::Operand& vector, Type whole) {
+  for (const Type type : {Type::B8, Type::B16, Type::B32}) {
+    if (size_of(type) * vector.elements.size() == size_of(whole)) return type;
+  }
+  statement.malformed("the vector does not have the size of the type");
+}
+
+void translate_move(Statement& statement) {
+  const bool whole_vectors = statement.take_one_of({"v2", "v4"}).has_value();
+  const Type type = statement.take_type();
+  statement.expect_no_more_modifiers();
+  statement.expect_operands(2);
+  const ptx::Operand& to = statement.operand(0);
+  const ptx::Operand& from = statement.operand(1);
+  if (whole_vectors) {
+    if (to.elements.empty() || to.elements.size() != from.elements.size()) statement.malformed("needs two vectors");
+    Values words = pack(statement, from.elements, type);
+    // Through copies, since the two vectors may share registers.
+    for (Value& word : words) word = statement.out().compute("mov.b32", {word});
+    unpack(statement, to.elements, type, words);
+  } else if (to.kind == OperandKind::Vector) {
+    unpack(statement, to.elements, element_type(statement, to, type), statement.read(from, type));
+  } else if (from.kind == OperandKind::Vector) {
+    statement.write(to, type, pack(statement, from.elements, element_type(statement, from, type)));
+  } else {
+    statement.write(to, type, statement.read(from, type));
+  }
+}
+
+/// and, or, xor and not treat each word alike.
+void translate_logic(Statement& statement) {
+  const Type type = statement.take_type();
+  statement.expect_no_more_modifiers();
+  const bool unary = statement.mnemonic() == "not";
+  statement.expect_operands(unary ? 2 : 3);
+  const Values to = statement.target(statement.operand(0), type);
+  const Values a = statement.read(statement.operand(1), type);
+  if (unary && type == Type::Pred) return statement.out().move(to[0], !a[0]);
+  const Values b = unary ? Values{} : statement.read(statement.operand(2), type);
+  const std::string name = with_type(statement.mnemonic(), type == Type::Pred ? type : Type::B32);
+  for (std::size_t word = 0; word < to.size(); ++word) {
+    statement.out().emit(name, {to[word]}, unary ? Values{a[word]} : Values{a[word], b[word]});
+  }
+}
+
+void select(Statement& statement, Type type, Value first) {
+  statement.expect_operands(4);
+  const Values to = statement.target(statement.operand(0), type);
+  const Values a = statement.read(statement.operand(1), type);
+  const Values b = statement.read(statement.operand(2), type);
+  for (std::size_t word = 0; word < to.size(); ++word) {
+    statement.out().emit("selp.b32", {to[word]}, {a[word], b[word], first});
+  }
+}
+
+void translate_select(Statement& statement) {
+  const Type type = statement.take_type();
+  statement.expect_no_more_modifiers();
+  select(statement, type, statement.read_word(statement.operand(3), Type::Pred));
+}
+
+Value compare(Statement& statement, const isa::Opcode& opcode, Values sources) {
+  const Value holds = statement.out().code.new_predicate();
+  statement.out().emit(opcode, {holds}, std::move(sources)).guard = kTrue;
+  return holds;
+}
+
+void translate_select_by_sign(Statement& statement) {
+  const bool flush = statement.take("ftz");
+  const Type tested = statement.take_type();
+  const Type type = statement.take_type();
+  statement.expect_no_more_modifiers();
+  if (size_of(tested) != 4) statement.unsupported();
+  const isa::Opcode opcode = statement.row(with_type(flush ? "setp.ge.ftz" : "setp.ge", tested));
+  select(statement, type,
+         compare(statement, opcode, {statement.read_word(statement.operand(3), tested), immediate(0)}));
+}
+
+/// setp, and `set`, which gives a number.
+void translate_comparison(Statement& statement) {
+  Emitter& out = statement.out();
+  const auto logic = statement.take_one_of({"and", "or", "xor"});
+  statement.expect_operands(logic ? 4 : 3);
+  const Type type = statement.take_type();
+  const Type result = statement.mnemonic() == "set" ? statement.take_type() : Type::Pred;
+  const std::string modifiers = statement.remainder().substr(statement.mnemonic().size());
+  const isa::Opcode opcode = statement.row(with_type("setp" + modifiers, type));
+
+  Values sources = statement.read(statement.operand(1), type);
+  append(sources, statement.read(statement.operand(2), type));
+  const Value holds = compare(statement, opcode, std::move(sources));
+  const auto combined = [&](Value value) {
+    if (!logic) return value;
+    return out.compute(with_type(*logic, Type::Pred), {value, statement.read_word(statement.operand(3), Type::Pred)});
+  };
+  const ptx::Operand& to = statement.operand(0);
+  if (result != Type::Pred) {
+    if (result != Type::F32 && result != Type::U32 && result != Type::S32) statement.unsupported();
+    const Value truth = immediate(result == Type::F32 ? 0x3F800000 : ~0U);
+    out.emit("selp.b32", statement.target(to, result), {truth, immediate(0), combined(holds)});
+  } else if (to.kind == OperandKind::Pair) {
+    const Value complement = combined(!holds);
+    statement.write(to.elements[0], Type::Pred, {combined(holds)});
+    statement.write(to.elements[1], Type::Pred, {complement});
+  } else {
+    statement.write(to, Type::Pred, {combined(holds)});
+  }
+}
+
+void translate_conversion(Statement& statement) {
+  const std::string spelling = statement.remainder();
+  if (const auto opcode = isa::find_opcode(spelling)) return translate_row(statement, *opcode);
+  const Type from = statement.take_type();
+  const Type to = statement.take_type();
+  statement.expect_no_more_modifiers();
+  if (is_float(from) || is_float(to) || from < Type::U8 || to < Type::U8) statement.unsupported();
+  statement.expect_operands(2);
+
+  Emitter& out = statement.out();
+  Values words = statement.read(statement.operand(1), from);
+  const auto extend = [&](Type type) {
+    if (size_of(type) < 4) words[0] = out.compute(with_type("extend", type), {words[0]});
+  };
+  if (size_of(from) < size_of(to)) extend(from);
+  if (size_of(to) < statement.register_bytes(statement.operand(0))) extend(to);
+  if (words.size() < isa::words_of(to)) {
+    words.push_back(is_signed(from) ? out.compute("shr.s32", {words[0], immediate(31)}) : immediate(0));
+  }
+  statement.write(statement.operand(0), to, words);
+}
+
+std::optional<std::uint32_t> window_of(Space space) {
+  if (space == Space::Shared) return kSharedWindow;
+  if (space == Space::Local) return kLocalWindow;
+  if (space == Space::Param) return kParamWindow;
+  return std::nullopt;
+}
+
+void translate_address_conversion(Statement& statement) {
+  const bool to_space = statement.take("to");
+  const auto space = statement.take_space();
+  const Type type = statement.take_type();
+  statement.expect_no_more_modifiers();
+  statement.expect_operands(2);
+  if (!space) statement.malformed("needs a state space");
+  Values words = statement.read(statement.operand(1), type);
+  if (const auto window = window_of(*space)) words = {words[0], immediate(to_space ? 0 : *window)};
+  statement.write(statement.operand(0), type, words);
+}
+
+void translate_space_test(Statement& statement) {
+  const auto space = statement.take_space();
+  statement.expect_no_more_modifiers();
+  statement.expect_operands(2);
+  if (!space || *space == Space::Const) statement.unsupported();
+  const Value high = statement.read(statement.operand(1), Type::U64)[1];
+  const auto window = window_of(*space);
+  statement.out().emit(window ? "setp.eq.u32" : "setp.lt.u32", statement.target(statement.operand(0), Type::Pred),
+                       {high, immediate(window.value_or(kSharedWindow))});
+}
+
+}  // namespace
+
+bool translate_data(Statement& statement) {
+  static const std::map<std::string_view, void (*)(Statement&)> kTranslators{
+      {"mov", translate_move},
+      {"and", translate_logic},
+      {"or", translate_logic},
+      {"xor", translate_logic},
+      {"not", translate_logic},
+      {"selp", translate_select},
+      {"slct", translate_select_by_sign},
+      {"setp", translate_comparison},
+      {"set", translate_comparison},
+      {"cvt", translate_conversion},
+      {"cvta", translate_address_conversion},
+      {"isspacep", translate_space_test},
+  };
+  const auto found = kTranslators.find(statement.mnemonic());
+  if (found != kTranslators.end()) found->second(statement);
+  return found != kTranslators.end();
+}
+
+void translate_row(Statement& statement, const isa::Opcode& opcode) {
+  const isa::Form& row = *opcode.form;
+  const std::size_t first_source = row.results.empty() ? 0 : 1;
+  statement.expect_operands(first_source + row.sources.size());
+  Values sources;
+  for (std::size_t index = 0; index < row.sources.size(); ++index) {
+    append(sources, statement.read(statement.operand(first_source + index), row.sources[index]));
+  }
+  Values results;
+  if (!row.results.empty()) {
+    // A second result, as in `d|p`, is optional.
+    const ptx::Operand& to = statement.operand(0);
+    const bool pair = to.kind == OperandKind::Pair && row.results.size() == 2;
+    results = statement.target(pair ? to.elements[0] : to, row.results[0]);
+    if (row.results.size() == 2) {
+      append(results,
+             statement.target(pair ? to.elements[1] : ptx::Operand{.kind = OperandKind::Sink}, row.results[1]));
+    }
+  }
+  statement.out().emit(opcode, std::move(results), std::move(sources));
+  if (!row.results.empty()) statement.widen(statement.operand(0), row.results[0]);
+}
+
+}  // namespace warpglass::simt::lower

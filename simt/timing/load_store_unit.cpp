@@ -1,0 +1,141 @@
+#include "simt/timing/load_store_unit.h"
+
+#include <algorithm>
+
+namespace warpglass::simt::timing {
+namespace {
+
+// From the load-use and stride measurements that docs/accuracy.md lists.
+constexpr Cycles kLatencyPerExtraPass = 2;
+constexpr unsigned kTagsPerCycle = 4;
+
+std::uint64_t l1_bytes(const DeviceSpec& device, std::uint32_t carveout_bytes) {
+  const std::uint64_t whole = std::uint64_t{device.l1_plus_shared_kib} * 1024;
+  return whole - std::min(whole, std::uint64_t{device.l1_reserved_kib} * 1024 + carveout_bytes);
+}
+
+}  // namespace
+
+LoadStoreUnit::LoadStoreUnit(const DeviceSpec& device, std::uint32_t carveout_bytes)
+    : device_(device),
+      l1_(l1_bytes(device, carveout_bytes), device.l1_ways, device.cache_replacement),
+      in_flight_until_(device.l1_misses_in_flight) {}
+
+void LoadStoreUnit::begin(Cycles now, std::uint32_t warp, const MachineInstruction& instruction) {
+  start_ = free_at_ = std::max(now, free_at_);
+  current_ = {.warp = warp, .instruction = &instruction, .ready = now + 1};
+  current_waiter_ = kNobody;
+}
+
+void LoadStoreUnit::occupy(Cycles cycles) {
+  free_at_ += std::max<Cycles>(cycles, device_.memory_issue_interval);
+  busy_cycles_ += std::max<Cycles>(cycles, device_.memory_issue_interval);
+}
+
+void LoadStoreUnit::shuffle() {
+  occupy(1);
+  current_.ready = start_ + device_.shuffle_latency;
+}
+
+void LoadStoreUnit::access(const Op& op, const exec::AccessRecord& record, std::span<const exec::LineAccess> lines,
+                           std::uint64_t first_local_line, Counters& counters) {
+  const Cycles passes = std::max<Cycles>(record.wavefronts, ceil_div<std::size_t>(lines.size(), kTagsPerCycle));
+  const Cycles latency = record.space == Space::Shared ? device_.shared_latency
+                         : lines.empty()               ? device_.constant_latency
+                                                       : device_.l1_latency;
+  current_.ready = std::max(current_.ready, free_at_ + latency + kLatencyPerExtraPass * (passes - 1));
+  const bool is_local = record.space == Space::Local;
+  for (const exec::LineAccess access : lines) {
+    const std::uint64_t line = access.line + (is_local ? first_local_line : 0);
+    Request request{.line = line, .sectors = static_cast<std::uint8_t>(access.sectors), .repeats = record.repeats};
+    counters[Counter::L1Lookups] += count_sectors(request.sectors);
+    if (op.effect == isa::Effect::Store) {
+      // L1 writes through. Only local memory, which will be read again, allocates on a write.
+      Cache::Line* held = is_local ? &l1_.claim(line).line : l1_.find(line);
+      if (held != nullptr) {
+        counters[Counter::L1Hits] += count_sectors(request.sectors & held->present);
+        held->present |= request.sectors;
+      }
+      request.kind = Request::Kind::Write;
+      send(request, nullptr, false);
+    } else if (op.access.bypass_l1 && !is_local) {
+      request.kind = op.effect == isa::Effect::Atomic ? Request::Kind::Atomic : Request::Kind::Read;
+      send(request, nullptr, op.result_count != 0);
+    } else {
+      read_through_l1(line, request.sectors, counters);
+    }
+  }
+  occupy(passes);
+}
+
+void LoadStoreUnit::read_through_l1(std::uint64_t line, unsigned sectors, Counters& counters) {
+  Cache::Line& held = l1_.claim(line).line;
+  counters[Counter::L1Hits] += count_sectors(sectors & held.present);
+  if ((sectors & held.filling) != 0) {
+    if ((held.filled_at & kAwaitingAnswer) != 0) {
+      followers_.emplace(held.filled_at & ~kAwaitingAnswer, wait());
+    } else {
+      current_.ready = std::max(current_.ready, held.filled_at);
+    }
+  }
+  const auto missing = static_cast<std::uint8_t>(sectors & ~held.present);
+  if (missing == 0) return;
+  held.filling = (held.filled_at > start_ ? held.filling : 0) | missing;
+  held.present |= missing;
+  held.filled_at = kAwaitingAnswer | send({.line = line, .sectors = missing}, &held, true);
+}
+
+std::uint32_t LoadStoreUnit::wait() {
+  if (current_waiter_ == kNobody) {
+    if (spare_waiters_.empty()) {
+      spare_waiters_.push_back(waiters_.size());
+      waiters_.emplace_back();
+    }
+    current_waiter_ = spare_waiters_.back();
+    spare_waiters_.pop_back();
+  }
+  ++current_.unanswered;
+  return current_waiter_;
+}
+
+std::uint64_t LoadStoreUnit::send(Request request, Cache::Line* fills, bool awaited) {
+  const std::uint64_t number = first_number_ + outstanding_.size();
+  // With too many requests in flight, the whole unit waits for the oldest.
+  Cycles& oldest_done = in_flight_until_[number % in_flight_until_.size()];
+  free_at_ = std::max(free_at_, oldest_done);
+  link_free_at_ = std::max(link_free_at_, static_cast<double>(free_at_));
+  request.sent = static_cast<Cycles>(link_free_at_);
+  request.source_line = current_.instruction->line;
+  link_free_at_ += static_cast<double>(count_sectors(request.sectors) * kSectorBytes) / device_.sm_l2_bytes_per_cycle;
+  oldest_done = request.sent + device_.l2_latency;  // The earliest it could be, until the answer is known.
+  outstanding_.push_back({.request = request, .fills = fills, .waiter = awaited ? wait() : kNobody});
+  return number;
+}
+
+std::optional<Cycles> LoadStoreUnit::end() {
+  if (current_waiter_ == kNobody) return current_.ready;
+  waiters_[current_waiter_] = current_;
+  return std::nullopt;
+}
+
+void LoadStoreUnit::collect(std::vector<Pending>& completed) {
+  for (; taken_ != 0; --taken_, ++first_number_, outstanding_.pop_front()) {
+    const Outstanding& done = outstanding_.front();
+    const auto notify = [&](std::uint32_t waiter) {
+      Pending& pending = waiters_[waiter];
+      pending.ready = std::max(pending.ready, done.answered);
+      if (--pending.unanswered != 0) return;
+      completed.push_back(pending);
+      spare_waiters_.push_back(waiter);
+    };
+    if (done.waiter != kNobody) notify(done.waiter);
+    for (; !followers_.empty() && followers_.top().first == first_number_; followers_.pop())
+      notify(followers_.top().second);
+    if (done.fills != nullptr && done.fills->filled_at == (kAwaitingAnswer | first_number_))
+      done.fills->filled_at = done.answered;
+    Cycles& until = in_flight_until_[first_number_ % in_flight_until_.size()];
+    until = std::max(until, done.answered);
+  }
+}
+
+}  // namespace warpglass::simt::timing

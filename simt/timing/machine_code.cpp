@@ -1,0 +1,89 @@
+#include "simt/timing/machine_code.h"
+
+#include <algorithm>
+
+namespace warpglass::simt::timing {
+namespace {
+
+using enum Counter;
+
+constexpr std::uint32_t kFmasPerTensorInstruction = 16 * 8 * 16;
+
+struct Part {
+  unsigned count;
+  MachineInstruction instruction;
+};
+
+std::array<Part, 8> parts_of(const Op& op, const DeviceSpec& device) {
+  const auto math = [&](Pipe pipe, std::uint32_t work, std::uint32_t rate, std::uint32_t latency) {
+    const std::uint32_t interval = std::min(ceil_div(work * device.schedulers_per_sm, rate), 0xFFFFU);
+    return MachineInstruction{.pipe = pipe,
+                              .throttle = StallMathPipeThrottle,
+                              .dependence = pipe == Pipe::Sfu ? StallShortScoreboard : StallWait,
+                              .interval = static_cast<std::uint16_t>(interval),
+                              .latency = std::max(latency, interval)};
+  };
+  const Space space = op.access.space;
+  const bool through_l1 =
+      op.accesses_memory() && (space == Space::Generic || space == Space::Global || space == Space::Local);
+  const MachineInstruction memory{.pipe = Pipe::Memory,
+                                  .throttle = through_l1 ? StallLgThrottle : StallMioThrottle,
+                                  .dependence = through_l1 ? StallLongScoreboard : StallShortScoreboard,
+                                  .latency = device.shuffle_latency};
+  // A thread's index comes over the same slow path as a shuffle.
+  const bool special = op.effect == isa::Effect::Special;
+  const MachineInstruction control{.pipe = Pipe::Control,
+                                   .throttle = StallMathPipeThrottle,
+                                   .dependence = special ? StallShortScoreboard : StallWait,
+                                   .latency = special ? device.shuffle_latency : device.int32_latency};
+  const isa::Cost& cost = op.form->cost;
+  return {
+      {{cost.sfu, math(Pipe::Sfu, kWarpSize, device.sfu_lanes, device.sfu_latency)},
+       {cost.imad, math(Pipe::Fma, kWarpSize, device.int32_lanes, device.int32_latency)},
+       {cost.fma, math(Pipe::Fma, kWarpSize, device.fp32_lanes, device.fp32_latency)},
+       {cost.fp64, math(Pipe::Fp64, kWarpSize, device.fp64_lanes, device.fp64_latency)},
+       {cost.tensor, math(Pipe::Tensor, kFmasPerTensorInstruction, device.tensor_fma_per_cycle, device.tensor_latency)},
+       {cost.alu, math(Pipe::Alu, kWarpSize, device.int32_lanes, device.int32_latency)},
+       {cost.shuffle, memory},
+       {cost.other, op.accesses_memory() ? memory : control}}};
+}
+
+/// Lists the op's registers, results first, and returns how many there are.
+std::uint8_t list_registers(const Op& op, const Program& program, MachineInstruction& instruction) {
+  std::uint8_t count = 0;
+  const auto add = [&](isa::Slot slot, bool is_predicate) {
+    if (is_predicate ? slot >= 2 : slot >= 0)
+      instruction.registers[count++] = is_predicate ? program.word_slots + slot / 2 : slot;
+  };
+  for (unsigned operand = 0; operand < op.operand_count; ++operand) add(op.operands[operand], op.is_predicate(operand));
+  add(op.guard, true);
+  return count;
+}
+
+}  // namespace
+
+MachineCode::MachineCode(const Program& program, const DeviceSpec& device)
+    : scoreboard_entries(program.word_slots + program.predicate_slots) {
+  for (const Op& op : program.ops) {
+    const Pc pc = starts.size();
+    starts.push_back(instructions.size());
+    std::uint32_t chain_latency = 0;
+    for (auto [count, instruction] : parts_of(op, device)) {
+      instruction.pc = pc;
+      instruction.line = op.line;
+      instructions.insert(instructions.end(), count, instruction);
+      chain_latency += count * instruction.latency;
+    }
+    MachineInstruction& first = instructions[starts.back()];
+    first.first = true;
+    first.awaited_count = list_registers(op, program, first);
+    MachineInstruction& last = instructions.back();
+    list_registers(op, program, last);
+    last.result_count = op.result_count;
+    last.effect = op.effect;
+    last.chain_latency = chain_latency;
+  }
+  starts.push_back(instructions.size());
+}
+
+}  // namespace warpglass::simt::timing

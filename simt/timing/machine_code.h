@@ -1,0 +1,49 @@
+// A program as the machine instructions that a warp scheduler issues, with the device's rates and latencies.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "simt/core/counters.h"
+#include "simt/devices/spec.h"
+#include "simt/lower/program.h"
+
+namespace warpglass::simt::timing {
+
+/// What a warp scheduler issues to.
+enum class Pipe : std::uint8_t { Fma, Alu, Fp64, Sfu, Tensor, Memory, Control, Count };
+inline constexpr std::size_t kPipes = static_cast<std::size_t>(Pipe::Count);
+
+/// An op that expands to several instructions reads its operands with the first and writes its results with the last.
+struct MachineInstruction {
+  Pipe pipe{};
+  isa::Effect effect{};  ///< None for all but the op's last instruction.
+  Counter throttle{};    ///< The stall of a warp that finds the pipe busy.
+  Counter dependence{};  ///< The stall of a warp that needs the results.
+  bool first = false;
+  std::uint8_t awaited_count = 0;
+  std::uint8_t result_count = 0;
+  std::uint16_t interval = 1;  ///< Cycles for which it holds the pipe.
+  std::uint32_t latency = 0;
+  std::uint32_t chain_latency = 0;  ///< From the issue of the op's first instruction to its results.
+  Pc pc = 0;
+  std::uint32_t line = 0;
+  std::array<std::uint16_t, isa::Operation::kMaxOperands + 1> registers{};  ///< Scoreboard entries, results first.
+
+  [[nodiscard]] std::span<const std::uint16_t> awaited() const { return {registers.data(), awaited_count}; }
+  [[nodiscard]] std::span<const std::uint16_t> results() const { return {registers.data(), result_count}; }
+};
+
+struct MachineCode {
+  MachineCode(const Program& program, const DeviceSpec& device);
+
+  [[nodiscard]] const MachineInstruction* at(Pc pc) const { return instructions.data() + starts[pc]; }
+
+  std::vector<MachineInstruction> instructions;
+  std::vector<std::uint32_t> starts;  ///< By pc, and one more for the end.
+  std::uint32_t scoreboard_entries = 0;
+};
+
+}  // namespace warpglass::simt::timing

@@ -1,0 +1,59 @@
+// How a warp scheduler chooses among the warps that could issue.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <variant>
+
+#include "simt/devices/spec.h"
+#include "simt/isa/operation.h"
+
+namespace warpglass::simt::timing {
+
+/// Bit i stands for the scheduler's warp i.
+using WarpSet = std::uint32_t;
+
+/// Stays with one warp until it stalls, then takes the one that has been resident longest.
+struct GreedyThenOldest {
+  unsigned pick(WarpSet eligible, std::span<const std::uint64_t> arrival_order) {
+    if ((eligible >> last & 1) != 0) return last;
+    last = std::countr_zero(eligible);
+    isa::for_each_lane(eligible,
+                       [&](unsigned warp) { last = arrival_order[warp] < arrival_order[last] ? warp : last; });
+    return last;
+  }
+
+  unsigned last = 0;
+};
+
+/// Takes turns.
+struct LooseRoundRobin {
+  unsigned pick(WarpSet eligible, std::span<const std::uint64_t> /*arrival_order*/) {
+    const unsigned next = last + 1;
+    return last = (next + std::countr_zero(std::rotr(eligible, static_cast<int>(next)))) % 32;
+  }
+
+  unsigned last = 31;
+};
+
+/// Takes turns within a group of four, and moves on to the next group only when all of them stall, so that groups
+/// reach their long waits at different times (Narasiman et al., MICRO 2011).
+struct TwoLevel {
+  unsigned pick(WarpSet eligible, std::span<const std::uint64_t> arrival_order) {
+    const WarpSet in_group = eligible & WarpSet{0xF} << (turns.last / 4 * 4);
+    return turns.pick(in_group != 0 ? in_group : eligible, arrival_order);
+  }
+
+  LooseRoundRobin turns;
+};
+
+using Policy = std::variant<GreedyThenOldest, LooseRoundRobin, TwoLevel>;
+
+inline Policy make_policy(SchedulerPolicy name) {
+  if (name == SchedulerPolicy::LooseRoundRobin) return LooseRoundRobin{};
+  if (name == SchedulerPolicy::TwoLevel) return TwoLevel{};
+  return GreedyThenOldest{};
+}
+
+}  // namespace warpglass::simt::timing

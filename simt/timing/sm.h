@@ -1,0 +1,120 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "simt/exec/block.h"
+#include "simt/timing/load_store_unit.h"
+#include "simt/timing/scheduler.h"
+
+namespace warpglass::simt::timing {
+
+/// A streaming multiprocessor. Its warps execute a little ahead and leave records, which it issues cycle by cycle;
+/// it never computes a value. Between two calls of `run` nothing outside can reach it, so SMs run in parallel.
+class Sm {
+ public:
+  Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code);
+  Sm(Sm&&) = default;
+
+  /// Blocks must be given in the order of their starts, and only while there is room for them.
+  void give_block(std::uint64_t block, Cycles start);
+  /// Simulates the cycles from `begin` up to `end`. A fault is kept in the grid.
+  void run(Cycles begin, Cycles end);
+
+  /// An atomic or volatile access that was issued in the last `run`, and waits for its place in the device's order.
+  struct Commit {
+    Cycles issued;
+    std::uint32_t warp;
+  };
+  void commit(const Commit& access);
+
+  /// An answer from L2 has been stored for this cycle.
+  void note_answer(Cycles cycle) { next_event_ = std::min(next_event_, cycle); }
+  [[nodiscard]] Cycles next_event() const { return next_event_; }
+  [[nodiscard]] std::uint64_t issued() const { return issued_; }
+  [[nodiscard]] std::vector<exec::Block*> resident_blocks() const;
+  void add_launch_counters(Counters& counters) const;
+
+  LoadStoreUnit memory;
+  std::vector<Commit> commits;  ///< Each list is cleared by whoever reads it.
+  std::vector<Cycles> block_ends;
+
+ private:
+  struct Warp {
+    const MachineInstruction* next = nullptr;
+    const MachineInstruction* stretch_end = nullptr;
+    std::uint64_t* scoreboard =
+        nullptr;  ///< By register: the cycle it is ready, shifted left, and the stall until then.
+    Cycles last_issue = 0;
+    Cycles op_start = 0;
+    Cycles paused_until = 0;
+    Cycles ready_at = 0;
+    Counter pause{};
+    Counter dependence{};
+    enum class Waits : std::uint8_t { No, ForAnswer, AtBarrier } waits = Waits::No;
+    bool held = false;  ///< `next` has not been executed; that happens when it issues.
+    std::uint8_t scheduler = 0;
+    std::uint8_t seat = 0;  ///< Its number within that scheduler.
+    std::uint32_t stretch = 0;
+    std::uint32_t next_access = 0;
+    std::uint32_t next_line = 0;
+    Pc following_pc = 0;  ///< Where it goes on if it does not jump.
+    std::uint32_t slot = 0;
+    exec::Warp* lanes = nullptr;
+    exec::Records records;
+  };
+
+  struct Slot {
+    std::unique_ptr<exec::Block> block;
+    std::uint32_t warps_left = 0;
+  };
+
+  /// Counts the cycles in which something has at least one resident warp.
+  struct Activity {
+    std::uint32_t warps = 0;
+    Cycles cycles = 0;
+
+    void enter(Cycles now) { cycles -= warps++ == 0 ? now : 0; }
+    void leave(Cycles now) { cycles += --warps == 0 ? now : 0; }
+  };
+
+  /// A quarter of the SM on today's GPUs.
+  struct Partition {
+    Scheduler scheduler;
+    Activity activity;
+    std::vector<Cycles> queue;  ///< When each of its last memory instructions left the queue.
+    std::size_t queue_head = 0;
+  };
+
+  void start_block(Cycles now);
+  void take_answers(Cycles now);
+  void issue(Partition& partition, Warp& warp, Cycles throttled, Cycles now);
+  void count_stalls(const Warp& warp, Cycles throttled, Cycles now);
+  void issue_memory(Warp& warp, const MachineInstruction& instruction, Cycles now);
+  void apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles now);
+  void advance(Warp& warp, Cycles now);
+  void fetch(Warp& warp, Cycles now);
+  void await_operands(Warp& warp);
+  void wake_released(Warp& cause, Cycles now);
+  void retire(Warp& warp, Cycles now);
+
+  std::uint32_t index_;
+  exec::Grid& grid_;
+  const DeviceSpec& device_;
+  const MachineCode& code_;
+  exec::Worker* worker_ = nullptr;
+  exec::Block* executing_ = nullptr;  // Where a fault would come from.
+  std::vector<Partition> partitions_;
+  std::vector<Slot> slots_;
+  std::vector<Warp> warps_;  // By slot, then by index in the block.
+  std::vector<std::uint64_t> scoreboards_;
+  std::deque<std::pair<Cycles, std::uint64_t>> arrivals_;
+  std::vector<LoadStoreUnit::Pending> completed_;
+  std::vector<std::uint32_t> committed_;
+  Activity activity_;
+  Cycles next_event_ = kNever;
+  std::uint64_t issued_ = 0;
+};
+
+}  // namespace warpglass::simt::timing

@@ -1,0 +1,255 @@
+// Time advances in epochs no longer than L2's latency. Nothing that one SM does in an epoch can reach another before
+// it ends, so they run in parallel; then their atomics, requests and finished blocks are taken in (cycle, SM) order.
+#include "simt/timing/timed_launch.h"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "simt/core/error.h"
+#include "simt/exec/functional.h"
+#include "simt/timing/sm.h"
+
+namespace warpglass::simt::timing {
+namespace {
+
+using enum Counter;
+
+// A warp stands still from an atomic's issue to the end of the epoch, so kernels with atomics get short ones.
+constexpr Cycles kEpochWithCommits = 16;
+constexpr Cycles kCyclesBetweenLooks = 1 << 18;
+constexpr std::uint64_t kIssuesWorthSharing = 128;
+
+// A very large grid is timed until it has run this much, which is enough for the largest L2 to settle.
+constexpr std::uint64_t kEnoughInstructions = 8'000'000;
+constexpr std::uint64_t kEnoughWaves = 2;
+
+class TimedLaunch {
+ public:
+  TimedLaunch(exec::Grid& grid, const MachineCode& code, MemorySystem& memory, bool may_extrapolate)
+      : grid_(grid),
+        device_(grid.environment.device),
+        memory_(memory),
+        wave_(std::uint64_t{grid.occupancy.blocks_per_sm} * device_.sm_count),
+        timed_blocks_(grid.block_count()),
+        may_extrapolate_(may_extrapolate),
+        epoch_(
+            std::min<Cycles>(device_.l2_latency, std::max<Cycles>(device_.block_launch_latency, kEpochWithCommits))) {
+    if (grid.executable.commits) epoch_ = std::min(epoch_, kEpochWithCommits);
+    const std::uint32_t used = std::min<std::uint64_t>(device_.sm_count, grid.block_count());
+    sms_.reserve(used);
+    for (std::uint32_t index = 0; index < used; ++index) sms_.emplace_back(index, grid, code);
+  }
+
+  Measurement run() {
+    memory_.begin_launch();
+    while (next_block_ < std::min(wave_, timed_blocks_)) dispatch(sms_[next_block_ % sms_.size()], kFirstCycle);
+    for (Cycles begin = kFirstCycle; begin != kNever; begin = next_begin(begin + epoch_)) {
+      run_sms(begin, begin + epoch_);
+      commit_accesses();
+      serve_requests(begin, begin + epoch_);
+      replace_blocks(begin + epoch_);
+      look_for_hang(begin);
+    }
+    if (blocks_done_ != timed_blocks_) throw std::logic_error("the timing model lost a warp");
+
+    Measurement result{.lines = grid_.line_counters()};
+    result.launch[ElapsedCycles] = last_event_ - kFirstCycle;
+    for (const Sm& sm : sms_) sm.add_launch_counters(result.launch);
+    if (timed_blocks_ < grid_.block_count()) extrapolate(result);
+    total_lines(result);
+    return result;
+  }
+
+ private:
+  static constexpr Cycles kFirstCycle = 1;  // So that a warp has a cycle before its first.
+
+  struct Mark {
+    Cycles cycle;
+    std::uint64_t issued;
+    std::vector<Counters> lines;
+  };
+
+  struct Sent {
+    const Request* request;
+    Cycles* answered;
+    std::uint32_t sm;
+  };
+
+  void dispatch(Sm& sm, Cycles earliest) {
+    dispatcher_free_at_ = std::max(dispatcher_free_at_, static_cast<double>(earliest));
+    sm.give_block(next_block_++, static_cast<Cycles>(dispatcher_free_at_));
+    dispatcher_free_at_ += 1 / device_.blocks_per_cycle;
+  }
+
+  [[nodiscard]] Cycles next_begin(Cycles earliest) const {
+    Cycles next = kNever;
+    for (const Sm& sm : sms_) next = std::min({next, sm.next_event(), sm.memory.next_request()});
+    return std::max(next, earliest);
+  }
+
+  void run_sms(Cycles begin, Cycles end) {
+    const auto run_range = [&](const tbb::blocked_range<std::size_t>& range) {
+      for (Sm& sm : std::span(sms_).subspan(range.begin(), range.size())) {
+        if (sm.next_event() < end) sm.run(begin, end);
+      }
+    };
+    const tbb::blocked_range<std::size_t> all(0, sms_.size());
+    if (grid_.environment.threads == 1 || recent_issues_ < kIssuesWorthSharing) {
+      run_range(all);
+    } else {
+      tbb::parallel_for(all, run_range, affinity_);
+    }
+    grid_.rethrow();
+    const std::uint64_t before = std::exchange(issued_, 0);
+    for (const Sm& sm : sms_) issued_ += sm.issued();
+    recent_issues_ = (recent_issues_ + issued_ - before) / 2;
+  }
+
+  void commit_accesses() {
+    if (!grid_.executable.commits) return;
+    std::vector<std::pair<Sm::Commit, Sm*>> accesses;
+    for (Sm& sm : sms_) {
+      for (const Sm::Commit& access : sm.commits) accesses.emplace_back(access, &sm);
+      sm.commits.clear();
+    }
+    std::ranges::stable_sort(accesses, {}, [](const auto& access) { return access.first.issued; });
+    for (const auto& [access, sm] : accesses) sm->commit(access);
+    grid_.rethrow();
+  }
+
+  void serve_requests(Cycles begin, Cycles end) {
+    // A counting sort by cycle, which keeps the order of the SMs.
+    sent_.clear();
+    first_in_cycle_.assign(epoch_ + 1, 0);
+    const auto cycle_of = [&](const Request& request) { return std::max(request.sent, begin) - begin; };
+    for (std::uint32_t index = 0; index < sms_.size(); ++index) {
+      sms_[index].memory.take_requests(end, [&](const Request& request, Cycles& answered) {
+        sent_.push_back({&request, &answered, index});
+        ++first_in_cycle_[cycle_of(request) + 1];
+      });
+    }
+    if (sent_.empty()) return;
+    std::partial_sum(first_in_cycle_.begin(), first_in_cycle_.end(), first_in_cycle_.begin());
+    ordered_.resize(sent_.size());
+    for (const Sent& sent : sent_) ordered_[first_in_cycle_[cycle_of(*sent.request)]++] = sent;
+
+    std::vector<Counters>& lines = grid_.worker().lines;
+    for (const Sent& sent : ordered_) {
+      *sent.answered = memory_.serve(*sent.request, sent.sm, lines[sent.request->source_line]);
+      sms_[sent.sm].note_answer(*sent.answered);
+      last_event_ = std::max(last_event_, *sent.answered);
+    }
+  }
+
+  void replace_blocks(Cycles now) {
+    ended_.clear();
+    for (Sm& sm : sms_) {
+      for (const Cycles end : sm.block_ends) ended_.emplace_back(end, &sm);
+      sm.block_ends.clear();
+    }
+    std::ranges::sort(ended_);
+    for (const auto& [end, sm] : ended_) {
+      ++blocks_done_;
+      last_event_ = std::max(last_event_, end);
+      last_look_ = now;
+      if (may_extrapolate_ && blocks_done_ % wave_ == 0 && timed_blocks_ == grid_.block_count()) mark_wave(now);
+      if (next_block_ < timed_blocks_) dispatch(*sm, std::max(now, end + device_.block_launch_latency));
+    }
+  }
+
+  /// Decides, as each wave ends, whether enough have been timed. Only whole waves are left out, so the tail stays.
+  void mark_wave(Cycles now) {
+    if (grid_.block_count() - next_block_ < wave_) return;
+    marks_.push_back({.cycle = now, .issued = issued_, .lines = grid_.line_counters()});
+    if (marks_.size() < kEnoughWaves || issued_ < kEnoughInstructions ||
+        issued_ == marks_[(marks_.size() - 1) / 2].issued)
+      return;
+    timed_blocks_ = next_block_ + (grid_.block_count() - next_block_) % wave_;
+  }
+
+  /// Runs the remaining blocks untimed, and charges their instructions at the rate of the later timed waves.
+  void extrapolate(Measurement& result) {
+    exec::run_functional(grid_, timed_blocks_);
+    result.lines = grid_.line_counters();
+    std::uint64_t instructions = 0;
+    for (const Counters& line : result.lines) instructions += line[Instructions];
+    const Mark& from = marks_[(marks_.size() - 1) / 2];
+    const Mark& to = marks_.back();
+    const double factor = static_cast<double>(instructions - issued_) / static_cast<double>(to.issued - from.issued);
+    for (std::size_t line = 0; line < result.lines.size(); ++line) {
+      Counters steady = to.lines[line];
+      for (std::size_t index = 0; index < steady.values.size(); ++index)
+        steady.values[index] -= from.lines[line].values[index];
+      add_scaled(result.lines[line], steady, factor, kFirstTimedCounter, kFirstLaunchCounter);
+    }
+    const Counters timed = result.launch;
+    const double more_time =
+        factor * static_cast<double>(to.cycle - from.cycle) / static_cast<double>(timed[ElapsedCycles]);
+    const double more_work = static_cast<double>(instructions - issued_) / static_cast<double>(issued_);
+    add_scaled(result.launch, timed, more_time, ElapsedCycles, FmaBusyCycles);
+    add_scaled(result.launch, timed, more_work, FmaBusyCycles, Count);
+    result.extrapolated = true;
+  }
+
+  void look_for_hang(Cycles now) {
+    if (now < last_look_ + kCyclesBetweenLooks) return;
+    last_look_ = now;
+    exec::Block* first = nullptr;
+    bool all_stuck = true;
+    for (const Sm& sm : sms_) {
+      for (exec::Block* block : sm.resident_blocks()) {
+        all_stuck &= block->is_stuck();
+        if (!block->finished() && (first == nullptr || block->index < first->index)) first = block;
+      }
+    }
+    if (all_stuck && first != nullptr)
+      exec::guarded(*first, [&] { first->stop(ErrorKind::Limit, exec::kEndlessLoop); });
+    grid_.rethrow();
+  }
+
+  exec::Grid& grid_;
+  const DeviceSpec& device_;
+  MemorySystem& memory_;
+  std::uint64_t wave_;
+  std::uint64_t timed_blocks_;
+  bool may_extrapolate_;
+  Cycles epoch_;
+  std::vector<Sm> sms_;
+  tbb::affinity_partitioner affinity_;
+
+  std::uint64_t next_block_ = 0;
+  std::uint64_t blocks_done_ = 0;
+  double dispatcher_free_at_ = 0;
+  std::uint64_t issued_ = 0;
+  std::uint64_t recent_issues_ = 0;
+  Cycles last_event_ = 0;
+  Cycles last_look_ = 0;
+  std::vector<Mark> marks_;
+
+  std::vector<Sent> sent_;
+  std::vector<Sent> ordered_;
+  std::vector<std::uint32_t> first_in_cycle_;
+  std::vector<std::pair<Cycles, Sm*>> ended_;
+};
+
+}  // namespace
+
+Measurement run_timed(exec::Grid& grid, const MachineCode& code, MemorySystem& memory, bool may_extrapolate) {
+  return TimedLaunch(grid, code, memory, may_extrapolate).run();
+}
+
+void total_lines(Measurement& measurement) {
+  for (const Counters& line : measurement.lines) measurement.launch += line;
+}
+
+void add_scaled(Counters& to, const Counters& from, double factor, Counter first, Counter end) {
+  for (auto index = static_cast<std::size_t>(first); index < static_cast<std::size_t>(end); ++index) {
+    const std::uint64_t count = from.values[index];
+    to.values[index] += factor == 1 ? count : std::llround(factor * static_cast<double>(count));
+  }
+}
+
+}  // namespace warpglass::simt::timing
