@@ -64,14 +64,14 @@ struct Max {
 
   template <class T>
   HOST_DEVICE static T apply(T a, T b) {
-    return a > b || a != a ? a : b;  // Only a NaN differs from itself, and a NaN on either side wins.
+    return a > b || std::isnan(a) ? a : b;  // A NaN on either side wins.
   }
 };
 
 /// Whether `value` takes the place of `best` in a search for the first maximum. A NaN counts as the largest.
 template <class T>
 HOST_DEVICE bool beats(T value, T best) {
-  return !(value <= best) && best == best;
+  return !(value <= best) && !std::isnan(best);
 }
 
 /// 32 random bits that depend only on a key and a position, so threads share no state and every backend agrees.

@@ -15,7 +15,7 @@ class Optimizer {
   /// Updates every parameter that has a gradient, and clears that gradient.
   void step();
 
-  /// A copy of what it has gathered, by position of the parameter: "0.steps", "0.exp_avg", "0.exp_avg_sq", ...
+  /// What it has gathered, by position of the parameter: "0.steps", "0.exp_avg", "0.exp_avg_sq", ...
   /// A parameter that has never been updated has no entries.
   [[nodiscard]] State state() const;
   /// Changes nothing unless it fits this kind of optimizer and these parameters.

@@ -1,1 +1,1 @@
-warpglass_part(tensor_device USES tensor_backend)
+warpglass_part(tensor_device USES tensor_backend warpglass_kernels)

@@ -10,7 +10,7 @@ namespace warpglass::testing {
 
 /// Checks that `action` throws an Error of this kind whose message holds every fragment.
 template <class Action>
-void check_error(ErrorKind kind, std::initializer_list<std::string_view> fragments, Action action) {
+void check_error(ErrorKind kind, std::initializer_list<std::string_view> fragments, const Action& action) {
   try {
     action();
     BOOST_ERROR("no error was thrown");

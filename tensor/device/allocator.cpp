@@ -1,0 +1,91 @@
+#include "tensor/device/allocator.h"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+
+#include "simt/core/error.h"
+#include "tensor/device/launcher.h"
+
+namespace warpglass {
+namespace {
+
+/// Sizes go up in steps of an eighth, so that tensors that grow a little at a time share a few sizes of block.
+std::uint64_t block_size(std::uint64_t bytes) {
+  const std::uint64_t step = std::max<std::uint64_t>(std::bit_floor(bytes) / 8, 512);
+  return std::max<std::uint64_t>((bytes + step - 1) / step, 1) * step;
+}
+
+}  // namespace
+
+class CachingAllocator::DeviceStorage final : public Storage {
+ public:
+  DeviceStorage(std::shared_ptr<CachingAllocator> owner, DType dtype, std::int64_t size)
+      : Storage(dtype, size),
+        owner_(std::move(owner)),
+        block_bytes_(block_size(size * size_of(dtype))),
+        address_(owner_->take(block_bytes_)) {}
+  ~DeviceStorage() override { owner_->give_back(address_, block_bytes_); }
+
+  [[nodiscard]] simt::Gpu& gpu() const { return owner_->device_.gpu(); }
+  [[nodiscard]] std::optional<std::uint64_t> device_address() const override { return address_; }
+  [[nodiscard]] std::byte* bytes() const override { return gpu().memory().bytes(address_, block_bytes_).data(); }
+
+  void read(std::span<std::byte> to, std::size_t first_byte) const override {
+    const Labelled labelled(gpu());
+    gpu().copy_to_host(to, address_ + first_byte);
+    gpu().timeline().advance_host(gpu().timeline().end_of(simt::kDefaultStream));
+  }
+
+  void write(std::span<const std::byte> from) override {
+    const Labelled labelled(gpu());
+    gpu().copy_to_device(address_, from);
+  }
+
+ private:
+  std::shared_ptr<CachingAllocator> owner_;
+  std::uint64_t block_bytes_;
+  std::uint64_t address_;
+};
+
+std::shared_ptr<Storage> CachingAllocator::allocate(DType dtype, std::int64_t size) {
+  if (size > INT_MAX) fail(ErrorKind::Limit, "a tensor on simt has fewer than 2^31 elements, not {}", size);
+  return std::make_shared<DeviceStorage>(shared_from_this(), dtype, size);
+}
+
+bool CachingAllocator::reaches(const Storage& storage) const {
+  const auto* const on_device = dynamic_cast<const DeviceStorage*>(&storage);
+  return on_device != nullptr && &on_device->gpu() == &device_.gpu();
+}
+
+std::uint64_t CachingAllocator::take(std::uint64_t bytes) {
+  std::uint64_t address = 0;
+  if (std::set<std::uint64_t>& spare = cached_[bytes]; !spare.empty()) {
+    address = spare.extract(spare.begin()).value();
+  } else {
+    simt::DeviceMemory& memory = device_.gpu().memory();
+    if (memory.used() + bytes > memory.capacity()) release_cached();
+    address = memory.allocate(bytes);
+    use_.reserved += bytes;
+  }
+  use_.allocated += bytes;
+  use_.peak_allocated = std::max(use_.peak_allocated, use_.allocated);
+  device_.gpu().run().note_memory(use_.allocated);
+  use_.peak_reserved = std::max(use_.peak_reserved, use_.reserved);
+  return address;
+}
+
+void CachingAllocator::give_back(std::uint64_t address, std::uint64_t bytes) {
+  cached_[bytes].insert(address);
+  use_.allocated -= bytes;
+}
+
+void CachingAllocator::release_cached() {
+  for (const auto& [bytes, addresses] : cached_) {
+    for (const std::uint64_t address : addresses) device_.gpu().memory().free(address);
+  }
+  cached_.clear();
+  use_.reserved = use_.allocated;
+}
+
+}  // namespace warpglass

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "tensor/storage/storage.h"
+#include "warpglass/backend.h"
+
+namespace warpglass {
+
+/// Keeps freed device memory for the next tensor of about that size, as real frameworks do. A training step then
+/// allocates nothing, and finds its memory where the last step left it in the caches.
+class CachingAllocator : public std::enable_shared_from_this<CachingAllocator> {
+ public:
+  explicit CachingAllocator(simt::Device device) : device_(std::move(device)) {}
+  CachingAllocator(const CachingAllocator&) = delete;
+  CachingAllocator& operator=(const CachingAllocator&) = delete;
+  ~CachingAllocator() { release_cached(); }
+
+  /// The storage keeps this allocator, and so the device, alive.
+  std::shared_ptr<Storage> allocate(DType dtype, std::int64_t size);
+  /// Whether kernels on this device can reach it.
+  [[nodiscard]] bool reaches(const Storage& storage) const;
+  [[nodiscard]] const MemoryUse& use() const { return use_; }
+
+ private:
+  class DeviceStorage;
+
+  std::uint64_t take(std::uint64_t bytes);
+  void give_back(std::uint64_t address, std::uint64_t bytes);
+  void release_cached();
+
+  simt::Device device_;
+  /// Addresses by size. The lowest is always taken first, so every run uses the same ones.
+  std::map<std::uint64_t, std::set<std::uint64_t>> cached_;
+  MemoryUse use_;
+};
+
+}  // namespace warpglass

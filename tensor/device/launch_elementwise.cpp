@@ -1,0 +1,117 @@
+// Launches for map and zip.
+#include <algorithm>
+
+#include "tensor/device/simt_engine.h"
+
+namespace warpglass {
+namespace {
+
+/// Arrays of one shape that a single launch can walk.
+template <std::size_t N>
+struct Piece {
+  std::array<TensorData, N> arrays;
+  bool quads = false;
+
+  [[nodiscard]] const Shape& shape() const { return arrays[0].shape(); }
+
+  [[nodiscard]] Piece sliced(std::int64_t start, std::int64_t stop) const {
+    Piece part = *this;
+    for (TensorData& array : part.arrays) array = array.slice(0, start, stop);
+    return part;
+  }
+
+  /// Of the last two arrays, in elements or in quads.
+  [[nodiscard]] kernels::Layout<2> layout() const {
+    Walk<2> walk{shape(), {arrays[N - 2].strides(), arrays[N - 1].strides()}};
+    if (quads) {
+      walk.shape.back() /= 4;
+      for (Strides& strides : walk.strides) strides.back() *= 4;
+    }
+    return layout_of(walk);
+  }
+};
+
+template <std::size_t N>
+Piece<N> collapsed(Piece<N> piece) {
+  Walk<N> walk{piece.shape(), {}};
+  for (std::size_t i = 0; i < N; ++i) walk.strides[i] = piece.arrays[i].strides();
+  walk = collapse(walk);
+  for (std::size_t i = 0; i < N; ++i) {
+    piece.arrays[i] = TensorData(piece.arrays[i].storage(), walk.shape, walk.strides[i], piece.arrays[i].offset());
+  }
+  return piece;
+}
+
+bool dense_in_quads(const TensorData& array) { return lines_start_on_quads(array, array.rank() - 1); }
+bool dense_or_repeating(const TensorData& array) { return array.strides().back() == 0 || dense_in_quads(array); }
+bool never_in_quads(const TensorData& /*array*/) { return false; }
+
+/// Nearly always one piece. A long row of ragged length is its quads and its tail, and what has too many dimensions
+/// even when collapsed is cut along the outermost.
+template <std::size_t N>
+std::vector<Piece<N>> pieces_of(const Piece<N>& whole, bool (*allows_quads)(const TensorData&)) {
+  constexpr std::int64_t kWorthASecondLaunch = 1 << 16;
+  Piece<N> piece = collapsed(whole);
+  const Shape& shape = piece.shape();
+  if (shape.size() > kernels::kMaxRank) {
+    std::vector<Piece<N>> pieces;
+    for (std::int64_t i = 0; i < shape[0]; ++i) {
+      std::ranges::move(pieces_of(piece.sliced(i, i + 1), allows_quads), std::back_inserter(pieces));
+    }
+    return pieces;
+  }
+  const bool aligned = std::ranges::all_of(piece.arrays, allows_quads);
+  piece.quads = aligned && shape.back() % 4 == 0;
+  if (!aligned || piece.quads || shape.size() > 1 || shape[0] < kWorthASecondLaunch) return {piece};
+  Piece<N> body = piece.sliced(0, shape[0] / 4 * 4);
+  body.quads = true;
+  return {body, piece.sliced(shape[0] / 4 * 4, shape[0])};
+}
+
+KernelName elementwise_kernel(std::string_view family, bool quads, DType dtype, OpNames op) {
+  return {family,
+          fmt::format("tensor_{}_{}<{}, {}>", family, quads ? "vectorised" : "strided", c_type(dtype), op.type)};
+}
+
+template <class T>
+kernels::Source<T> source_of(const Operand& operand, const TensorData& array) {
+  using enum kernels::SourceKind;
+  if (!operand.data) return {Number, static_cast<T>(operand.number), nullptr};
+  return {array.strides().back() == 0 ? Repeating : Array, 0, device_pointer<T>(array)};
+}
+
+}  // namespace
+
+void SimtEngine::run_copy(const TensorData& out, const TensorData& x) {
+  if (out.dtype() == x.dtype() && out.dtype() != DType::Int64) {
+    run_map(MapOp::Id, out, x);
+    return;
+  }
+  const KernelName kernel{"map", fmt::format("tensor_map_convert<{}, {}>", c_type(out.dtype()), c_type(x.dtype()))};
+  for (const Piece<2>& piece : pieces_of<2>({{out, x}}, never_in_quads)) {
+    launch(kernel, thread_each(piece.arrays[0].size()), piece.arrays[0], piece.arrays[1], piece.layout());
+  }
+}
+
+void SimtEngine::run_map(MapOp op, const TensorData& out, const TensorData& x) {
+  for (const Piece<2>& piece :
+       pieces_of<2>({{out, x}}, variant("map") == "strided" ? never_in_quads : dense_in_quads)) {
+    const kernels::Layout<2> layout = piece.layout();
+    launch(elementwise_kernel("map", piece.quads, out.dtype(), names_of(op)), thread_each(layout.count),
+           piece.arrays[0], piece.arrays[1], layout);
+  }
+}
+
+void SimtEngine::run_zip(ZipOp op, const TensorData& out, const Operand& a, const Operand& b) {
+  // A number has no strides to get in the way, so the result stands in for it while the work is cut up.
+  const Piece<3> whole{{out, a.data.value_or(out), b.data.value_or(out)}};
+  for (const Piece<3>& piece : pieces_of(whole, variant("zip") == "strided" ? never_in_quads : dense_or_repeating)) {
+    const kernels::Layout<2> layout = piece.layout();
+    with_float_type(out.dtype(), [&]<class T>(T) {
+      launch(elementwise_kernel("zip", piece.quads, out.dtype(), names_of(op)), thread_each(layout.count),
+             piece.arrays[0], source_of<T>(a, piece.arrays[1]), source_of<T>(b, piece.arrays[2]), layout);
+    });
+  }
+}
+
+}  // namespace warpglass

@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <climits>
+
+#include "simt/core/error.h"
+#include "tensor/device/simt_engine.h"
+
+namespace warpglass {
+namespace {
+
+Walk<1> line_starts(const TensorData& x, int dim) {
+  return collapse<1>({with_length(x.shape(), dim, 1), {x.strides()}});
+}
+
+/// Dense data has at most two dimensions left, those before `dim` and those after.
+TensorData within_kernel_limits(Engine& engine, const TensorData& x, int dim) {
+  if (x.size(dim) > INT_MAX)
+    fail(ErrorKind::Limit, "a reduction on simt has fewer than 2^31 terms, not {}", x.size(dim));
+  return line_starts(x, dim).shape.size() > kernels::kMaxRank ? engine.contiguous(x) : x;
+}
+
+kernels::Lines lines_of(const TensorData& x, int dim) {
+  return {.starts = layout_of(line_starts(x, dim)),
+          .length = narrow(x.size(dim)),
+          .stride = narrow(x.strides()[dim]),
+          .chunk = narrow(x.size(dim)),
+          .quads = static_cast<int>(lines_start_on_quads(x, dim))};
+}
+
+std::string_view best_reduction(const kernels::Lines& lines) {
+  const kernels::Layout<1>& starts = lines.starts;
+  const unsigned between_lines = starts.inner_rank > 0 ? starts.inner_stride[0][0] : starts.outer_stride[0];
+  const bool side_by_side = starts.count >= 8 && between_lines == 1;
+  // A thread for each line will do if they are short, or if they coalesce and fill the GPU by themselves.
+  if (lines.length <= 16 || (side_by_side && starts.count >= 4 * kEnoughBlocks * kBlockSize)) return "serial";
+  return side_by_side ? "columns" : "shuffle";
+}
+
+/// The grid for whole lines, and how many threads share each.
+std::pair<simt::LaunchConfig, unsigned> reduction_grid(std::string_view variant, const kernels::Lines& lines) {
+  const unsigned count = lines.starts.count;
+  const auto threads_for = [&](unsigned terms_each) {
+    return std::clamp(std::bit_ceil(divided_up(lines.length, terms_each)), kWarpSize, kBlockSize);
+  };
+  if (variant == "serial") return {thread_each(count), 1};
+  if (variant == "tree") return {{{count}, {threads_for(1)}}, threads_for(1)};
+  if (variant == "columns") {
+    constexpr unsigned kWarps = kBlockSize / kWarpSize;
+    return {{{divided_up(count, kWarpSize)}, {kWarpSize, kWarps}}, kWarps};
+  }
+  const unsigned threads = threads_for(32);
+  return {threads == kWarpSize ? warp_each(count) : simt::LaunchConfig{{count}, {threads}}, threads};
+}
+
+}  // namespace
+
+void SimtEngine::run_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) {
+  const TensorData input = within_kernel_limits(*this, x, dim);
+  kernels::Lines lines = lines_of(input, dim);
+  const std::string_view chosen = variant("reduce").empty() ? best_reduction(lines) : variant("reduce");
+  const KernelName kernel{"reduce",
+                          fmt::format("tensor_reduce_{}<{}, {}>", chosen, c_type(out.dtype()), names_of(op).type)};
+  auto [config, threads] = reduction_grid(chosen, lines);
+
+  // Streaming needs several blocks on every SM, but a thread should have enough terms to pay for its setting out.
+  constexpr unsigned kTermsEach = 32;
+  const unsigned chunks =
+      std::min(divided_up(16 * kEnoughBlocks, config.grid.x), lines.length / (threads * kTermsEach));
+  if (chosen == "serial" || chunks < 2) {
+    launch(kernel, config, out, input, lines);
+    return;
+  }
+
+  lines.chunk = divided_up(divided_up(lines.length, chunks), 4 * std::int64_t{threads}) * 4 * threads;
+  config.grid.y = divided_up(lines.length, lines.chunk);
+  const TensorData partial = empty({config.grid.y, out.size()}, out.dtype());
+  launch(kernel, config, partial, input, lines);
+  run_reduce(op, out, partial, 0);
+}
+
+void SimtEngine::run_argmax(const TensorData& out, const TensorData& x, int dim) {
+  const TensorData input = within_kernel_limits(*this, x, dim);
+  launch(typed("reduce", "tensor_reduce_argmax", x), warp_each(out.size()), out, input, lines_of(input, dim));
+}
+
+}  // namespace warpglass

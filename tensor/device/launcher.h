@@ -1,0 +1,78 @@
+// Finds the kernels of kernels/ by name, and launches them with the current label.
+#pragma once
+
+#include <bit>
+#include <map>
+
+#include "kernels/arguments.h"
+#include "simt/gpu/gpu.h"
+#include "tensor/backend/labels.h"
+#include "tensor/storage/shape.h"
+
+namespace warpglass {
+
+/// Gives the device this thread's label for as long as it lives.
+struct Labelled : Scope {
+  explicit Labelled(simt::Gpu& gpu) : Scope(set_for_now(gpu.label, current_label())) {}
+};
+
+struct KernelName {
+  std::string_view file;  ///< "map", for kernels/map.cu.
+  std::string name;       ///< "tensor_map_strided<float, op::Relu>"
+};
+
+class Launcher {
+ public:
+  explicit Launcher(simt::Gpu& gpu) : gpu_(&gpu) {}
+
+  /// Each argument is the bytes of one parameter.
+  void launch(const KernelName& kernel, const simt::LaunchConfig& config,
+              std::initializer_list<std::span<const std::byte>> arguments);
+
+ private:
+  simt::LoadedKernel& find(const KernelName& kernel);
+
+  simt::Gpu* gpu_;
+  std::map<std::string_view, simt::LoadedModule*> modules_;
+  std::map<std::string, simt::LoadedKernel*> kernels_;
+};
+
+inline constexpr unsigned kWarpSize = 32;
+inline constexpr unsigned kBlockSize = 256;
+
+/// Every length, stride and count on a device fits, since no tensor there reaches 2^31 elements.
+inline unsigned narrow(std::int64_t value) { return static_cast<unsigned>(value); }
+inline unsigned divided_up(std::int64_t count, std::int64_t each) { return narrow((count + each - 1) / each); }
+inline kernels::Divisor divisor(std::int64_t value) { return kernels::Divisor(narrow(value)); }
+
+/// A thread for each of `count` things, in as few warps as hold them.
+simt::LaunchConfig thread_each(std::int64_t count);
+/// A warp for each: threadIdx.y picks the thing.
+simt::LaunchConfig warp_each(std::int64_t count);
+
+/// "float", as kernel names have it.
+std::string_view c_type(DType dtype);
+
+/// For a field of a kernel's argument. The host never follows it.
+template <class T>
+T* device_pointer(const TensorData& data) {
+  return std::bit_cast<T*>(data.device_address());
+}
+
+/// `walk` is collapsed, and has at most kernels::kMaxRank dimensions.
+template <std::size_t N>
+kernels::Layout<N> layout_of(const Walk<N>& walk) {
+  const std::int64_t count = element_count(walk.shape);
+  kernels::Layout<N> layout{.count = narrow(count), .inner_rank = static_cast<int>(walk.shape.size()) - 1};
+  for (int dim = 0; dim < layout.inner_rank; ++dim) {
+    layout.inner_length[dim] = divisor(walk.shape[layout.inner_rank - dim]);
+    for (std::size_t i = 0; i < N; ++i) layout.inner_stride[dim][i] = narrow(walk.strides[i][layout.inner_rank - dim]);
+  }
+  for (std::size_t i = 0; i < N; ++i) layout.outer_stride[i] = narrow(walk.strides[i][0]);
+  return layout;
+}
+
+/// Whether every line along `dim` is dense and starts on a multiple of four elements.
+bool lines_start_on_quads(const TensorData& data, int dim);
+
+}  // namespace warpglass

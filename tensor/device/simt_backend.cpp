@@ -1,0 +1,70 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "simt/core/error.h"
+#include "tensor/device/simt_engine.h"
+
+namespace warpglass {
+namespace {
+
+thread_local std::optional<Backend> scoped_backend;
+
+void check_variant(const std::string& op, const std::string& variant) {
+  const auto known = kernel_variants().find(op);
+  if (known == kernel_variants().end()) {
+    fail(ErrorKind::Input, "there is no kernel \"{}\" to choose a variant of; there are {}", op,
+         fmt::join(std::views::keys(kernel_variants()), ", "));
+  }
+  if (std::ranges::count(known->second, variant) == 0) {
+    fail(ErrorKind::Input, "{} has no variant \"{}\"; it has {}", op, variant, fmt::join(known->second, ", "));
+  }
+}
+
+}  // namespace
+
+const std::map<std::string, std::vector<std::string>>& kernel_variants() {
+  static const std::map<std::string, std::vector<std::string>> variants{
+      {"map", {"strided", "vectorised"}},
+      {"zip", {"strided", "vectorised"}},
+      {"reduce", {"serial", "tree", "shuffle"}},
+      {"matmul", {"naive", "tiled", "register-tiled"}},
+  };
+  return variants;
+}
+
+SimtEngine::SimtEngine(const simt::Device& device, std::map<std::string, std::string> variants)
+    : device_(device),
+      variants_(std::move(variants)),
+      allocator_(std::make_shared<CachingAllocator>(device)),
+      launcher_(device.gpu()) {
+  for (const auto& [op, chosen] : variants_) check_variant(op, chosen);
+}
+
+std::string_view SimtEngine::variant(const std::string& op) const {
+  const auto chosen = variants_.find(op);
+  return chosen == variants_.end() ? std::string_view() : chosen->second;
+}
+
+Backend simt_backend(const simt::Device& device, const std::map<std::string, std::string>& kernels) {
+  return Backend(std::make_shared<SimtEngine>(device, kernels));
+}
+
+simt::LaunchResult Backend::launch(const simt::Kernel& kernel, const simt::LaunchConfig& config,
+                                   const std::vector<simt::Argument>& arguments) const {
+  const std::optional<simt::Device> home = device();
+  if (!home) fail(ErrorKind::Input, "the {} backend cannot launch a kernel; only simt can", name());
+  const Labelled labelled(home->gpu());
+  return home->launch(kernel, config, arguments);
+}
+
+Backend default_backend() {
+  if (scoped_backend) return *scoped_backend;
+  thread_local const Backend fallback = simt_backend(simt::Device());
+  return fallback;
+}
+
+BackendScope::BackendScope(const Backend& backend) : Scope(set_for_now(scoped_backend, std::optional(backend))) {}
+
+}  // namespace warpglass

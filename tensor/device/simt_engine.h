@@ -1,0 +1,88 @@
+// The simt backend: it chooses a kernel and a grid for each primitive, and computes nothing itself.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "tensor/backend/engine.h"
+#include "tensor/device/allocator.h"
+#include "tensor/device/launcher.h"
+
+namespace warpglass {
+
+/// Work is cut finer while it makes fewer blocks than this. It is the same on every device, and so therefore is the
+/// order of every sum: changing the device changes the time of a run, and no bit of its results.
+inline constexpr std::int64_t kEnoughBlocks = 128;
+
+class SimtEngine final : public Engine {
+ public:
+  SimtEngine(const simt::Device& device, std::map<std::string, std::string> variants);
+
+  [[nodiscard]] std::string_view name() const override { return "simt"; }
+  [[nodiscard]] std::optional<simt::Device> device() const override { return device_; }
+  [[nodiscard]] MemoryUse memory() const override { return allocator_->use(); }
+
+  TensorData softmax(const TensorData& x, double scale, bool causal) override;
+  TensorData softmax_back(const TensorData& y, const TensorData& dy, double scale) override;
+  RowLosses cross_entropy(const TensorData& logits, const TensorData& labels) override;
+  TensorData cross_entropy_back(const TensorData& logits, const TensorData& labels, const TensorData& log_sums,
+                                const TensorData& grad) override;
+  Normalised layer_norm(const TensorData& x, const TensorData& weight, const TensorData& bias, double eps) override;
+  TensorData layer_norm_back(const TensorData& dy, const TensorData& unit, const TensorData& scale,
+                             const TensorData& weight) override;
+  TensorData im2col(const TensorData& images, const kernels::Window& window) override;
+  TensorData col2im(const TensorData& columns, const kernels::Window& window) override;
+  Pooled max_pool(const TensorData& images, const kernels::Window& window) override;
+  TensorData max_pool_back(const TensorData& dy, const TensorData& winners, const kernels::Window& window) override;
+  AdamState adam(const AdamState& before, const TensorData& grad, const kernels::AdamStep<double>& step) override;
+
+ private:
+  std::shared_ptr<Storage> allocate(DType dtype, std::int64_t size) override {
+    return allocator_->allocate(dtype, size);
+  }
+  [[nodiscard]] bool holds(const Storage& storage) const override { return allocator_->reaches(storage); }
+
+  void run_fill(const TensorData& out, double value) override;
+  void run_arange(const TensorData& out) override;
+  void run_copy(const TensorData& out, const TensorData& x) override;
+  void run_map(MapOp op, const TensorData& out, const TensorData& x) override;
+  void run_zip(ZipOp op, const TensorData& out, const Operand& a, const Operand& b) override;
+  void run_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) override;
+  void run_argmax(const TensorData& out, const TensorData& x, int dim) override;
+  void run_matmul(const TensorData& out, const TensorData& a, const TensorData& b) override;
+  void run_gather(const TensorData& out, const TensorData& table, const TensorData& indices) override;
+  void run_scatter_add(const TensorData& out, const TensorData& values, const TensorData& indices) override;
+  void run_dropout(const TensorData& out, const TensorData& x, const kernels::DropoutMask& mask) override;
+
+  /// The variant that the user chose for "map", "zip", "reduce" or "matmul"; empty if the shape is to decide.
+  [[nodiscard]] std::string_view variant(const std::string& op) const;
+
+  /// Launches a kernel whose first parameter is its result. A TensorData passes its address.
+  template <class... Arguments>
+  void launch(const KernelName& kernel, const simt::LaunchConfig& config, const TensorData& out,
+              const Arguments&... arguments) {
+    launcher_.launch(kernel, config, {bytes_of(passed(out)), bytes_of(passed(arguments))...});
+    look_for_nan(kernel.name, out);
+  }
+
+  /// The kernel whose one template argument is the type of `data`.
+  static KernelName typed(std::string_view file, std::string_view kernel, const TensorData& data) {
+    return {file, fmt::format("{}<{}>", kernel, c_type(data.dtype()))};
+  }
+
+  static std::uint64_t passed(const TensorData& data) { return data.device_address(); }
+  template <class T>
+  static T passed(const T& value) {
+    return value;
+  }
+  template <class T>
+  static std::span<const std::byte> bytes_of(const T& value) {
+    return std::as_bytes(std::span(&value, 1));
+  }
+
+  simt::Device device_;
+  std::map<std::string, std::string> variants_;
+  std::shared_ptr<CachingAllocator> allocator_;
+  Launcher launcher_;
+};
+
+}  // namespace warpglass

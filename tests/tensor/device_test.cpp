@@ -1,0 +1,192 @@
+// What the simt backend does on its device: which kernels, under which labels, with what memory and copies.
+#include <set>
+
+#include "simt/gpu/gpu.h"
+#include "tests/tensor/support.h"
+
+namespace warpglass::testing {
+namespace {
+
+const simt::Run& run_of(const Backend& backend) { return backend.device()->gpu().run(); }
+
+/// The names of the kernels that `work` launches on the default backend.
+std::string kernels_of(const std::function<void()>& work) {
+  const std::vector<simt::LaunchRecord>& launches = run_of(default_backend()).launches();
+  const std::size_t before = launches.size();
+  work();
+  std::string names;
+  for (std::size_t i = before; i < launches.size(); ++i) names += (names.empty() ? "" : " ") + launches[i].kernel;
+  return names;
+}
+
+Tensor noise(const Shape& shape) { return Tensor(Random(shape[0]).uniform(shape, -1, 1)); }
+
+struct Nested : Module {
+  struct Inner : Module {
+    Linear& layer = add<Linear>("layer", 8, 4);
+    Tensor forward(const Tensor& x) override { return layer(x).relu(); }
+  };
+
+  Embedding& words = add<Embedding>("words", 10, 8);
+  Dropout& drop = add<Dropout>("drop", 0.5);
+  Inner& inner = add<Inner>("inner");
+  Tensor forward(const Tensor& x) override { return inner(drop(words(x))); }
+};
+
+double one_step(Nested& model, Optimizer& optimizer) {
+  const Tensor loss = cross_entropy(model(indices({1, 5, 5})), indices({0, 1, 3}));
+  loss.backward();
+  clip_grad_norm(model.parameters(), 1);
+  optimizer.step();
+  return loss.item();
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(device)
+
+BOOST_AUTO_TEST_CASE(the_shape_chooses_the_kernel) {
+  const BackendScope scope(fresh_simt());
+  const Tensor x = noise({64, 64});
+  const auto product = [](const Tensor& a, const Tensor& b) {
+    const Tensor expected = matmul(a.to(cpu_backend()), b.to(cpu_backend()));
+    return kernels_of([&] { check_close(matmul(a, b), expected, 1e-5); });
+  };
+  BOOST_TEST(kernels_of([&] { (void)x.relu(); }) == "tensor_map_vectorised<float, op::Relu>");
+  BOOST_TEST(kernels_of([&] { (void)x.transpose().relu(); }) == "tensor_map_strided<float, op::Relu>");
+  BOOST_TEST(kernels_of([&] { x + x.slice(1, 0, 1); }) == "tensor_zip_vectorised<float, op::Add>");
+  BOOST_TEST(kernels_of([&] { (void)x.sum(0); }) == "tensor_reduce_columns<float, op::Sum>");
+  BOOST_TEST(kernels_of([&] { (void)x.max(1); }) == "tensor_reduce_shuffle<float, op::Max>");
+  BOOST_TEST(product(x, x) == "tensor_matmul_register_tiled<float, 64, 64, 8, 4>");
+  BOOST_TEST(product(x, noise({64, 10})) == "tensor_matmul_register_tiled<float, 64, 16, 4, 4>");
+  BOOST_TEST(product(noise({1, 64}), x) == "tensor_matmul_vector_by_rows<float>");
+  BOOST_TEST(product(noise({1, 64}), x.transpose()) == "tensor_matmul_vector_by_columns<float>");
+  BOOST_TEST(product(noise({8, 400}), noise({400, 9})) ==
+             "tensor_matmul_tiled<float> tensor_reduce_serial<float, op::Sum>");
+  BOOST_TEST(product(noise({256, 124, 18}), noise({1, 18, 127})) ==
+             "tensor_matmul_register_tiled<float, 128, 128, 8, 8>");
+}
+
+BOOST_AUTO_TEST_CASE(each_rung_of_a_ladder_is_its_own_kernel) {
+  for (const auto& [family, variants] : kernel_variants()) {
+    for (std::string variant : variants) {
+      const BackendScope scope(fresh_simt({{family, variant}}));
+      const Tensor x = noise({8, 8});
+      std::ranges::replace(variant, '-', '_');
+      const std::string names = kernels_of([&] { (void)matmul(-x, x + x).sum(0); });
+      BOOST_TEST(names.find("tensor_" + family + "_" + variant + "<") != std::string::npos, names);
+    }
+  }
+  check_error(ErrorKind::Input, {"\"fast\"", "register-tiled"}, [] { fresh_simt({{"matmul", "fast"}}); });
+  check_error(ErrorKind::Input, {"\"conv\"", "matmul"}, [] { fresh_simt({{"conv", "naive"}}); });
+}
+
+BOOST_AUTO_TEST_CASE(register_tiles_load_whole_sectors_without_bank_conflicts) {
+  const BackendScope scope(fresh_simt());
+  const Tensor x = noise({64, 64});
+  for (const Tensor& a : {x, x.transpose()}) {
+    for (const Tensor& b : {x, x.transpose()}) {
+      matmul(a, b);
+      const simt::Run& run = run_of(default_backend());
+      const simt::Metrics metrics = metrics_of(run.launches().back(), run.device());
+      BOOST_TEST(metrics.at("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum") == 2 * 64 * 64 * 4 / 32);
+      BOOST_TEST(metrics.at("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum") == 0);
+      BOOST_TEST(metrics.at("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum") == 0);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(launches_carry_their_op_module_and_phase) {
+  const BackendScope scope(fresh_simt());
+  Nested model;
+  Adam optimizer(model.parameters());
+  one_step(model, optimizer);
+  std::set<std::string> labels;
+  for (const simt::LaunchRecord& launch : run_of(default_backend()).launches()) {
+    labels.insert(launch.label.phase + " " + launch.label.module + " " + launch.label.op);
+    BOOST_TEST(!launch.label.op.empty(), launch.kernel);
+  }
+  for (const char* label : {"forward words embedding", "forward inner.layer matmul", "forward inner relu",
+                            "backward inner.layer matmul", "backward inner.layer add", "backward drop dropout",
+                            "backward  cross_entropy", "step  clip_grad_norm", "step  adam"}) {
+    BOOST_TEST(labels.contains(label), label);
+  }
+  BOOST_TEST(default_backend().device()->gpu().label.op.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_step_copies_the_batch_and_the_loss_and_allocates_nothing) {
+  const Backend backend = fresh_simt();
+  const BackendScope scope(backend);
+  {
+    Nested model;
+    Adam optimizer(model.parameters());
+    for (int step = 0; step < 2; ++step) one_step(model, optimizer);
+    const std::uint64_t copied = run_of(backend).totals().copy_bytes;
+    const MemoryUse before = backend.memory();
+    one_step(model, optimizer);
+    BOOST_TEST(run_of(backend).totals().copy_bytes - copied == 2 * 3 * sizeof(std::int64_t) + sizeof(float));
+    BOOST_TEST(backend.memory().reserved == before.reserved);
+    BOOST_TEST(backend.memory().allocated == before.allocated);
+  }
+  BOOST_TEST(backend.memory().allocated == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(freed_memory_is_reused_lowest_first) {
+  const Backend backend = fresh_simt();
+  const auto block = [&](std::int64_t floats) { return backend.empty({floats}, DType::Float32); };
+  std::optional low = block(1024);
+  std::optional high = block(1024);
+  const std::uint64_t address = low->device_address();
+  low.reset();
+  high.reset();
+  BOOST_TEST(block(1000).device_address() == address);
+  BOOST_TEST(backend.memory().peak_allocated == 2 * 4096U);
+  BOOST_TEST(backend.memory().reserved == 2 * 4096U);
+  check_error(ErrorKind::Limit, {"2^31"}, [&] { block(1LL << 31); });
+}
+
+BOOST_AUTO_TEST_CASE(a_full_device_takes_back_what_is_cached) {
+  const simt::Device device({.device = "tiny", .mode = simt::Mode::Functional});
+  const Backend backend = simt_backend(device);
+  const auto floats = static_cast<std::int64_t>(device.gpu().memory().capacity() / 4);
+  (void)backend.empty({floats / 2}, DType::Float32);
+  const TensorData most = backend.empty({floats / 4 * 3}, DType::Float32);
+  BOOST_TEST(backend.memory().reserved == backend.memory().allocated);
+  check_error(ErrorKind::Limit, {}, [&] { (void)backend.empty({floats / 2}, DType::Float32); });
+}
+
+BOOST_AUTO_TEST_CASE(a_tensor_outlives_every_handle_to_its_device) {
+  const Tensor x = full({3}, 2, DType::Float32, fresh_simt());
+  const TensorData data = full({3}, 5, DType::Float32, fresh_simt()).data();
+  BOOST_TEST((x * Tensor(data, x.backend())).sum().item() == 30);
+}
+
+BOOST_AUTO_TEST_CASE(the_first_nan_is_traced_to_its_kernel) {
+  on_each_backend([] {
+    const Backend backend = default_backend();
+    backend.watch_for_nan(true);
+    const Tensor x = values({1, 2, 3, 4}).log();
+    BOOST_TEST(!backend.first_nan());
+    {
+      const ModuleScope module("head");
+      (void)(x - 1).sqrt().exp();
+    }
+    const NanSource source = backend.first_nan().value();
+    BOOST_TEST(source.kernel == (backend.device() ? "tensor_map_vectorised<double, op::Sqrt>" : "sqrt"));
+    BOOST_TEST((source.op == "sqrt" && source.module == "head" && source.phase == "forward"));
+    backend.watch_for_nan(false);
+  });
+}
+
+BOOST_AUTO_TEST_CASE(results_are_the_same_bits_on_every_device_and_in_every_mode) {
+  const auto result = [](const simt::DeviceOptions& options) {
+    const BackendScope scope(simt_backend(simt::Device(options)));
+    return concat({matmul(noise({20, 300}), noise({300, 24})).sum(0, false), noise({20000}).sum()}, 0);
+  };
+  check_close(result({.device = "tiny", .mode = simt::Mode::Timed, .threads = 1}),
+              result({.mode = simt::Mode::Functional}));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace warpglass::testing

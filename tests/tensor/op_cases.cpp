@@ -1,0 +1,71 @@
+#include "tests/tensor/support.h"
+
+namespace warpglass::testing {
+
+const std::map<std::string, Op>& op_cases() {
+  static const std::map<std::string, Op> cases{
+      {"neg", OP(-x[0])},
+      {"exp", OP(x[0].exp())},
+      {"log", OP(x[0].log())},
+      {"sqrt", OP(x[0].sqrt())},
+      {"relu", OP(x[0].relu())},
+      {"relu at 0", OP(x[0].relu())},
+      {"sigmoid", OP(x[0].sigmoid())},
+      {"sigmoid far out", OP(x[0].sigmoid())},
+      {"tanh", OP(x[0].tanh())},
+      {"gelu", OP(x[0].gelu())},
+      {"gelu_tanh", OP(x[0].gelu_tanh())},
+      {"add", OP(x[0] + x[1])},
+      {"sub", OP(x[0] - x[1])},
+      {"mul", OP(x[0] * x[1])},
+      {"div", OP(x[0] / x[1])},
+      {"numbers", OP((2 - x[0]) * 3 + 1 / x[0] - (x[0] + 1) / 4)},
+      {"used twice", OP((x[0] + x[0]) * (x[0] + x[0]).exp())},
+      {"pow", OP(pow(x[0], x[1]))},
+      {"pow at 0", OP(pow(x[0], x[1]))},
+      {"pow of numbers", OP(pow(x[0], 3) + pow(2, x[0]) + pow(x[0], 0))},
+      {"comparisons at ties", OP(x[0] * ((x[0] < x[1]) + 2 * (x[0] <= x[1]) + 4 * (x[0] > x[1]) + 8 * (x[0] >= x[1]) +
+                                         16 * eq(x[0], x[1]) + 32 * ne(x[0], x[1])) +
+                                 0 * x[1])},
+      {"where", OP(where(x[0], x[1], x[2]))},
+      {"where with a number", OP(where(x[0] > 0, x[0], -5))},
+      {"sum", OP(x[0].sum())},
+      {"sum along", OP(x[0].sum(1))},
+      {"mean", OP(x[0].mean())},
+      {"mean along", OP(x[0].mean(-2, false))},
+      {"max", OP(x[0].max())},
+      {"max at ties", OP(x[0].max())},
+      {"max along", OP(x[0].max(0))},
+      {"max along at ties", OP(x[0].max(1, false))},
+      {"argmax at ties", OP(x[0].argmax(1))},
+      {"permute", OP(x[0].permute({2, 0, 1}))},
+      {"transpose", OP(x[0].transpose().contiguous().view({2, -1}))},
+      {"broadcast_to", OP(x[0].broadcast_to({2, 3, 2}))},
+      {"slice", OP(x[0].slice(0, -2, 99).slice(1, 1, 6, 2))},
+      {"concat", OP(concat({x[0], x[1], x[0]}, 1))},
+      {"embedding", OP(x[0].embedding(x[1]))},
+      {"matmul", OP(matmul(x[0], x[1]))},
+      {"matmul of batches", OP(matmul(x[0], x[1]))},
+      {"matmul of a batch and a matrix", OP(matmul(x[0], x[1]))},
+      {"matmul of a matrix and a batch", OP(matmul(x[0], x[1]))},
+      {"matmul of vectors", OP(matmul(matmul(x[0], x[1]), x[2]))},
+      {"softmax", OP(softmax(x[0]))},
+      {"softmax along", OP(softmax(x[0], 0))},
+      {"softmax far out", OP(softmax(x[0]))},
+      {"log_softmax", OP(log_softmax(x[0], 1))},
+      {"cross_entropy", OP(cross_entropy(x[0], x[1]))},
+      {"cross_entropy far out", OP(cross_entropy(x[0], x[1]))},
+      {"layer_norm", OP(layer_norm(x[0], x[1], x[2]))},
+      {"attention", OP(causal_attention(x[0], x[1], x[2]))},
+      {"attention to a longer past", OP(causal_attention(x[0], x[1], x[2]))},
+      {"conv2d", OP(conv2d(x[0], x[1], x[2], 1, 1))},
+      {"conv2d with a stride", OP(conv2d(x[0], x[1], std::nullopt, 2, 1))},
+      {"max_pool2d", OP(max_pool2d(x[0], 2))},
+      {"max_pool2d overlapping", OP(max_pool2d(x[0], 3, 2))},
+      {"max_pool2d at ties", OP(max_pool2d(x[0], 2))},
+      {"avg_pool2d", OP(avg_pool2d(x[0], 2, 1))},
+  };
+  return cases;
+}
+
+}  // namespace warpglass::testing
