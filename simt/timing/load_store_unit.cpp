@@ -100,14 +100,10 @@ std::uint32_t LoadStoreUnit::wait() {
 
 std::uint64_t LoadStoreUnit::send(Request request, Cache::Line* fills, bool awaited) {
   const std::uint64_t number = first_number_ + outstanding_.size();
-  // With too many requests in flight, the whole unit waits for the oldest.
-  Cycles& oldest_done = in_flight_until_[number % in_flight_until_.size()];
-  free_at_ = std::max(free_at_, oldest_done);
   link_free_at_ = std::max(link_free_at_, static_cast<double>(free_at_));
-  request.sent = static_cast<Cycles>(link_free_at_);
+  request.sent = static_cast<Cycles>(link_free_at_) - slip_;
   request.source_line = current_.instruction->line;
   link_free_at_ += static_cast<double>(count_sectors(request.sectors) * kSectorBytes) / device_.sm_l2_bytes_per_cycle;
-  oldest_done = request.sent + device_.l2_latency;  // The earliest it could be, until the answer is known.
   outstanding_.push_back({.request = request, .fills = fills, .waiter = awaited ? wait() : kNobody});
   return number;
 }
@@ -118,7 +114,28 @@ std::optional<Cycles> LoadStoreUnit::end() {
   return std::nullopt;
 }
 
+const Request* LoadStoreUnit::take_request(Cycles cycle) {
+  if (next_request() >= cycle) return nullptr;
+  // With too many requests in flight, it waits for the oldest, and so does everything behind it.
+  Cycles& oldest_done = in_flight_until_[(first_number_ + taken_) % in_flight_until_.size()];
+  const Cycles delay = std::max(oldest_done, next_request()) - next_request();
+  slip_ += delay;
+  free_at_ += delay;
+  link_free_at_ += static_cast<double>(delay);
+  if (next_request() >= cycle) return nullptr;
+  Request& request = outstanding_[taken_++].request;
+  request.sent += slip_;
+  oldest_done = request.sent + device_.l2_latency;  // The earliest it could be, until the answer is known.
+  return &request;
+}
+
+void LoadStoreUnit::answer(Cycles cycle) {
+  in_flight_until_[(first_number_ + answered_) % in_flight_until_.size()] = cycle;
+  outstanding_[answered_++].answered = cycle;
+}
+
 void LoadStoreUnit::collect(std::vector<Pending>& completed) {
+  answered_ = 0;
   for (; taken_ != 0; --taken_, ++first_number_, outstanding_.pop_front()) {
     const Outstanding& done = outstanding_.front();
     const auto notify = [&](std::uint32_t waiter) {
@@ -133,8 +150,6 @@ void LoadStoreUnit::collect(std::vector<Pending>& completed) {
       notify(followers_.top().second);
     if (done.fills != nullptr && done.fills->filled_at == (kAwaitingAnswer | first_number_))
       done.fills->filled_at = done.answered;
-    Cycles& until = in_flight_until_[first_number_ % in_flight_until_.size()];
-    until = std::max(until, done.answered);
   }
 }
 

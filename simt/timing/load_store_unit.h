@@ -36,15 +36,12 @@ class LoadStoreUnit {
   /// When its results are ready; nothing if `collect` will tell.
   std::optional<Cycles> end();
 
-  /// Visits the requests sent before `cycle` that have not been visited, with the place for each one's answer.
-  template <class Visit>
-  void take_requests(Cycles cycle, Visit visit) {
-    for (; taken_ < outstanding_.size() && outstanding_[taken_].request.sent < cycle; ++taken_) {
-      visit(outstanding_[taken_].request, outstanding_[taken_].answered);
-    }
-  }
+  /// The next request, if it can be sent before `cycle`. `answer` must follow before the SM runs again.
+  const Request* take_request(Cycles cycle);
+  /// For the oldest request that was taken and not yet answered.
+  void answer(Cycles cycle);
   [[nodiscard]] Cycles next_request() const {
-    return taken_ < outstanding_.size() ? outstanding_[taken_].request.sent : kNever;
+    return taken_ < outstanding_.size() ? outstanding_[taken_].request.sent + slip_ : kNever;
   }
 
   /// Takes in the answers to the requests that were taken, and lists the instructions that they complete.
@@ -84,6 +81,8 @@ class LoadStoreUnit {
   std::deque<Outstanding> outstanding_;
   std::uint64_t first_number_ = 0;  // Of the first in outstanding_.
   std::size_t taken_ = 0;
+  std::size_t answered_ = 0;
+  Cycles slip_ = 0;  // All the delays from too many requests in flight; `sent` leaves it out until a request is taken.
   std::vector<Cycles> in_flight_until_;  // By request number, modulo the most in flight.
   std::priority_queue<Follower, std::vector<Follower>, std::greater<>> followers_;
   std::vector<Pending> waiters_;

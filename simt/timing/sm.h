@@ -29,8 +29,11 @@ class Sm {
   };
   void commit(const Commit& access);
 
-  /// An answer from L2 has been stored for this cycle.
-  void note_answer(Cycles cycle) { next_event_ = std::min(next_event_, cycle); }
+  /// L2's answer to the oldest request that has none arrives at this cycle.
+  void answer(Cycles cycle) {
+    memory.answer(cycle);
+    next_event_ = std::min(next_event_, cycle);
+  }
   [[nodiscard]] Cycles next_event() const { return next_event_; }
   [[nodiscard]] std::uint64_t issued() const { return issued_; }
   [[nodiscard]] std::vector<exec::Block*> resident_blocks() const;

@@ -74,7 +74,6 @@ class TimedLaunch {
 
   struct Sent {
     const Request* request;
-    Cycles* answered;
     std::uint32_t sm;
   };
 
@@ -126,10 +125,10 @@ class TimedLaunch {
     first_in_cycle_.assign(epoch_ + 1, 0);
     const auto cycle_of = [&](const Request& request) { return std::max(request.sent, begin) - begin; };
     for (std::uint32_t index = 0; index < sms_.size(); ++index) {
-      sms_[index].memory.take_requests(end, [&](const Request& request, Cycles& answered) {
-        sent_.push_back({&request, &answered, index});
-        ++first_in_cycle_[cycle_of(request) + 1];
-      });
+      while (const Request* request = sms_[index].memory.take_request(end)) {
+        sent_.push_back({request, index});
+        ++first_in_cycle_[cycle_of(*request) + 1];
+      }
     }
     if (sent_.empty()) return;
     std::partial_sum(first_in_cycle_.begin(), first_in_cycle_.end(), first_in_cycle_.begin());
@@ -138,9 +137,9 @@ class TimedLaunch {
 
     std::vector<Counters>& lines = grid_.worker().lines;
     for (const Sent& sent : ordered_) {
-      *sent.answered = memory_.serve(*sent.request, sent.sm, lines[sent.request->source_line]);
-      sms_[sent.sm].note_answer(*sent.answered);
-      last_event_ = std::max(last_event_, *sent.answered);
+      const Cycles answered = memory_.serve(*sent.request, sent.sm, lines[sent.request->source_line]);
+      sms_[sent.sm].answer(answered);
+      last_event_ = std::max(last_event_, answered);
     }
   }
 

@@ -1,0 +1,86 @@
+#include "tests/support/gpu.h"
+
+namespace warpglass::testing {
+namespace {
+
+using simt::Timing;
+
+/// Each thread adds up as many words, a line apart, as the first word of `in` says.
+constexpr auto kSummingLoop =
+    "ld.global.u32 %r1, [%in]; mov.u32 %r2, 0; mov.u32 %r3, %ctaid.x; and.b32 %r3, %r3, 63; mad.lo.u32 %r3, %r3, 128, "
+    "%t;"
+    "mad.wide.u32 %rd1, %r3, 4, %in;"
+    "loop: ld.global.u32 %r4, [%rd1]; add.u32 %r2, %r2, %r4; add.u64 %rd1, %rd1, 128; sub.u32 %r1, %r1, 1;"
+    "setp.gt.s32 %p1, %r1, 0; @%p1 bra loop; mad.wide.u32 %rd2, %r3, 4, %out; st.global.u32 [%rd2], %r2;";
+
+struct Repeater {
+  explicit Repeater(const simt::DeviceOptions& options) : gpu(options) {}
+
+  simt::LaunchResult launch(int trips, std::uint32_t blocks = 4) const {
+    gpu.in.write(std::as_bytes(std::span(&trips, 1)));
+    return gpu.launch(kernel, blocks_of(blocks, 128), {gpu.out, gpu.in});
+  }
+
+  TestGpu gpu;
+  simt::Kernel kernel = gpu.load_ptx(ptx_kernel(kSummingLoop)).kernel("k");
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(modes)
+
+BOOST_AUTO_TEST_CASE(sampled_times_the_first_three_and_each_power_of_two) {
+  const Repeater repeater({.device = "tiny"});
+  std::vector<int> timed;
+  for (int launch = 1; launch <= 40; ++launch) {
+    if (repeater.launch(5).timing == Timing::Simulated) timed.push_back(launch);
+  }
+  BOOST_TEST(timed == (std::vector{1, 2, 3, 4, 8, 16, 32}));
+  BOOST_TEST((repeater.launch(5, 6).timing == Timing::Simulated));
+}
+
+BOOST_AUTO_TEST_CASE(sampled_times_the_launch_after_a_change_in_counts) {
+  const Repeater repeater({.device = "tiny"});
+  double before = 0;
+  for (int launch = 0; launch < 8; ++launch) before = repeater.launch(5).metrics.at("gpu__time_duration.sum");
+  BOOST_TEST((repeater.launch(50).timing == Timing::Estimated));
+  const simt::LaunchResult timed = repeater.launch(50);
+  BOOST_TEST((timed.timing == Timing::Simulated));
+  const simt::LaunchResult repeat = repeater.launch(50);
+  BOOST_TEST((repeat.timing == Timing::Estimated));
+  BOOST_TEST((repeat.metrics == timed.metrics));
+  BOOST_TEST(repeater.launch(5).metrics.at("gpu__time_duration.sum") == before);
+}
+
+BOOST_AUTO_TEST_CASE(a_very_large_grid_is_estimated_from_its_first_waves) {
+  const simt::LaunchResult sampled = Repeater({.device = "tiny"}).launch(20, 24000);
+  const simt::LaunchResult timed = Repeater({.device = "tiny", .mode = simt::Mode::Timed}).launch(20, 24000);
+  BOOST_TEST((sampled.timing == Timing::Estimated));
+  BOOST_TEST(sampled.metrics.at("smsp__inst_executed.sum") == timed.metrics.at("smsp__inst_executed.sum"));
+  for (const char* name : {"gpu__time_duration.sum", "l1tex__t_sectors.sum", "smsp__warps_active.sum"}) {
+    BOOST_TEST(sampled.metrics.at(name) == timed.metrics.at(name), boost::test_tools::tolerance(0.01));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(functional_gives_the_same_exact_counts_and_no_time) {
+  const simt::LaunchResult counted = Repeater({.mode = simt::Mode::Functional}).launch(9, 300);
+  const simt::LaunchResult timed = Repeater({.mode = simt::Mode::Timed}).launch(9, 300);
+  BOOST_TEST(!counted.metrics.contains("gpu__time_duration.sum"));
+  BOOST_TEST(counted.metrics.at("l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum") == 300 * 4 * 10);
+  for (const auto& [name, value] : counted.metrics) BOOST_TEST(timed.metrics.at(name) == value, name);
+}
+
+BOOST_AUTO_TEST_CASE(the_number_of_threads_changes_no_byte_of_the_run) {
+  for (const simt::Mode mode : kAllModes) {
+    const auto json = [&](int threads) {
+      const Repeater repeater({.mode = mode, .threads = threads});
+      repeater.launch(7, 3000);
+      return repeater.gpu.run_json();
+    };
+    BOOST_TEST((json(1) == json(2)));
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace warpglass::testing

@@ -1,0 +1,169 @@
+// Cycles against arithmetic, on `tiny`: 2 SMs of 2 schedulers at 1000 MHz, so a cycle is a nanosecond.
+#include "simt/gpu/gpu.h"
+#include "tests/support/gpu.h"
+
+namespace warpglass::testing {
+namespace {
+
+using Figures = std::map<std::string, std::string>;
+namespace tools = boost::test_tools;
+
+constexpr auto kCycles = "sm__cycles_elapsed.max";
+
+std::string repeated(std::string_view text, int times) {
+  std::string all;
+  for (int time = 0; time < times; ++time) all += text;
+  return all;
+}
+
+/// What one more `step` costs, in the steady state.
+double cycles_per_step(std::string_view before, std::string_view step, std::string_view after, std::uint32_t threads,
+                       const Figures& figures = {}) {
+  const auto cycles = [&](int steps) {
+    const std::string body = std::string(before) + repeated(step, steps) + std::string(after);
+    return TestGpu(simt::Mode::Timed, figures).run(body, blocks_of(1, threads)).at(kCycles);
+  };
+  return (cycles(120) - cycles(20)) / 100;
+}
+
+double cycles_per_fma(std::uint32_t threads, const Figures& figures) {
+  return cycles_per_step("cvt.rn.f32.u32 %f1, %t;", "fma.rn.f32 %f1, %f1, %f1, %f1;", "st.global.f32 [%out], %f1;",
+                         threads, figures);
+}
+
+/// A load whose address depends on the one before; memory holds zeros, so it moves on by `stride` bytes each time.
+/// Two more instructions, of 4 cycles each, make the next address.
+double cycles_per_chased_load(std::string_view load, int stride) {
+  return cycles_per_step(
+             "mov.u64 %rd1, %in;",
+             fmt::format("{} %r1, [%rd1]; sub.u32 %r1, {}, %r1; mad.wide.u32 %rd1, %r1, 1, %rd1;", load, stride),
+             "st.global.u64 [%out], %rd1;", 1) -
+         2 * 4;
+}
+
+std::string stall(std::string_view reason) {
+  return fmt::format("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", reason);
+}
+
+/// Each thread of 4 MiB's worth moves 16 bytes.
+simt::Metrics stream(std::string_view accesses, const Figures& figures) {
+  TestGpu gpu(simt::Mode::Timed, figures);
+  gpu.in = gpu.allocate(4 << 20);
+  gpu.out = gpu.allocate(4 << 20);
+  return gpu.run(
+      "mov.u32 %r1, %ctaid.x; mad.lo.u32 %r1, %r1, 64, %t; mad.wide.u32 %rd1, %r1, 16, %in;"
+      "mad.wide.u32 %rd2, %r1, 16, %out;" +
+          std::string(accesses),
+      blocks_of(4096, 64));
+}
+
+constexpr auto kStreamLoad = "ld.global.v4.f32 {%f1, %f2, %f3, %f4}, [%rd1];";
+constexpr auto kStreamStore = "st.global.v4.f32 [%rd2], {%f1, %f2, %f3, %f4};";
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(cycles)
+
+BOOST_AUTO_TEST_CASE(a_dependent_chain_waits_out_each_latency) {
+  BOOST_TEST(cycles_per_fma(32, {}) == 4);
+  BOOST_TEST(cycles_per_fma(32, {{"fp32_latency", "11"}}) == 11);
+}
+
+BOOST_AUTO_TEST_CASE(more_warps_hide_a_latency_until_the_pipe_is_full) {
+  for (const char* policy : {"gto", "lrr", "two-level"}) {
+    // Each of two schedulers issues one FMA a cycle: 4 warps each fill a latency of 4, and 8 take twice as long.
+    BOOST_TEST(cycles_per_fma(128, {{"scheduler", policy}}) == 4);
+    BOOST_TEST(cycles_per_fma(256, {{"scheduler", policy}}) == 4, tools::tolerance(0.02));
+    BOOST_TEST(cycles_per_fma(512, {{"scheduler", policy}}) == 8, tools::tolerance(0.02));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_narrow_pipe_sets_the_rate) {
+  // 8 lanes an SM are 4 a scheduler, so each of its 8 warps holds the pipe for 8 cycles.
+  BOOST_TEST(cycles_per_fma(512, {{"fp32_lanes", "8"}}) == 64, tools::tolerance(0.01));
+}
+
+BOOST_AUTO_TEST_CASE(each_level_of_memory_has_its_latency) {
+  BOOST_TEST(cycles_per_chased_load("ld.global.u32", 0) == 30);
+  BOOST_TEST(cycles_per_chased_load("ld.global.cg.u32", 0) == 200);
+  BOOST_TEST(cycles_per_chased_load("ld.global.u32", 128) == 400);
+}
+
+BOOST_AUTO_TEST_CASE(a_bank_conflict_takes_a_cycle_for_each_pass) {
+  for (const int ways : {1, 4, 32}) {
+    const double cycles = cycles_per_step(
+        fmt::format(".shared .b32 tile[1024]; mov.u32 %r1, %laneid; mov.u32 %r2, tile; mad.lo.u32 %r1, %r1, {}, %r2;",
+                    4 * ways),
+        "st.shared.u32 [%r1], %t;", "bar.sync 0;", 512);
+    BOOST_TEST(cycles == 16.0 * ways, tools::tolerance(0.01));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_barrier_costs_its_latency_and_two_cycles_a_warp) {
+  BOOST_TEST(cycles_per_step("", "bar.sync 0;", "", 32) == 20 + 2);
+  BOOST_TEST(cycles_per_step("", "bar.sync 0;", "", 64) == 20 + 2 * 2);
+}
+
+BOOST_AUTO_TEST_CASE(a_stream_saturates_dram) {
+  for (const double gb_per_s : {8, 16}) {
+    const auto metrics = stream(kStreamLoad, {{"dram_peak_gb_per_s", std::to_string(gb_per_s)}});
+    BOOST_TEST(metrics.at("dram__bytes_read.sum") == 4 << 20);
+    BOOST_TEST(metrics.at("gpu__time_duration.sum") == (4 << 20) / gb_per_s + 1000, tools::tolerance(0.01));
+    BOOST_TEST(metrics.at("gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed") > 98);
+    BOOST_TEST(metrics.at(stall("drain")) > 0.8 * metrics.at("smsp__average_warp_latency_per_inst_issued.ratio"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(few_requests_in_flight_starve_a_stream_as_littles_law_says) {
+  // 2 SMs with 4 lines of 128 bytes each in flight, for 400 cycles at a time.
+  const auto metrics = stream(kStreamLoad, {{"l1_misses_in_flight", "4"}});
+  BOOST_TEST(metrics.at(kCycles) == (4 << 20) / (2 * 4 * 128 / 400.0), tools::tolerance(0.05));
+}
+
+BOOST_AUTO_TEST_CASE(writes_allocate_in_l2_and_reach_dram_when_evicted) {
+  const auto writing = stream(kStreamStore, {});
+  BOOST_TEST(writing.at("lts__t_sector_hit_rate.pct") == 100);
+  BOOST_TEST(writing.at("dram__bytes_read.sum") == 0);
+  BOOST_TEST(writing.at("dram__bytes_write.sum") == (4 << 20) - (256 << 10));
+  BOOST_TEST(stream(std::string(kStreamLoad) + kStreamStore, {}).at("lts__t_sector_hit_rate.pct") == 50);
+}
+
+BOOST_AUTO_TEST_CASE(l2_stays_warm_between_launches_and_l1_does_not) {
+  const TestGpu gpu;
+  const auto run = [&] {
+    return gpu.run("mad.wide.u32 %rd1, %t, 4, %in; ld.global.u32 %r1, [%rd1];", blocks_of(1, 256));
+  };
+  BOOST_TEST(run().at("dram__bytes_read.sum") == 1024);
+  const auto again = run();
+  BOOST_TEST(again.at("dram__bytes_read.sum") == 0);
+  BOOST_TEST(again.at("l1tex__t_sector_hit_rate.pct") == 0);
+  gpu.gpu().flush_caches();
+  BOOST_TEST(run().at("dram__bytes_read.sum") == 1024);
+}
+
+BOOST_AUTO_TEST_CASE(every_cycle_of_a_warp_is_an_issue_or_a_named_stall) {
+  const auto metrics = TestGpu().run("ld.global.f32 %f1, [%in];" + repeated("fma.rn.f32 %f1, %f1, %f1, %f1;", 100) +
+                                         "bar.sync 0; st.global.f32 [%out], %f1;",
+                                     blocks_of(1, 32));
+  const double instructions = metrics.at("smsp__inst_executed.sum");
+  // One warp on one of two SMs.
+  BOOST_TEST(metrics.at("smsp__warps_active.sum") == 2 * metrics.at("sm__cycles_active.avg"));
+  BOOST_TEST(metrics.at(stall("long_scoreboard")) * instructions == 399, tools::tolerance(1e-3));
+  BOOST_TEST(metrics.at(stall("wait")) * instructions == 99 * 3, tools::tolerance(1e-3));
+  BOOST_TEST(metrics.at(stall("barrier")) * instructions == 21, tools::tolerance(1e-3));
+  BOOST_TEST(metrics.at("sm__warps_active.avg.pct_of_peak_sustained_active") == 100.0 / 16, tools::tolerance(1e-3));
+}
+
+BOOST_AUTO_TEST_CASE(the_clock_reads_simulated_cycles) {
+  const TestGpu gpu;
+  const auto elapsed = [&](int steps) {
+    gpu.run("cvt.rn.f32.u32 %f1, %t; mov.u32 %r1, %clock;" + repeated("fma.rn.f32 %f1, %f1, %f1, %f1;", steps) +
+            "mov.u32 %r2, %clock; sub.u32 %r2, %r2, %r1; st.global.u32 [%out], %r2; st.global.f32 [%in], %f1;");
+    return gpu.out.to_vector<int>()[0];
+  };
+  BOOST_TEST(elapsed(60) - elapsed(10) == 50 * 4);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace warpglass::testing
