@@ -14,6 +14,7 @@ namespace warpglass::simt::exec {
 Block::Block(Grid& launch) : grid(launch), shared(launch.shared_bytes) {
   warps.reserve(grid.warps_per_block());
   for (std::uint32_t warp = 0; warp < grid.warps_per_block(); ++warp) warps.emplace_back(*this, warp);
+  if (grid.environment.monitor) monitor = grid.environment.monitor(*this);
 }
 
 void Block::start(std::uint64_t linear_index, std::uint32_t on_sm) {
@@ -30,6 +31,7 @@ void Block::start(std::uint64_t linear_index, std::uint32_t on_sm) {
   released = waiting_warps_ = barriers_used_ = 0;
   live_warps_ = kAllLanes >> (kWarpSize - warps.size());
   for (Warp& warp : warps) warp.start();
+  if (monitor) monitor->start();
 }
 
 void Block::vote(std::uint32_t barrier, std::uint32_t votes, std::uint32_t voters) {
@@ -46,6 +48,8 @@ void Block::arrive(std::uint32_t barrier, std::uint32_t threads, const Warp& war
   if (waits) {
     joined.waiting |= own;
     waiting_warps_ |= own;
+  } else if (monitor) {
+    monitor->arrive(warp, barrier);
   }
   open_if_complete(joined);
 }
@@ -59,6 +63,7 @@ void Block::exit(const Warp& warp) {
 void Block::open_if_complete(Barrier& barrier) {
   const bool enough = barrier.threads != 0 && std::popcount(barrier.arrived) * kWarpSize >= barrier.threads;
   if (!enough && (live_warps_ & ~barrier.arrived) != 0) return;
+  if (monitor) monitor->open_barrier(&barrier - barriers_.data(), barrier.threads, barrier.waiting);
   isa::for_each_lane(barrier.waiting, [&](unsigned warp) { warps[warp].pass_barrier(barrier.votes, barrier.voters); });
   released |= barrier.waiting;
   waiting_warps_ &= ~barrier.waiting;

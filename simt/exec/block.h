@@ -38,6 +38,7 @@ class Block {
   [[noreturn]] void stop(ErrorKind kind, const std::string& cause) const;
 
   Grid& grid;
+  std::unique_ptr<Monitor> monitor;  ///< May be null.
   std::uint64_t index = 0;
   Dim3 position;
   std::uint32_t sm = 0;

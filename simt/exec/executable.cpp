@@ -18,7 +18,7 @@ isa::Handler handler_for(const Op& op, isa::Simd simd) {
     case Effect::Clock: return read_clock;
     case Effect::Service: return print_formatted;
     case Effect::Trap: return trap;
-    case Effect::Fence:
+    case Effect::Fence: return fence;
     case Effect::Sleep: return [](const isa::Operation&, isa::Registers&, LaneMask) {};
     default: return isa::handler_of(op, simd);
   }
@@ -38,6 +38,7 @@ Executable::Executable(Program lowered) : program(std::move(lowered)) {
   std::optional<Pc> last_poll;
   for (const Op& op : program.ops) {
     Step step{op, handler_for(op, simd)};
+    step.pc = steps.size();
     if (op.accesses_memory()) step.pattern = memory_steps++;
     step.commits = op.access.ordered && (op.access.space == Space::Global || op.access.space == Space::Generic);
     if (step.commits && op.result_count != 0) last_poll = steps.size();

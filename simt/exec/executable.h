@@ -11,6 +11,7 @@ struct Step : Op {
   isa::Handler execute = nullptr;
   /// Ops from this one up to there need nothing but their handlers. Equals this op's own pc if it needs more.
   Pc plain_end = 0;
+  Pc pc = 0;
   std::uint32_t pattern = 0;  ///< Of a memory access: an index into Worker::patterns.
   /// Whether it may meet an access of another block, and so must run at a fixed point in the order of all blocks.
   bool commits = false;

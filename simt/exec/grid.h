@@ -16,6 +16,7 @@
 #include "simt/exec/access_pattern.h"
 #include "simt/exec/device_memory.h"
 #include "simt/exec/executable.h"
+#include "simt/exec/monitor.h"
 
 namespace warpglass::simt::exec {
 
@@ -43,7 +44,8 @@ struct Environment {
   std::atomic<bool>& interrupted;
   std::uint64_t max_instructions = 0;
   unsigned threads = 1;
-  Cycles clock = 0;  ///< When the launch starts.
+  Cycles clock = 0;        ///< When the launch starts.
+  MonitorFactory monitor;  ///< May be empty.
 };
 
 /// One launch: what all its blocks share. While they run, they change it only through its member functions.

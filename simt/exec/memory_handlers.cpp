@@ -103,6 +103,7 @@ struct MemoryBody {
       if (offset < variable.offset || offset + extent > variable.offset + variable.bytes) return false;
       memory = warp.block.shared.data() + offset;
       account_shared<kEffect>(warp, step, pattern, offset);
+      if (warp.block.monitor) warp.block.monitor->access_shared(warp, step.pc, pattern, offset, memory);
     } else if (place.space == Space::Local) {
       if (kEffect == Effect::Atomic || place.address + extent > warp.grid.local_bytes) return false;
       account_local(warp, step, pattern, place.address);
@@ -114,6 +115,7 @@ struct MemoryBody {
       if (memory == nullptr) return false;
       if (place.space == Space::Global) {
         account_global<kEffect>(warp, step, pattern, place.address);
+        if (warp.block.monitor) warp.block.monitor->access_global(warp, step.pc, pattern, place.address, memory);
       } else if (warp.records != nullptr) {
         record_access(warp, step, pattern, place.space, place.address);
       }
@@ -216,6 +218,12 @@ isa::Handlers handlers_of_width(unsigned bytes) {
 }
 
 }  // namespace
+
+// Accesses take effect in program order, so a fence matters only to those who watch.
+void fence(const isa::Operation& operation, isa::Registers& registers, LaneMask /*lanes*/) {
+  const auto& warp = static_cast<const Warp&>(registers);
+  if (warp.block.monitor) warp.block.monitor->fence(warp, static_cast<const Step&>(operation).pc);
+}
 
 isa::Handlers memory_handlers(const Op& op) {
   if (op.effect == Effect::Load) return handlers_of_width<Effect::Load>(op.access.bytes);

@@ -82,6 +82,7 @@ void Warp::run_steps(std::uint64_t until) {
     }
     count(first, end + 1, lanes);
     if (kObserved) observe(next, active);
+    if (block.monitor && next.effect == Effect::Branch) block.monitor->branch(*this, end, lanes, active);
     if (active == 0) {
       ++path.pc;
     } else if (next.effect == Effect::Branch && active == lanes && next.target > end) {

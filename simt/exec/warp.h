@@ -36,6 +36,7 @@ class Warp : public isa::Registers {
 
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] Pc pc() const { return paths_.top().pc; }
+  [[nodiscard]] LaneMask live() const { return live_; }
   [[nodiscard]] const Paths& paths() const { return paths_; }
   [[nodiscard]] std::uint64_t executed() const { return executed_; }
 

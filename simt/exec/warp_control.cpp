@@ -179,6 +179,7 @@ void Warp::synchronize_lanes(const Step& step, LaneMask lanes) {
     isa::for_each_lane(lanes, [&](unsigned lane) { members |= masks[lane] & live_; });
   }
   if ((members & ~path.lanes) == 0) {
+    if (block.monitor) block.monitor->synchronize_lanes(*this, {&path, 1});
     step.execute(step, *this, lanes);
     ++path.pc;
     return;
@@ -199,6 +200,7 @@ void Warp::complete_warp_sync(LaneMask members) {
     group.push_back(path);
     lanes |= path.lanes;
   }
+  if (block.monitor) block.monitor->synchronize_lanes(*this, group);
   execute_together(*this, group);
   paths_.release(Wait::WarpSync, lanes);
 }

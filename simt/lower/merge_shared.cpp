@@ -76,6 +76,8 @@ void merge_in_block(Block& block, Code& code, const Alignment& alignment) {
         if (parts.size() < 2) continue;
         Instruction wide = block[position];
         wide.access.bytes = bytes;
+        for (const std::size_t part : parts)
+          wide.access.merged_from = std::max(wide.access.merged_from, block[part].access.bytes);
         wide.results.clear();
         while (wide.results.size() * kWordBytes < bytes) wide.results.push_back(code.new_register());
         insertions.emplace(std::ranges::min(parts), wide);

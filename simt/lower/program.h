@@ -44,6 +44,9 @@ struct Access {
   std::uint8_t bytes = 0;  ///< Of each lane.
   bool sign_extend = false;
   bool ordered = false;  ///< Volatile, relaxed, acquire or release: it may meet another thread's access.
+  bool is_volatile = false;
+  bool releases = false;         ///< It acts as if a fence came before it.
+  std::uint8_t merged_from = 0;  ///< If it stands for several loads, the bytes of the widest.
   bool bypass_l1 = false;
   bool read_only = false;  ///< No thread writes it during the launch.
   std::int32_t offset = 0;

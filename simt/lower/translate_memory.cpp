@@ -11,7 +11,10 @@ using OperandKind = ptx::Operand::Kind;
 /// Takes the modifiers that all accesses share. Hints about eviction and prefetching are not modelled.
 Access take_access(Statement& statement) {
   Access access{.space = statement.take_space().value_or(Space::Generic)};
-  access.ordered = statement.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"}).has_value();
+  const auto order = statement.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
+  access.ordered = order.has_value();
+  access.is_volatile = order == "volatile";
+  access.releases = order == "release" || order == "acq_rel";
   access.read_only = statement.take("nc") || statement.mnemonic() == "ldu" || access.space == Space::Const;
   access.bypass_l1 = statement.take_one_of({"cg", "cv"}) || access.ordered;
   statement.take_one_of({"cta", "gpu", "sys"});
