@@ -7,6 +7,8 @@
 #include "simt/core/files.h"
 #include "simt/core/text.h"
 #include "simt/cuda/diagnostics.h"
+#include "simt/cuda/nvcc_dialect.h"
+#include "simt/cuda/ptx_linking.h"
 #include "simt/cuda/toolkit.h"
 
 namespace warpglass::simt::cuda {
@@ -105,16 +107,16 @@ Product Compiler::run_tool(const Words& command, const std::string& source) {
   });
 }
 
-Words Compiler::mend_launch_brackets(std::string_view errors, const Words& mended) {
+Words Compiler::respell_failed_files(std::string_view errors, const Words& mended) {
   Words flags;
   for (const std::string& file : files_with_errors(errors)) {
     const auto is_mended = [&](const std::string& flag) { return flag.starts_with(file + ';'); };
     if (!fs::is_regular_file(file) || std::ranges::any_of(mended, is_mended)) continue;
     const std::string original = read_file(file);
-    const std::string closed_up = close_up_launch_brackets(original);
-    if (closed_up == original) continue;
+    const std::string respelled = respell_for_clang(original);
+    if (respelled == original) continue;
     const std::string copy = folder_.new_file(".cu");
-    write_file(copy, closed_up);
+    write_file(copy, respelled);
     flags = flags + Words{"-Xclang", "-remap-file", "-Xclang", fmt::format("{};{}", file, copy)};
   }
   return flags;
@@ -135,7 +137,9 @@ Product Compiler::clang_cuda(const std::string& source, bool with_host) {
     }
     Process::Result result =
         Process(device_command() + mended + Words{source, "-o", ptx, "-MD", "-MF", device_rule}).finish();
-    if (result.succeeded && with_host) result = host->finish(read_file(ptx) + '\0');
+    if (result.succeeded && with_host) {
+      result = host->finish(std::string(options_.relocatable ? kRelocatableMark : "") + read_file(ptx) + '\0');
+    }
     if (result.succeeded) {
       Words inputs = read_dependencies(read_file(device_rule));
       for (const std::string& input : with_host ? read_dependencies(read_file(host_rule)) : Words{}) {
@@ -143,7 +147,7 @@ Product Compiler::clang_cuda(const std::string& source, bool with_host) {
       }
       return {.file = with_host ? object : ptx, .inputs = inputs, .warnings = result.output};
     }
-    const Words more = mend_launch_brackets(result.output, mended);
+    const Words more = respell_failed_files(result.output, mended);
     if (more.empty()) fail_to_build(source + " did not compile", result.output);
     mended = mended + more;
   }
@@ -159,8 +163,7 @@ Product Compiler::ptx_of_text(std::string_view text, std::string_view name) {
   std::string quoted_name;
   for (const char letter : name) quoted_name += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  const std::string source =
-      fmt::format("#line 1 \"{}\"\n{}", quoted_name, close_up_launch_brackets(std::string(text)));
+  const std::string source = fmt::format("#line 1 \"{}\"\n{}", quoted_name, respell_for_clang(std::string(text)));
   return cached(stamped(device_command() + Words{source}), [&] {
     const std::string ptx = folder_.new_file(".ptx");
     const std::string rule = folder_.new_file(".d");
@@ -174,7 +177,8 @@ Product Compiler::object(const std::string& source, Language language) {
   require_source(source);
   if (language != Language::Cuda) return run_tool(host_command(language) + Words{"-c"}, source);
   if (options_.compiler == DeviceCompiler::Nvcc) return run_tool(nvcc_command() + Words{"-c"}, source);
-  const Words recipe = stamped(device_command() + host_command(language) + Words{source});
+  const Words recipe =
+      stamped(device_command() + host_command(language) + Words{source, options_.relocatable ? "-rdc" : ""});
   return cached(recipe, [&] { return clang_cuda(source, true); });
 }
 

@@ -22,6 +22,7 @@ struct CompileOptions {
   std::string standard = "c++17";
   bool debug_device = false;  ///< -G: leaves device code unoptimised.
   bool fast_math = false;
+  bool relocatable = false;  ///< -rdc: device code may use that of other files.
 };
 
 /// Failures throw ErrorKind::Compile or Unsupported, with the compiler's output. Products last as long as this does.
@@ -40,8 +41,8 @@ class Compiler {
  private:
   Product clang_cuda(const std::string& source, bool with_host);
   Product run_tool(const Words& command, const std::string& source);
-  /// Clang's flags to read other text for the files whose launch brackets it stumbled on. Empty if there are none.
-  Words mend_launch_brackets(std::string_view errors, const Words& mended);
+  /// Clang's flags to read other text for the files whose nvcc dialect it stumbled on. Empty if there are none.
+  Words respell_failed_files(std::string_view errors, const Words& mended);
 
   [[nodiscard]] Words clang_command(Language language) const;
   [[nodiscard]] Words device_command() const;

@@ -49,8 +49,13 @@ Words split(std::string_view text, char separator) {
 /// Gives each tool's lines one form: plain quotes, and "not found: 'NAME'" for a missing header.
 std::string normalised(std::string line) {
   std::ranges::replace(line, '`', '\'');
-  if (line.ends_with("' file not found")) line += ": " + line.substr(line.find('\''));
-  return line;
+  if (line.ends_with("' file not found")) return line + ": " + line.substr(line.find('\''));
+  // A header of NVIDIA's that happens to be installed does not work with ours, and counts as missing.
+  constexpr std::string_view kFolder = "/include/";
+  const bool is_installed = line.starts_with("/usr/") || line.starts_with("In file included from /usr/");
+  const std::size_t folder = line.find(kFolder);
+  if (!is_installed || folder > line.find(':')) return line;
+  return "error: not found: '" + line.substr(folder + kFolder.size());
 }
 
 const Refusal* find_refusal(std::string_view output) {
@@ -63,15 +68,6 @@ const Refusal* find_refusal(std::string_view output) {
     }
   }
   return nullptr;
-}
-
-/// One past three of `bracket` that start at `at` with only blanks between them, or 0.
-std::size_t end_of_triple(const std::string& source, std::size_t at, char bracket) {
-  for (int i = 0; i < 3; ++i, ++at) {
-    if (i > 0) at = source.find_first_not_of(" \t", at);
-    if (at >= source.size() || source[at] != bracket) return 0;
-  }
-  return at;
 }
 
 std::string escaped_for_make(std::string_view file) {
@@ -97,23 +93,6 @@ Words files_with_errors(std::string_view output) {
     if (line.find(": error: ") != std::string::npos && std::ranges::count(files, file) == 0) files.push_back(file);
   }
   return files;
-}
-
-std::string close_up_launch_brackets(std::string source) {
-  for (std::size_t open = source.find('<'); open != std::string::npos; open = source.find('<', open + 1)) {
-    const std::size_t opened = end_of_triple(source, open, '<');
-    if (opened == 0) continue;
-    for (std::size_t close = opened; close < source.size() && source[close] != ';' && source[close] != '"'; ++close) {
-      const std::size_t closed = end_of_triple(source, close, '>');
-      const std::size_t next = source.find_first_not_of(" \t\r\n\\", closed);
-      if (closed == 0 || next == std::string::npos || source[next] != '(') continue;
-      source.replace(open, opened - open, fmt::format("{:{}}", "<<<", opened - open));
-      source.replace(close, closed - close, fmt::format("{:{}}", ">>>", closed - close));
-      open = closed;
-      break;
-    }
-  }
-  return source;
 }
 
 Words read_dependencies(std::string_view rule) {

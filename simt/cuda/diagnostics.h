@@ -15,9 +15,6 @@ namespace warpglass::simt::cuda {
 /// The files that have errors, each once.
 Words files_with_errors(std::string_view output);
 
-/// Turns `k << <1, 1 >> > ()`, which only nvcc takes, into `k <<< 1, 1 >>>  ()`. Lines and columns stay as they are.
-std::string close_up_launch_brackets(std::string source);
-
 /// The prerequisites in a Makefile rule as `-MD` writes it, and a rule made of such a list.
 Words read_dependencies(std::string_view rule);
 std::string write_dependencies(std::string_view target, const Words& files);

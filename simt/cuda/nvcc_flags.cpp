@@ -87,7 +87,9 @@ void refuse_machine_code(NvccCommand& /*command*/, Value /*none*/) {
 
 // clang-format off
 constexpr auto kNvccFlags = std::to_array<NvccFlag>({
-    {"c compile dc device-c dw device-w", Takes::Nothing, set_goal<Goal::Objects>},
+    {"c compile dw device-w", Takes::Nothing, set_goal<Goal::Objects>},
+    {"dc device-c", Takes::Nothing, [](auto& c, Value) { c.goal = Goal::Objects; c.options.relocatable = true; }},
+    {"rdc relocatable-device-code", Takes::Word, [](auto& c, Value v) { c.options.relocatable = v == "true"; }},
     {"ptx", Takes::Nothing, set_goal<Goal::Ptx>},
     {"dlink device-link", Takes::Nothing, set_goal<Goal::DeviceLink>},
     {"lib", Takes::Nothing, set_goal<Goal::Archive>},
@@ -120,7 +122,7 @@ constexpr auto kNvccFlags = std::to_array<NvccFlag>({
      "src-in-ptx source-in-ptx extra-device-vectorization Wreorder no-host-device-initializer-list err-no "
      "display-error-number Wext-lambda-captures-this pg profile"},
     {"arch gpu-architecture code gpu-code gencode generate-code ccbin compiler-bindir Xptxas ptxas-options Xnvlink "
-     "nvlink-options Xcudafe Xfatbin maxrregcount rdc relocatable-device-code cudart cudadevrt default-stream keep-dir "
+     "nvlink-options Xcudafe Xfatbin maxrregcount cudart cudadevrt default-stream keep-dir "
      "t threads m machine fmad ftz prec-div prec-sqrt Werror diag-suppress diag-warn diag-error dopt compress-mode "
      "split-compile static-global-template-stub target-dir target-directory", Takes::Word},
 

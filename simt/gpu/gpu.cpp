@@ -43,6 +43,7 @@ struct Gpu::State {
   std::optional<timing::MemorySystem> caches;
   std::deque<LoadedModule> modules;
   std::atomic<bool> interrupted = false;
+  CopyRecord* joined_copies = nullptr;
 };
 
 Gpu::Gpu(const DeviceOptions& options)
@@ -142,6 +143,11 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
 
 void Gpu::State::record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream, const Label& label) {
   CopyRecord record{.kind = kind, .label = label, .bytes = bytes, .stream = stream};
+  if (joined_copies != nullptr) {
+    record.bytes += joined_copies->bytes;
+    *joined_copies = record;
+    return;
+  }
   const auto size = static_cast<double>(bytes);
   Engine engine = Engine::Compute;
   // A GB/s is a byte a nanosecond.
@@ -156,6 +162,19 @@ void Gpu::State::record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream
   if (!caches) record.duration_ns = 0;
   record.start_ns = timeline.enqueue(stream, engine, record.duration_ns);
   run.add(record);
+}
+
+void Gpu::as_one_transfer(const std::function<void()>& rows) {
+  CopyRecord joined;
+  state_->joined_copies = &joined;
+  try {
+    rows();
+  } catch (...) {
+    state_->joined_copies = nullptr;
+    throw;
+  }
+  state_->joined_copies = nullptr;
+  if (joined.bytes > 0) state_->record_copy(joined.kind, joined.bytes, joined.stream, label);
 }
 
 void Gpu::copy_to_device(DeviceAddress to, std::span<const std::byte> from, StreamId stream) {

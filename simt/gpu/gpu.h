@@ -43,6 +43,9 @@ class Gpu {
   void copy_on_device(DeviceAddress to, DeviceAddress from, std::size_t bytes, StreamId stream = kDefaultStream);
   void fill(DeviceAddress to, std::byte value, std::size_t bytes, StreamId stream = kDefaultStream);
 
+  /// Records the copies or fills that `rows` makes, all of one kind and stream, as a single transfer.
+  void as_one_transfer(const std::function<void()>& rows);
+
   /// Empties the caches, as Nsight Compute does before each kernel.
   void flush_caches();
 

@@ -39,6 +39,7 @@ void parse_file(Lexer& lexer, Module& module) {
   std::string path = lexer.expect_string("a file name");
   // LLVM may give the directory and the name apart.
   if (lexer.at(Token::Kind::String)) path = std::filesystem::path(path) / lexer.expect_string("a file name");
+  if (path.starts_with("./")) path.erase(0, 2);  // Leaves the name as the user typed it.
   while (lexer.accept(",")) lexer.expect(Token::Kind::Number, "a timestamp or size");
   const std::string& known = module.files.try_emplace(number, path).first->second;
   if (known != path) lexer.malformed(line, "file {} is already declared with another name", number);

@@ -72,7 +72,7 @@ class CcBuild {
     deliver({.file = file}, output_or("a.a"));
   }
 
-  /// Every object carries its own PTX, which leaves nothing to link.
+  /// The runtime links the objects' PTX, which leaves nothing to do here.
   void link_device_code() { deliver(compiler_.object("/dev/null", cuda::Language::C), output_or("a_dlink.o")); }
 
  private:

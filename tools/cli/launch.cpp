@@ -67,7 +67,8 @@ int launch_command(CommandLine& line) {
     gpu.launch(kernel, config, arguments.parameters());
     arguments.save_results(gpu);
   } catch (const simt::KernelError& error) {
-    status = exit_status(error.kind());  // It is among the findings.
+    status = exit_status(error.kind());
+    if (error.kind() == ErrorKind::Interrupted) fmt::print(stderr, "{}\n", error.what());  // Others are findings.
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Input) simt::write_outputs(gpu.run(), options);
     throw;

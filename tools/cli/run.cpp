@@ -102,6 +102,7 @@ int run_command(CommandLine& line) {
   const Words operands = line.parse(1, CommandLine::kAny);
   const simt::Run no_work(simt::load_device(options.device.device, options.device.set), options.device.mode);
 
+  compile.relocatable = operands.size() > 1;
   cuda::Compiler compiler(compile);
   const bool from_source = is_source(operands.front());
   const std::string program = from_source ? build_program(compiler, operands) : locate_program(operands.front());

@@ -192,7 +192,7 @@ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaReso
 cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface);
 
 /* Tells the runtime where the host's copies of __managed__ variables lie. */
-void __cudaRegisterManagedSection(char* begin, char* end);
+void __cudaRegisterManagedSection(const char* begin, const char* end);
 
 /* Names that CUDA 13 dropped. */
 #define cudaThreadSynchronize cudaDeviceSynchronize

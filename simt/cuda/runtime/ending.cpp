@@ -134,8 +134,11 @@ void watch_for_signals() {
 
 void end_program(const Error& error) {
   if (existing_runtime() != nullptr) existing_runtime()->flush_printed();
-  // A kernel's error is among the findings.
-  if (dynamic_cast<const KernelError*>(&error) == nullptr) print_failure(error.what());
+  if (dynamic_cast<const KernelError*>(&error) == nullptr) {
+    print_failure(error.what());
+  } else if (error.kind() == ErrorKind::Interrupted) {  // A kernel's other errors are among the findings.
+    fmt::print(stderr, "{}\n", error.what());
+  }
   stop_with(exit_status(error.kind()));
 }
 

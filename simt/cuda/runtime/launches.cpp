@@ -92,10 +92,7 @@ std::uint32_t saturated(std::uint64_t value) {
 
 }  // namespace
 
-LoadedKernel& kernel_of(Runtime& runtime, const void* stub) {
-  const RegisteredName& kernel = registered_kernel(stub);
-  return kernel.module->load(runtime.gpu).kernel(kernel.name);
-}
+LoadedKernel& kernel_of(Runtime& runtime, const void* stub) { return registered_kernel(stub).kernel(runtime.gpu); }
 
 std::uint32_t resident_blocks(const DeviceSpec& device, const LoadedKernel& kernel, std::uint64_t threads,
                               std::uint64_t dynamic_shared_bytes) {

@@ -55,14 +55,58 @@ std::string_view ptx_in(const char* contents) {
       "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared --no-compress -arch=compute_80'.");
 }
 
+/// Loads the relocatable modules: as one, if any needs another.
+void load_relocatable_modules(Gpu& gpu) {
+  std::vector<RegisteredModule*> modules;
+  std::vector<std::string_view> texts;
+  for (RegisteredModule& module : registry().modules) {
+    if (module.loaded != nullptr || !module.is_relocatable) continue;
+    modules.push_back(&module);
+    texts.emplace_back(module.contents);
+  }
+  const std::optional<LinkedPtx> linked = modules.size() > 1 ? link_ptx(texts) : std::nullopt;
+  LoadedModule* whole = linked ? &gpu.load(linked->text, "program.ptx") : nullptr;
+  for (std::size_t i = 0; i < modules.size(); ++i) {
+    modules[i]->loaded = linked ? whole : &gpu.load(texts[i], "program.ptx");
+    if (linked) modules[i]->renames = linked->renames[i];
+  }
+}
+
+const std::string& linked_name(const RegisteredName& registered) {
+  const auto found = registered.module->renames.find(registered.name);
+  return found != registered.module->renames.end() ? found->second : registered.name;
+}
+
+/// Gives the host's copy of a managed variable its first value, before any of the program's code can read it.
+void start_mirroring(const void* shadow, const RegisteredName& name) {
+  auto* on_host = static_cast<std::byte*>(const_cast<void*>(shadow));
+  if (registry().mirrored.contains(on_host)) return;
+  api([&](Runtime& runtime) {
+    const std::optional<LoadedVariable> variable = name.variable(runtime.gpu);
+    if (!variable) return;
+    std::ranges::copy(runtime.gpu.memory().bytes(variable->address, variable->bytes), on_host);
+    registry().mirrored.emplace(on_host, name);
+  });
+}
+
 RegisteredModule* module_of(void** handle) { return reinterpret_cast<RegisteredModule*>(handle); }
 
 }  // namespace
 
 LoadedModule& RegisteredModule::load(Gpu& gpu) {
-  if (loaded == nullptr)
-    loaded = &gpu.load(ptx_in(static_cast<const FatBinaryWrapper*>(fat_binary)->contents), "program.ptx");
+  if (loaded == nullptr && is_relocatable) load_relocatable_modules(gpu);
+  if (loaded == nullptr) loaded = &gpu.load(ptx_in(contents), "program.ptx");
   return *loaded;
+}
+
+std::optional<LoadedVariable> RegisteredName::variable(Gpu& gpu) const {
+  const LoadedModule& loaded = module->load(gpu);
+  return loaded.variable(linked_name(*this));
+}
+
+LoadedKernel& RegisteredName::kernel(Gpu& gpu) const {
+  LoadedModule& loaded = module->load(gpu);
+  return loaded.kernel(linked_name(*this));
 }
 
 std::map<std::byte*, RegisteredName>::const_iterator Registry::find_mirrored(const void* address) const {
@@ -79,13 +123,26 @@ Registry& registry() {
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 
-void** __cudaRegisterFatBinary(void* fat_binary) {
+void** __cudaRegisterFatBinary(void* wrapper) {
+  const char* contents = static_cast<const FatBinaryWrapper*>(wrapper)->contents;
+  const bool is_relocatable = std::strncmp(contents, kRelocatableMark.data(), kRelocatableMark.size()) == 0;
   const std::scoped_lock lock(runtime_mutex());
-  return reinterpret_cast<void**>(&registry().modules.emplace_back(fat_binary));
+  return reinterpret_cast<void**>(&registry().modules.emplace_back(contents, is_relocatable));
 }
 
-void __cudaRegisterFatBinaryEnd(void** /*module*/) {}
-void __cudaUnregisterFatBinary(void** /*module*/) {}
+void __cudaRegisterFatBinaryEnd(void** /*module*/) {
+  const std::scoped_lock lock(runtime_mutex());
+  auto& variables = registry().variables;
+  for (const auto& [begin, end] : registry().managed_sections) {
+    std::for_each(variables.lower_bound(begin), variables.lower_bound(end),
+                  [](const auto& entry) { start_mirroring(entry.first, entry.second); });
+  }
+}
+
+void __cudaUnregisterFatBinary(void** module) {
+  const std::scoped_lock lock(runtime_mutex());
+  module_of(module)->is_relocatable = false;  // Its library may be about to go, and its text with it.
+}
 
 void __cudaRegisterFunction(void** module, const char* stub, char* /*function*/, const char* name, int /*threads*/,
                             void* /*thread*/, void* /*block*/, void* /*block_size*/, void* /*grid_size*/,
@@ -117,17 +174,9 @@ char __cudaInitModule(void** module) {
   return 1;
 }
 
-void __cudaRegisterManagedSection(char* begin, char* end) {
-  if (begin == end) return;
-  api([&](Runtime& runtime) {
-    auto& variables = registry().variables;
-    for (auto entry = variables.lower_bound(begin); entry != variables.lower_bound(end); ++entry) {
-      auto* shadow = static_cast<std::byte*>(pointer_to(address_of(entry->first)));
-      const std::optional<LoadedVariable> variable = entry->second.variable(runtime.gpu);
-      if (!variable || !registry().mirrored.emplace(shadow, entry->second).second) continue;
-      std::ranges::copy(runtime.gpu.memory().bytes(variable->address, variable->bytes), shadow);
-    }
-  });
+void __cudaRegisterManagedSection(const char* begin, const char* end) {
+  const std::scoped_lock lock(runtime_mutex());
+  if (begin != end) registry().managed_sections[begin] = end;
 }
 
 }  // extern "C"

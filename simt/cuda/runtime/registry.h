@@ -7,13 +7,16 @@
 #include <span>
 #include <string>
 
+#include "simt/cuda/ptx_linking.h"
 #include "simt/gpu/gpu.h"
 
 namespace warpglass::simt::cuda {
 
 struct RegisteredModule {
-  const void* fat_binary = nullptr;
+  const char* contents = nullptr;
+  bool is_relocatable = false;
   LoadedModule* loaded = nullptr;
+  Renames renames;  ///< If it has been linked with others.
 
   LoadedModule& load(Gpu& gpu);
 };
@@ -24,7 +27,8 @@ struct RegisteredName {
   std::size_t bytes = 0;
 
   /// Nothing if no kernel uses the variable and the compiler has dropped it.
-  [[nodiscard]] std::optional<LoadedVariable> variable(Gpu& gpu) const { return module->load(gpu).variable(name); }
+  [[nodiscard]] std::optional<LoadedVariable> variable(Gpu& gpu) const;
+  [[nodiscard]] LoadedKernel& kernel(Gpu& gpu) const;
 };
 
 /// Programs name kernels and variables by the address of their stand-ins on the host.
@@ -34,7 +38,9 @@ struct Registry {
   std::map<const void*, RegisteredName> variables;
   /// From nvcc: where the host keeps its pointer to each managed variable.
   std::map<void**, RegisteredName> managed_pointers;
-  /// From clang: the managed variables. Between launches the host's copy is the true one.
+  /// From clang: the beginning and end of the section that holds the host's copies of managed variables.
+  std::map<const void*, const void*> managed_sections;
+  /// Those variables. Between launches the host's copy is the true one.
   std::map<std::byte*, RegisteredName> mirrored;
 
   /// The entry of `mirrored` that holds this address, or its end.

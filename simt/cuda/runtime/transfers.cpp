@@ -53,14 +53,22 @@ std::byte* row_of(const cudaPitchedPtr& box, cudaExtent extent, std::size_t row)
   return static_cast<std::byte*>(box.ptr) + (row / extent.height * box.ysize + row % extent.height) * box.pitch;
 }
 
+void for_each_row(Gpu& gpu, cudaExtent extent, const std::function<void(std::size_t)>& transfer) {
+  gpu.as_one_transfer([&] {
+    for (std::size_t row = 0; row < extent.height * extent.depth; ++row) transfer(row);
+  });
+}
+
 }  // namespace
 
 Work copy_work(const Copy& copy) {
   return [copy](Runtime& runtime, StreamId stream) {
     if (is_empty(copy.extent)) return;
-    const auto [to_side, from_side] = sides_of(runtime, copy);
+    Side to_side{};
+    Side from_side{};
+    std::tie(to_side, from_side) = sides_of(runtime, copy);
     const std::size_t width = copy.extent.width;
-    for (std::size_t row = 0; row < copy.extent.height * copy.extent.depth; ++row) {
+    for_each_row(runtime.gpu, copy.extent, [&](std::size_t row) {
       std::byte* to = row_of(copy.to, copy.extent, row);
       const std::byte* from = row_of(copy.from, copy.extent, row);
       if (to_side == Side::Device && from_side == Side::Device) {
@@ -72,7 +80,7 @@ Work copy_work(const Copy& copy) {
       } else {
         std::memmove(to, from, width);
       }
-    }
+    });
   };
 }
 
@@ -80,13 +88,13 @@ Work fill_work(cudaPitchedPtr to, int value, cudaExtent extent) {
   return [=](Runtime& runtime, StreamId stream) {
     if (is_empty(extent)) return;
     const Side side = side_of(runtime, "destination", to, extent, true);
-    for (std::size_t row = 0; row < extent.height * extent.depth; ++row) {
+    for_each_row(runtime.gpu, extent, [&](std::size_t row) {
       if (side == Side::Device) {
         runtime.gpu.fill(address_of(row_of(to, extent, row)), static_cast<std::byte>(value), extent.width, stream);
       } else {
         std::memset(row_of(to, extent, row), value, extent.width);
       }
-    }
+    });
   };
 }
 

@@ -44,9 +44,10 @@
 // clang-format on
 
 #ifndef __CUDA_ARCH__
-// The linker defines these if the program has a __managed__ variable.
+// The linker defines these if the program has a __managed__ variable. The priority runs this before clang's
+// constructor, which registers the variables.
 extern "C" __attribute__((weak, visibility("hidden"))) char __start_wg_managed[], __stop_wg_managed[];
-__attribute__((constructor)) static void __wg_register_managed() {
+__attribute__((constructor(101))) static void __wg_register_managed() {
   __cudaRegisterManagedSection(__start_wg_managed, __stop_wg_managed);
 }
 #endif

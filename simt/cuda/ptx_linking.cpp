@@ -1,0 +1,74 @@
+#include "simt/cuda/ptx_linking.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <sstream>
+
+#include "simt/core/error.h"
+#include "simt/ptx/module.h"
+
+namespace warpglass::simt::cuda {
+namespace {
+
+bool is_name_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$';
+}
+
+std::string renamed_line(std::string_view line, const Renames& renames) {
+  std::string text;
+  while (!line.empty()) {
+    const auto length = static_cast<std::size_t>(std::ranges::find_if_not(line, is_name_letter) - line.begin());
+    const std::string_view word = line.substr(0, std::max<std::size_t>(length, 1));
+    const auto found = text.ends_with('.') || text.ends_with('%') ? renames.end() : renames.find(word);
+    text += found != renames.end() ? found->second : word;
+    line.remove_prefix(word.size());
+  }
+  return text;
+}
+
+/// The module without its header, and with names and file numbers that no earlier module has.
+std::string relocated(std::string_view module, const Renames& renames, int files_before) {
+  std::string text;
+  std::istringstream lines{std::string(module)};
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    std::string directive;
+    int file = 0;
+    words >> directive;
+    if (directive == ".version" || directive == ".target" || directive == ".address_size") continue;
+    if ((directive == ".file" || directive == ".loc") && words >> file && std::getline(words, line)) {
+      text += fmt::format("{} {}{}\n", directive, file + files_before, line);
+    } else {
+      text += renamed_line(line, renames) + '\n';
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<LinkedPtx> link_ptx(std::span<const std::string_view> modules) {
+  LinkedPtx linked;
+  std::set<std::string> defined;
+  std::set<std::string> wanted;
+  int files = 0;
+  for (const std::string_view text : modules) {
+    const ptx::Module module = ptx::parse(text, "program.ptx");
+    Renames& renames = linked.renames.emplace_back();
+    const auto note = [&](const std::string& name, bool is_definition) {
+      if (!is_definition) wanted.insert(name);
+      if (is_definition && !defined.insert(name).second)
+        renames[name] = fmt::format("{}${}", name, linked.renames.size());
+    };
+    for (const ptx::Function& function : module.functions) note(function.name, function.is_defined);
+    for (const ptx::Variable& variable : module.variables) note(variable.name, !variable.is_extern);
+    linked.text += linked.text.empty() ? std::string(text) : relocated(text, renames, files);
+    files += module.files.empty() ? 0 : module.files.rbegin()->first;
+  }
+  if (std::ranges::none_of(wanted, [&](const std::string& name) { return defined.contains(name); }))
+    return std::nullopt;
+  return linked;
+}
+
+}  // namespace warpglass::simt::cuda

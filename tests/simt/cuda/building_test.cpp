@@ -1,0 +1,168 @@
+#include "simt/cuda/diagnostics.h"
+#include "simt/cuda/nvcc_dialect.h"
+#include "simt/cuda/nvcc_flags.h"
+#include "tests/simt/cuda/cuda_shell.h"
+#include "tests/support/errors.h"
+#include "warpglass/simt.h"
+
+namespace warpglass::testing {
+namespace {
+
+using simt::cuda::Words;
+
+// No includes, spaced brackets, `register`, narrowing, a host variable named blockDim, and names that CUDA dropped.
+constexpr std::string_view kOldStyleKernel = R"(
+void __global__ fill(int* x) { register uint i = threadIdx.x; auto copy = threadIdx; x[i] = copy.x + BASE; }
+extern "C" void fill_on_device(int* x, int n) {
+  dim3 blockDim{min(n, 64u)};
+  fill << <ceil(n / 64.0), blockDim >> > (x);
+  cudaThreadSynchronize();
+}
+)";
+
+constexpr std::string_view kPlainCMain = R"(#include <cuda_runtime.h>
+#include <stdio.h>
+void fill_on_device(int* x, int n);
+int main(void) {
+  int* x;
+  cudaMallocManaged((void**)&x, 4 * sizeof(int), cudaMemAttachGlobal);
+  fill_on_device(x, 4);
+  printf("%d\n", x[3]);
+  return cudaFree(x);
+}
+)";
+
+/// A course's project, in a folder of its own.
+class Project : public CudaShell, public Shell {
+ public:
+  Project() {
+    file("fill.cu", kOldStyleKernel);
+    file("main.c", kPlainCMain);
+  }
+
+  void check_output(const std::string& command, std::string_view ending) const {
+    const Finished finished = shell(command);
+    BOOST_TEST((finished.status == 0 && finished.out.ends_with(ending)), command << ":\n"
+                                                                                 << finished.out << finished.err);
+  }
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(cuda_building)
+
+BOOST_AUTO_TEST_CASE(nvccs_flags_are_sorted_by_the_tool_that_needs_them) {
+  const auto command = simt::cuda::parse_nvcc_command(
+      {"-arch=sm_35", "-gencode", "arch=compute_80,code=sm_80", "-O6", "-Iinc", "-DN=4", "--std", "c++14", "-lineinfo",
+       "-lm", "-Xcompiler", "-Wall,-fopenmp", "-Xptxas=-v", "-m64", "-G", "a.cu", "-c", "-o", "a.o"});
+  BOOST_TEST(command.inputs == Words{"a.cu"});
+  BOOST_TEST(command.output == "a.o");
+  BOOST_TEST(command.options.preprocessor == (Words{"-I", "inc", "-D", "N=4"}));
+  BOOST_TEST(command.options.host == (Words{"-O3", "-Wall", "-fopenmp"}));
+  BOOST_TEST(command.options.linker == (Words{"-l", "m"}));
+  BOOST_TEST(command.options.standard == "c++14");
+  BOOST_TEST(command.options.debug_device);
+  check_error(ErrorKind::Input, {"--frobnicate"}, [] { simt::cuda::parse_nvcc_command({"--frobnicate"}); });
+  check_error(ErrorKind::Input, {"-o needs"}, [] { simt::cuda::parse_nvcc_command({"-o"}); });
+}
+
+BOOST_AUTO_TEST_CASE(only_launch_brackets_are_closed_up) {
+  BOOST_TEST(simt::cuda::respell_for_clang("k<T> << <n >> 1, 2 >> > (x);") == "k<T> <<< n >> 1, 2 >>>  (x);");
+  const std::string others = R"(friend S& operator<< <>(S&, V<V<V<T> > >); puts("<< <"); V<V<V<T> > >(1);)";
+  BOOST_TEST(simt::cuda::respell_for_clang(others) == others);
+}
+
+BOOST_AUTO_TEST_CASE(only_special_registers_get_a_second_percent_sign) {
+  BOOST_TEST(simt::cuda::respell_for_clang(R"(asm volatile("mov.u32 %0, %laneid; add %0, %%clock;" : "=r"(a%bc));)") ==
+             R"(asm volatile("mov.u32 %0, %%laneid; add %0, %%clock;" : "=r"(a%bc));)");
+  const std::string others = R"(asm("mov.u32 t, %laneid;"); printf("%ld", c ? a : b);)";
+  BOOST_TEST(simt::cuda::respell_for_clang(others) == others);
+}
+
+BOOST_AUTO_TEST_CASE(dependency_rules_keep_odd_file_names) {
+  const Words files{"my work/a.cu", "#1.h", "$x.h"};
+  BOOST_TEST(simt::cuda::read_dependencies(simt::cuda::write_dependencies("a b.o", files)) == files);
+}
+
+BOOST_FIXTURE_TEST_CASE(text_compiles_to_ptx_under_its_name, CudaShell) {
+  check_contains(simt::compile_cuda("extern \"C\" __global__ void k(int* x) { *x = N; }", "mine.cu", {"-DN=77"}),
+                 {".entry k(", "77", "mine.cu"});
+  check_error(ErrorKind::Compile, {"mine.cu:2:", "oops"},
+              [] { return simt::compile_cuda("\nint x = oops;", "mine.cu"); });
+}
+
+BOOST_FIXTURE_TEST_CASE(what_we_lack_is_told_from_mistakes, Project) {
+  file("fft.cpp", "#include <cufft.h>\nint main() { cufftDestroy(0); }\n");
+  file("typo.cpp", "#include <cuda_runtime.h>\nint main() { cudaMaloc(); }\n");
+  file("lonely.cpp", "void missing();\nint main() { missing(); }\n");
+  check_fails("warpglass run fft.cpp", 103, {"cuFFT is not supported"});
+  check_fails("warpglass run typo.cpp", 100, {"typo.cpp:2"});
+  check_fails("warpglass run lonely.cpp", 100, {"did not link", "missing"});
+  check_fails("warpglass run absent.cu", 2, {"absent.cu"});
+  check_fails("warpglass run main.c 4096", 2, {"after --"});
+  check_fails("warpglass cc -c main.c -o main.c", 2, {"overwrite"});
+}
+
+BOOST_FIXTURE_TEST_CASE(the_cache_is_used_until_a_header_changes, Project) {
+  file("clang", "#!/bin/sh\necho >> calls\nexec '" WARPGLASS_CLANG "' \"$@\"\n");
+  file("value.h", "#define VALUE 1\n");
+  file("show.c", "#include <stdio.h>\n#include \"value.h\"\nint main(void) { printf(\"%d \", VALUE); }\n");
+  const std::string run = "chmod +x clang; WARPGLASS_CLANG=./clang warpglass run show.c && wc -l < calls";
+  check_output(run, "1 2\n");
+  check_output(run, "1 2\n");
+  file("value.h", "#define VALUE 2\n");
+  check_output(run, "2 4\n");
+  check_output("WARPGLASS_CACHE=/dev/null/nowhere " + run.substr(run.find("WARP")), "2 6\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(device_code_links_across_files, Project) {
+  file("a.cu", R"(__device__ int offset = 40;
+__device__ int add(int x, int* out) { printf("adding "); return *out = x + offset; }
+static __global__ void greet() { printf("a "); }
+void greet_from_a() { greet<<<1, 1>>>(); })");
+  file("b.cu", R"(extern __device__ int offset;
+__device__ int add(int, int*);
+void greet_from_a();
+static __global__ void greet(int* out = nullptr) { int sum; ++offset; printf("%d\n", add(1, out ? out : &sum)); }
+int main(int count, char**) { greet_from_a(); greet<<<1, 1>>>(count > 1 ? (int*)64 : nullptr); })");
+  check_output("warpglass run a.cu b.cu", "a adding 42\n");
+  check_fails("warpglass run b.cu a.cu -- stray", 101, {"a.cu:2"});
+}
+
+BOOST_FIXTURE_TEST_CASE(a_makefile_builds_unchanged, Project) {
+  file("Makefile",
+       "app: main.o fill.o\n\tg++ $^ -o $@ -L$(CUDA_HOME)/lib64 -lcudart -lcuda\n"
+       "main.o: main.c\n\tgcc -c $<\n"
+       "fill.o: fill.cu\n\tnvcc -O2 -arch=sm_20 -DBASE=10 -c $<\n");
+  check_output("eval \"$(warpglass env)\" && make -s && ./app", "13\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_cmake_project_builds_unchanged, Project) {
+  file("CMakeLists.txt",
+       "cmake_minimum_required(VERSION 3.20)\nproject(app LANGUAGES C CUDA)\nfind_package(CUDAToolkit REQUIRED)\n"
+       "add_executable(app main.c fill.cu)\ntarget_compile_definitions(app PRIVATE BASE=20)\n"
+       "set_target_properties(app PROPERTIES CUDA_SEPARABLE_COMPILATION ON)\n"
+       "target_link_libraries(app CUDA::cudart)\n");
+  check_output("eval \"$(warpglass env)\" && cmake -B b -G Ninja && cmake --build b && b/app", "23\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_shared_library_can_be_loaded_at_run_time, Project) {
+  file("loader.c", R"(#include <dlfcn.h>
+#include <stdio.h>
+int main(void) {
+  void* library = dlopen("./libfill.so", RTLD_NOW);
+  int* x;
+  ((int (*)(int**, size_t))dlsym(library, "cudaMallocHost"))(&x, 16);
+  ((void (*)(int*, int))dlsym(library, "fill_on_device"))(x, 4);
+  printf("%d\n", x[3]);
+  return dlclose(library);
+})");
+  check_output(
+      "warpglass cc --shared -Xcompiler -fPIC -DBASE=30 fill.cu -o libfill.so && gcc loader.c -ldl && warpglass run "
+      "a.out",
+      "33\n");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace warpglass::testing

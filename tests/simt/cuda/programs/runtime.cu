@@ -1,0 +1,172 @@
+// The host's side of CUDA. Tests find a line by the comment at its end.
+#include <signal.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <chrono>
+
+#include "scenarios.h"
+
+__global__ void add(int* x, int amount) { x[blockIdx.x * blockDim.x + threadIdx.x] += amount; }
+
+void unchecked() {
+  int *device, host[8] = {};
+  cudaMalloc(&device, 16);                                         // leaks
+  cudaMemcpy(device, host, sizeof(host), cudaMemcpyHostToDevice);  // copies too much
+  for (int i = 0; i < 3; ++i) add<<<1, 2048>>>(device, 1);         // launches too many
+}
+
+void checked() {
+  int *device, host[4] = {};
+  if (cudaMalloc(&device, 1ull << 50) != cudaSuccess) printf("full ");
+  show(cudaMalloc(&device, 16));
+  show(cudaMemcpy(host, device, 16, cudaMemcpyHostToDevice));
+  show(cudaFree(host));
+  show(cudaFree(device));
+  show(cudaFree(device));
+  show(cudaSetDevice(1));
+  show(cudaStreamDestroy((cudaStream_t)host));
+  add<<<0, 1>>>(nullptr, 0);
+  show(cudaPeekAtLastError());
+  printf("%s ", cudaGetErrorName(cudaGetLastError()));
+  show(cudaGetLastError());
+}
+
+void global_owner() { static Managed<int> freed_after_main; }
+
+void properties() {
+  cudaDeviceProp p;
+  int sms = 0, blocks = 0;
+  cudaGetDeviceProperties(&p, 0);
+  cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, 0);
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, add, 256, 0);
+  printf("%d.%d %d %d %zu %.0f", p.major, p.minor, sms, blocks, p.sharedMemPerBlock,
+         2e-6 * p.memoryClockRate * p.memoryBusWidth / 8);
+}
+
+void pitched() {
+  int rows[3][2] = {{1, 2}, {3, 4}, {5, 6}}, column[3] = {}, *device;
+  size_t pitch;
+  cudaMallocPitch(&device, &pitch, sizeof(rows[0]), 3);
+  cudaMemcpy2D(device, pitch, rows, sizeof(rows[0]), sizeof(rows[0]), 3, cudaMemcpyHostToDevice);
+  cudaMemset2D(device + 1, pitch, 0, sizeof(int), 1);
+  cudaMemcpy2D(column, sizeof(int), device + 1, pitch, sizeof(int), 3, cudaMemcpyDefault);
+  printf("%d %d %d", column[0], column[1], column[2]);
+  cudaFree(device);
+}
+
+struct Transfer {
+  static constexpr size_t kBytes = 1 << 20;
+  Transfer() {
+    cudaMallocHost(&host, kBytes);
+    cudaMalloc(&device, kBytes);
+    cudaStreamCreate(&stream);
+  }
+  void up(cudaStream_t on) const { cudaMemcpyAsync(device, host, kBytes, cudaMemcpyHostToDevice, on); }
+  void down(cudaStream_t on) const { cudaMemcpyAsync(host, device, kBytes, cudaMemcpyDeviceToHost, on); }
+  char *host, *device;
+  cudaStream_t stream;
+};
+
+template <class Action>
+float milliseconds_of(Action action) {
+  cudaEvent_t start, stop;
+  cudaEventCreate(&start);
+  cudaEventCreate(&stop);
+  cudaEventRecord(start);
+  action();
+  cudaEventRecord(stop);
+  while (cudaEventQuery(stop) == cudaErrorNotReady) continue;
+  float milliseconds = 0;
+  cudaEventElapsedTime(&milliseconds, start, stop);
+  return milliseconds;
+}
+
+void overlap() {
+  const Transfer a, b;
+  printf("%.0f ", milliseconds_of([&] { a.up(a.stream), b.down(a.stream); }));
+  printf("%.0f ", milliseconds_of([&] { a.up(a.stream), b.down(b.stream); }));
+  printf("%.0f ", milliseconds_of([&] { a.up(a.stream), b.up(b.stream); }));
+  printf("%.0f ", milliseconds_of([&] { a.up(a.stream), b.down(0); }));
+  printf("%d", milliseconds_of([] { usleep(20000); }) >= 20);
+  cudaDeviceReset();
+}
+
+/// For a device whose copies take minutes, so that real time cannot be mistaken for simulated time.
+void timers() {
+  const Transfer transfer;
+  timeval before, after;
+  gettimeofday(&before, nullptr);
+  const auto chrono_start = std::chrono::steady_clock::now();
+  const clock_t clock_start = clock();
+  for (int i = 0; i < 600; ++i) transfer.up(0);
+  const auto minutes = [&] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - chrono_start).count() / 60;
+  };
+  printf("%.0f ", minutes());
+  cudaDeviceSynchronize();
+  gettimeofday(&after, nullptr);
+  printf("%.0f %.0f %.0f", minutes(), (after.tv_sec - before.tv_sec) / 60.0,
+         (clock() - clock_start) / 60.0 / CLOCKS_PER_SEC);
+  cudaDeviceReset();
+}
+
+void graph() {
+  Managed<int> x;
+  cudaStream_t stream;
+  cudaGraph_t captured, outer;
+  cudaGraphNode_t first, second;
+  cudaGraphExec_t executable;
+  cudaStreamCreate(&stream);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  add<<<1, 1, 0, stream>>>(x.data, 5);
+  cudaStreamEndCapture(stream, &captured);
+  printf("%d ", x[0]);
+  const cudaHostNodeParams doubling{[](void* value) { *(int*)value *= 2; }, x.data};
+  cudaGraphCreate(&outer, 0);
+  cudaGraphAddHostNode(&second, outer, nullptr, 0, &doubling);
+  cudaGraphAddChildGraphNode(&first, outer, nullptr, 0, captured);
+  cudaGraphAddDependencies(outer, &first, &second, 1);
+  cudaGraphInstantiate(&executable, outer, nullptr, nullptr, 0);
+  for (int i = 0; i < 2; ++i) cudaGraphLaunch(executable, stream);
+  printf("%d", x[0]);
+}
+
+void launch_once() {
+  Managed<int> x;
+  add<<<1, 1>>>(x, 1);
+}
+
+void own_status() { launch_once(), exit(7); }
+void aborts() { launch_once(), abort(); }
+
+void interrupted_on_host() {
+  launch_once();
+  kill(getpid(), SIGINT);
+  sleep(60);
+}
+
+__global__ void count_forever(volatile unsigned long long* counter) {
+  while (true) *counter = *counter + 1;  // counts
+}
+
+void interrupted_in_kernel() {
+  static Managed<unsigned long long> counter;
+  signal(SIGALRM,
+         [](int) { *(volatile unsigned long long*)counter.data > 0 ? kill(getpid(), SIGINT) : ualarm(10000, 0); });
+  ualarm(10000, 0);
+  count_forever<<<1, 1>>>(counter.data);
+}
+
+void host_reads_device_memory() {
+  volatile int* device;
+  cudaMalloc((void**)&device, 4);
+  printf("%d", *device);
+}
+
+int main(int, char** argv) {
+  return run_scenario(
+      argv, {SCENARIO(unchecked), SCENARIO(checked), SCENARIO(global_owner), SCENARIO(properties), SCENARIO(pitched),
+             SCENARIO(overlap), SCENARIO(timers), SCENARIO(graph), SCENARIO(own_status), SCENARIO(aborts),
+             SCENARIO(interrupted_on_host), SCENARIO(interrupted_in_kernel), SCENARIO(host_reads_device_memory)});
+}
