@@ -9,7 +9,4 @@ target_link_libraries(warpglass PRIVATE
   Boost::program_options
   nlohmann_json::nlohmann_json
 )
-if(NOT TARGET simt_gpu)  # Until the device is built, only the host backends train.
-  target_link_options(warpglass PRIVATE LINKER:--unresolved-symbols=ignore-all -rdynamic)
-endif()
 add_dependencies(warpglass cuda_toolkit)

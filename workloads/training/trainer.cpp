@@ -4,6 +4,25 @@
 #include <numeric>
 
 namespace warpglass::workloads {
+namespace {
+
+// Work outside the model gets a module's name too, so that the summary accounts for it.
+Tensor upload(const Rows& rows, const Backend& backend) {
+  const ModuleScope scope("batch");
+  return Tensor(rows.to_tensor_data(), backend);
+}
+
+double download(const Tensor& loss) {
+  const ModuleScope scope("loss");
+  return loss.item();
+}
+
+void update_weights(Optimizer& optimizer) {
+  const ModuleScope scope("optimizer");
+  optimizer.step();
+}
+
+}  // namespace
 
 Trainer::Trainer(Settings settings, Backend backend)
     : settings_(std::move(settings)),
@@ -22,18 +41,19 @@ Trainer::Trainer(Settings settings, Backend backend)
 }
 
 Trainer::Outputs Trainer::forward(const Examples& batch) {
-  const Tensor logits = (*model_)(Tensor(batch.inputs.to_tensor_data(), backend_));
+  const Tensor targets = upload(batch.targets, backend_);
+  const Tensor logits = (*model_)(upload(batch.inputs, backend_));
   const ModuleScope scope("loss");
-  return {logits, cross_entropy(logits, Tensor(batch.targets.to_tensor_data(), backend_))};
+  return {logits, cross_entropy(logits, targets)};
 }
 
 double Trainer::step() {
   model_->train();
   const Tensor loss = forward(data_.train.select(order_.next(settings_.batch))).loss;
   loss.backward();
-  optimizer_->step();
+  update_weights(*optimizer_);
   ++steps_;
-  return loss.item();
+  return download(loss);
 }
 
 std::optional<Evaluation> Trainer::evaluate(const std::function<bool(std::int64_t)>& keep_going) {
@@ -51,7 +71,8 @@ std::optional<Evaluation> Trainer::evaluate(const std::function<bool(std::int64_
     std::iota(rows.begin(), rows.end(), done);
     const Examples batch = data_.test.select(rows);
     const Outputs outputs = forward(batch);
-    loss += outputs.loss.item() * static_cast<double>(rows.size());
+    loss += download(outputs.loss) * static_cast<double>(rows.size());
+    const ModuleScope scope("accuracy");
     const std::vector<std::int64_t> guesses = outputs.logits.argmax(-1).to_vector<std::int64_t>();
     const auto& targets = std::get<std::vector<Index>>(batch.targets.values);
     for (std::size_t i = 0; i < targets.size(); ++i) right += guesses[i] == targets[i] ? 1 : 0;
