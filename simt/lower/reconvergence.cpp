@@ -8,11 +8,13 @@
 namespace warpglass::simt::lower {
 namespace {
 
-/// Numbers blocks in the post-order of a walk against the flow of control.
-class BackwardOrder {
+using Edges = std::vector<std::vector<BlockId>>;
+
+/// Numbers blocks in the post-order of walks along some edges.
+class PostOrder {
  public:
-  explicit BackwardOrder(const Code& code)
-      : number(code.blocks.size() + 1, kNoBlock), predecessors_(code.predecessors()), seen_(code.blocks.size()) {}
+  explicit PostOrder(Edges edges)
+      : number(edges.size() + 1, kNoBlock), edges_(std::move(edges)), seen_(edges_.size()) {}
 
   /// Returns false if an earlier walk came through `root`.
   bool walk_from(BlockId root) {
@@ -21,13 +23,13 @@ class BackwardOrder {
     std::vector<std::pair<BlockId, std::size_t>> stack{{root, 0}};
     while (!stack.empty()) {
       auto& [block, next] = stack.back();
-      if (next == predecessors_[block].size()) {
+      if (next == edges_[block].size()) {
         number[block] = blocks.size();
         blocks.push_back(block);
         stack.pop_back();
-      } else if (const BlockId before = predecessors_[block][next++]; !seen_[before]) {
-        seen_[before] = true;
-        stack.emplace_back(before, 0);
+      } else if (const BlockId other = edges_[block][next++]; !seen_[other]) {
+        seen_[other] = true;
+        stack.emplace_back(other, 0);
       }
     }
     return true;
@@ -37,29 +39,41 @@ class BackwardOrder {
   std::vector<std::uint32_t> number;
 
  private:
-  std::vector<std::vector<BlockId>> predecessors_;
+  Edges edges_;
   std::vector<bool> seen_;
 };
+
+/// The block at which each outermost loop is entered, earlier loops first: Kosaraju's strongly connected components.
+std::vector<BlockId> loop_heads(const Code& code, const Edges& successors) {
+  PostOrder forward(successors);
+  for (const BlockId entry : code.entries()) forward.walk_from(entry);
+  PostOrder backward(code.predecessors());
+  std::vector<BlockId> heads;
+  for (const BlockId block : std::views::reverse(forward.blocks)) {
+    const std::size_t before = backward.blocks.size();
+    if (!backward.walk_from(block)) continue;
+    if (backward.blocks.size() > before + 1 || std::ranges::count(successors[block], block) > 0) heads.push_back(block);
+  }
+  return heads;
+}
 
 }  // namespace
 
 std::vector<BlockId> find_reconvergence_points(const Code& code) {
   const BlockId end = code.blocks.size();
-  BackwardOrder order(code);
-  std::vector<std::vector<BlockId>> successors(end);
+  Edges successors(end);
+  for (BlockId block = 0; block < end; ++block) successors[block] = code.successors(block);
+  const std::vector<BlockId> heads = loop_heads(code, successors);
+
+  PostOrder order(code.predecessors());
+  std::vector<bool> leads_to_end(end);
   for (BlockId block = 0; block < end; ++block) {
-    successors[block] = code.successors(block);
     if (successors[block].empty() && code.blocks[block].back().effect() != isa::Effect::Trap) {
-      successors[block].push_back(end);
-      order.walk_from(block);
+      leads_to_end[block] = order.walk_from(block);
     }
   }
-  // A loop that is left only by guarded exits ends, for this purpose, at its last backward branch.
-  for (BlockId block = end; block-- > 0;) {
-    if (!successors[block].empty() && successors[block].back() <= block && order.walk_from(block)) {
-      successors[block].push_back(end);
-    }
-  }
+  // A loop that is left only by guarded exits ends, for this purpose, when it comes round to its head.
+  for (const BlockId head : std::views::reverse(heads)) leads_to_end[head] = order.walk_from(head);
   order.number[end] = order.blocks.size();
 
   std::vector<BlockId> dominator(end + 1, kNoBlock);
@@ -71,20 +85,25 @@ std::vector<BlockId> find_reconvergence_points(const Code& code) {
     }
     return a;
   };
+  const auto meeting_after = [&](BlockId block) {
+    BlockId found = kNoBlock;
+    for (const BlockId next : successors[block]) {
+      if (dominator[next] != kNoBlock) found = found == kNoBlock ? next : common(found, next);
+    }
+    return found;
+  };
   for (bool changed = true; changed;) {
     changed = false;
     for (const BlockId block : std::views::reverse(order.blocks)) {
-      BlockId found = kNoBlock;
-      for (const BlockId next : successors[block]) {
-        if (dominator[next] != kNoBlock) found = found == kNoBlock ? next : common(found, next);
-      }
+      const BlockId found = leads_to_end[block] ? end : meeting_after(block);
       changed |= dominator[block] != found;
       dominator[block] = found;
     }
   }
-  dominator.pop_back();
-  std::ranges::replace(dominator, end, kNoBlock);
-  return dominator;
+  std::vector<BlockId> points(end);
+  for (BlockId block = 0; block < end; ++block) points[block] = meeting_after(block);
+  std::ranges::replace(points, end, kNoBlock);
+  return points;
 }
 
 }  // namespace warpglass::simt::lower

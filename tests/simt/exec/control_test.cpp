@@ -19,6 +19,20 @@ BOOST_AUTO_TEST_CASE(lanes_leave_a_loop_apart_and_go_on_together) {
   });
 }
 
+// Clang often puts the end of a loop's body above its start, so the last backward branch is not the loop's own.
+BOOST_AUTO_TEST_CASE(lanes_rejoin_within_a_loop_that_ends_the_kernel) {
+  const TestGpu gpu(simt::Mode::Functional);
+  gpu.run(R"(mad.wide.u32 %rd0, %t, 4, %out; mov.u32 %r0, 0; bra HEAD;
+             JOIN: activemask.b32 %r2; st.global.u32 [%rd0], %r2; add.u64 %rd0, %rd0, 128;
+                   add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 3; @%p0 bra HEAD; ret;
+             HEAD: setp.le.u32 %p1, %t, %r0; @%p1 bra JOIN;
+                   setp.gt.u32 %p2, %t, 20; @%p2 bra JOIN;
+                   st.global.u32 [%in], %r0; bra JOIN;)",
+          blocks_of(1, 32));
+  const auto out = gpu.out.to_vector<std::uint32_t>();
+  BOOST_TEST(std::count(out.begin(), out.end(), 0xFFFFFFFFU) == 3 * 32);
+}
+
 BOOST_AUTO_TEST_CASE(exited_threads_release_a_barrier) {
   on_every_build_and_mode([](TestGpu& gpu, const CudaFile& file) {
     gpu.run(file, "reverse_after_early_exit", blocks_of(1, 128), {gpu.out, 45});
