@@ -121,9 +121,10 @@ struct PanelMover {
 };
 
 // Each thread keeps kRows x kColumns results in registers. With 8 x 8, four wide loads from shared memory feed 64
-// multiply-adds, and at last arithmetic is the limit.
+// multiply-adds, and at last arithmetic is the limit. The launch bounds leave registers for three blocks on an SM, so
+// that one can compute while another waits at a barrier.
 template <class T, int kHeight, int kWidth, int kRows, int kColumns>
-__global__ void __launch_bounds__(kHeight / kRows * (kWidth / kColumns))
+__global__ void __launch_bounds__(kHeight / kRows * (kWidth / kColumns), 3)
     tensor_matmul_register_tiled(T* out, Factor<T> a, Factor<T> b, Product p) {
   constexpr int kThreadsDown = kHeight / kRows, kThreadsAcross = kWidth / kColumns;
   using LeftMover = PanelMover<T, kHeight, kThreadsDown * kThreadsAcross>;
@@ -228,4 +229,4 @@ FOR_BOTH_FLOATS(MATMULS)
 MATMUL(float, tensor_matmul_register_tiled<float, 16, 64, 4, 4>)
 MATMUL(float, tensor_matmul_register_tiled<float, 64, 16, 4, 4>)
 MATMUL(float, tensor_matmul_register_tiled<float, 64, 64, 8, 4>)
-MATMUL(float, tensor_matmul_register_tiled<float, 128, 128, 8, 8>)
+MATMUL(float, tensor_matmul_register_tiled<float, 128, 64, 8, 8>)

@@ -12,13 +12,26 @@ __device__ const T* start_of(const T* in, const Lines& lines, unsigned line) {
 __device__ inline unsigned chunk_begin(const Lines& lines) { return blockIdx.y * lines.chunk; }
 __device__ inline unsigned chunk_end(const Lines& lines) { return min(chunk_begin(lines) + lines.chunk, lines.length); }
 
+template <class Op, class T>
+__device__ T combined(const Quad<T>& quad) {
+  return Op::apply(Op::apply(quad.at[0], quad.at[1]), Op::apply(quad.at[2], quad.at[3]));
+}
+
 // One thread's share of this block's chunk: the element at `first`, and every `step`th after it.
 template <class Op, class T>
 __device__ T share_of(const T* start, const Lines& lines, unsigned first, unsigned step) {
   const unsigned end = chunk_end(lines);
   T total = Op::kIdentity;
-#pragma unroll 4
-  for (unsigned k = first; k < end; k += step) total = Op::apply(total, start[k * lines.stride]);
+  unsigned k = first;
+  // Four loads set off before the first is needed, so the thread waits for memory a quarter as often.
+#pragma unroll 1
+  for (; k + 3 * step < end; k += 4 * step) {
+    Quad<T> terms;
+    for (int i = 0; i < 4; ++i) terms.at[i] = start[(k + i * step) * lines.stride];
+    total = Op::apply(total, combined<Op>(terms));
+  }
+#pragma unroll 1
+  for (; k < end; k += step) total = Op::apply(total, start[k * lines.stride]);
   return total;
 }
 
@@ -53,8 +66,7 @@ __device__ T wide_share_of(const T* start, const Lines& lines) {
   T total = share_of<Op>(start, lines, quads_end + threadIdx.x, blockDim.x);
 #pragma unroll 2
   for (unsigned k = begin + 4 * threadIdx.x; k < quads_end; k += 4 * blockDim.x) {
-    const Quad<T> quad = load_quad(start + k);
-    total = Op::apply(total, Op::apply(Op::apply(quad.at[0], quad.at[1]), Op::apply(quad.at[2], quad.at[3])));
+    total = Op::apply(total, combined<Op>(load_quad(start + k)));
   }
   return total;
 }

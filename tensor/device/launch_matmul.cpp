@@ -19,7 +19,8 @@ struct MatmulKernel {
   std::string_view template_tail;
   int height, width;
   simt::Dim3 block;
-  int cost = 0;  ///< Roughly the warp instructions of a block for each 16 steps of depth.
+  int cost = 0;                    ///< Roughly the warp instructions of a block for each 16 steps of depth.
+  std::int64_t fewest_blocks = 0;  ///< With fewer, a smaller tile on more SMs is done sooner.
 
   [[nodiscard]] std::int64_t tiles(const MatmulSizes& sizes) const {
     return sizes.matrices * divided_up(sizes.rows, height) * divided_up(sizes.columns, width);
@@ -32,20 +33,28 @@ constexpr MatmulKernel kVectorByRows{"vector_by_rows", "", 1, 256, {64}};
 constexpr MatmulKernel kVectorByColumns{"vector_by_columns", "", 1, 8, {kWarpSize, 8}};
 /// Only the first is compiled for float64.
 constexpr std::array kRegisterTiled{
-    MatmulKernel{"register_tiled", ", 32, 32, 4, 4", 32, 32, {64}, 720},
-    MatmulKernel{"register_tiled", ", 16, 64, 4, 4", 16, 64, {64}, 750},
-    MatmulKernel{"register_tiled", ", 64, 16, 4, 4", 64, 16, {64}, 750},
-    MatmulKernel{"register_tiled", ", 64, 64, 8, 4", 64, 64, {128}, 2520},
-    MatmulKernel{"register_tiled", ", 128, 128, 8, 8", 128, 128, {256}, 9260},
+    MatmulKernel{"register_tiled", ", 32, 32, 4, 4", 32, 32, {64}, 720, 8},
+    MatmulKernel{"register_tiled", ", 16, 64, 4, 4", 16, 64, {64}, 750, 8},
+    MatmulKernel{"register_tiled", ", 64, 16, 4, 4", 64, 16, {64}, 750, 8},
+    MatmulKernel{"register_tiled", ", 64, 64, 8, 4", 64, 64, {128}, 2520, 24},
+    MatmulKernel{"register_tiled", ", 128, 64, 8, 8", 128, 64, {128}, 4750, 3 * kEnoughBlocks},
 };
 
-/// The tile that wastes the least on overhead and on what hangs over the edges.
+/// How much of the depth each block takes: all of it, unless that leaves too few blocks and there is enough to share.
+std::int64_t slice_depth(std::int64_t tiles, std::int64_t depth) {
+  constexpr std::int64_t kShortestSlice = 96;
+  const std::int64_t slices = std::min(kEnoughBlocks / tiles, depth / kShortestSlice);
+  return slices < 2 ? depth : divided_up(divided_up(depth, slices), kPanelDepth) * kPanelDepth;
+}
+
+/// The tile that wastes the least on overhead and on what hangs over the edges, of those that make enough blocks.
 MatmulKernel cheapest_tiling(const MatmulSizes& sizes, DType dtype, bool registers_only) {
   MatmulKernel best = registers_only ? kRegisterTiled[0] : kTiled;
-  for (const MatmulKernel& kernel :
-       std::span(kRegisterTiled).first(dtype == DType::Float32 ? kRegisterTiled.size() : 1)) {
-    const bool leaves_sms_idle = kernel.height * kernel.width > 64 * 64 && kernel.tiles(sizes) < 2 * kEnoughBlocks;
-    if (!leaves_sms_idle && kernel.tiles(sizes) * kernel.cost < best.tiles(sizes) * best.cost) best = kernel;
+  const std::size_t compiled = dtype == DType::Float32 ? kRegisterTiled.size() : 1;
+  for (const MatmulKernel& kernel : std::span(kRegisterTiled).first(compiled)) {
+    const std::int64_t tiles = kernel.tiles(sizes);
+    const std::int64_t blocks = tiles * divided_up(sizes.depth, slice_depth(tiles, sizes.depth));
+    if (blocks >= kernel.fewest_blocks && tiles * kernel.cost < best.tiles(sizes) * best.cost) best = kernel;
   }
   return best;
 }
@@ -72,13 +81,6 @@ MatmulKernel choose_matmul(std::string_view variant, const MatmulSizes& sizes, c
     if (a.quads && a.along_depth) return kVectorByColumns;
   }
   return cheapest_tiling(sizes, kDTypeOf<T>, !variant.empty());
-}
-
-/// How much of the depth each block takes: all of it, unless that leaves too few blocks and there is enough to share.
-std::int64_t slice_depth(std::int64_t tiles, std::int64_t depth) {
-  constexpr std::int64_t kShortestSlice = 96;
-  const std::int64_t slices = std::min(kEnoughBlocks / tiles, depth / kShortestSlice);
-  return slices < 2 ? depth : divided_up(divided_up(depth, slices), kPanelDepth) * kPanelDepth;
 }
 
 Walk<2> batch_walk(const TensorData& a, const TensorData& b) {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "simt/gpu/gpu.h"
+#include "tests/support/gpu.h"
 #include "tests/tensor/support.h"
 
 namespace warpglass::testing {
@@ -57,14 +58,17 @@ BOOST_AUTO_TEST_CASE(the_shape_chooses_the_kernel) {
   BOOST_TEST(kernels_of([&] { x + x.slice(1, 0, 1); }) == "tensor_zip_vectorised<float, op::Add>");
   BOOST_TEST(kernels_of([&] { (void)x.sum(0); }) == "tensor_reduce_columns<float, op::Sum>");
   BOOST_TEST(kernels_of([&] { (void)x.max(1); }) == "tensor_reduce_shuffle<float, op::Max>");
-  BOOST_TEST(product(x, x) == "tensor_matmul_register_tiled<float, 64, 64, 8, 4>");
-  BOOST_TEST(product(x, noise({64, 10})) == "tensor_matmul_register_tiled<float, 64, 16, 4, 4>");
+  BOOST_TEST(product(x, x) == "tensor_matmul_tiled<float>");
+  BOOST_TEST(product(noise({128, 64}), x) == "tensor_matmul_register_tiled<float, 32, 32, 4, 4>");
+  BOOST_TEST(product(noise({512, 64}), noise({64, 10})) == "tensor_matmul_register_tiled<float, 64, 16, 4, 4>");
+  BOOST_TEST(product(noise({10, 64}), noise({64, 512})) == "tensor_matmul_register_tiled<float, 16, 64, 4, 4>");
+  BOOST_TEST(product(noise({24, 64, 64}), x) == "tensor_matmul_register_tiled<float, 64, 64, 8, 4>");
   BOOST_TEST(product(noise({1, 64}), x) == "tensor_matmul_vector_by_rows<float>");
   BOOST_TEST(product(noise({1, 64}), x.transpose()) == "tensor_matmul_vector_by_columns<float>");
   BOOST_TEST(product(noise({8, 400}), noise({400, 9})) ==
              "tensor_matmul_tiled<float> tensor_reduce_serial<float, op::Sum>");
-  BOOST_TEST(product(noise({256, 124, 18}), noise({1, 18, 127})) ==
-             "tensor_matmul_register_tiled<float, 128, 128, 8, 8>");
+  BOOST_TEST(product(noise({384, 124, 18}), noise({1, 18, 63})) ==
+             "tensor_matmul_register_tiled<float, 128, 64, 8, 8>");
 }
 
 BOOST_AUTO_TEST_CASE(each_rung_of_a_ladder_is_its_own_kernel) {
@@ -83,13 +87,13 @@ BOOST_AUTO_TEST_CASE(each_rung_of_a_ladder_is_its_own_kernel) {
 
 BOOST_AUTO_TEST_CASE(register_tiles_load_whole_sectors_without_bank_conflicts) {
   const BackendScope scope(fresh_simt());
-  const Tensor x = noise({64, 64});
-  for (const Tensor& a : {x, x.transpose()}) {
-    for (const Tensor& b : {x, x.transpose()}) {
+  const Tensor x = noise({24, 64, 64});
+  for (const Tensor& a : {x, x.transpose_last2()}) {
+    for (const Tensor& b : {x, x.transpose_last2()}) {
       matmul(a, b);
       const simt::Run& run = run_of(default_backend());
       const simt::Metrics metrics = metrics_of(run.launches().back(), run.device());
-      BOOST_TEST(metrics.at("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum") == 2 * 64 * 64 * 4 / 32);
+      BOOST_TEST(metrics.at("l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum") == 2 * x.size() * 4 / 32);
       BOOST_TEST(metrics.at("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum") == 0);
       BOOST_TEST(metrics.at("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_st.sum") == 0);
     }
@@ -112,6 +116,22 @@ BOOST_AUTO_TEST_CASE(launches_carry_their_op_module_and_phase) {
     BOOST_TEST(labels.contains(label), label);
   }
   BOOST_TEST(default_backend().device()->gpu().label.op.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_users_kernel_works_on_tensors_and_is_labelled) {
+  const Backend backend = fresh_simt();
+  const simt::Kernel square = backend.device()
+                                  ->load_ptx(ptx_kernel(R"(
+      mad.wide.u32 %rd0, %t, 4, %in; ld.global.f32 %f0, [%rd0]; mul.f32 %f0, %f0, %f0;
+      mad.wide.u32 %rd1, %t, 4, %out; st.global.f32 [%rd1], %f0;)"))
+                                  .kernel("k");
+  const Tensor x = tensor<float>({1, 2, 3}, {3}, backend).slice(0, 1, 3);
+  const TensorData y = backend.empty({2}, DType::Float32);
+  const ModuleScope module("mine");
+  backend.launch(square, blocks_of(1, 2), {y.device_address(), x.data().device_address()});
+  BOOST_TEST(y.to_vector<float>() == (std::vector<float>{4, 9}));
+  BOOST_TEST(run_of(backend).launches().back().label.module == "mine");
+  check_error(ErrorKind::Input, {"cpu", "simt"}, [&] { cpu_backend().launch(square, {}, {}); });
 }
 
 BOOST_AUTO_TEST_CASE(a_step_copies_the_batch_and_the_loss_and_allocates_nothing) {

@@ -147,6 +147,19 @@ BOOST_AUTO_TEST_CASE(matrix_products) {
                {trials.strided({2, 1, 2, 1, 2, 1, 2, 3}), trials.strided({2, 1, 2, 1, 2, 3, 2})}, 64);
 }
 
+BOOST_AUTO_TEST_CASE(matrix_products_with_enough_blocks_for_each_register_tile) {
+  Trials trials(7);
+  for (const Shape& tiles : {Shape{8, 16, 64}, Shape{8, 64, 16}, Shape{8, 32, 32}, Shape{24, 64, 64}}) {
+    for (int i = 0; i < 6; ++i) {
+      const std::int64_t rows = tiles[1] - trials.any_of({0, 1, 4});
+      const std::int64_t columns = tiles[2] - trials.any_of({0, 3, 4});
+      const std::int64_t depth = trials.any_of({3, 20, 21});
+      trials.check(OP(matmul(x[0], x[1])),
+                   {trials.strided({tiles[0], rows, depth}), trials.strided({tiles[0], depth, columns})}, 64);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(rows) {
   Trials trials(5);
   for (int i = 0; i < 15; ++i) {
