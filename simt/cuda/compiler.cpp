@@ -30,7 +30,8 @@ void require_source(const std::string& source) {
 /// Those of our libraries that stand in for NVIDIA's. A program keeps the ones it uses.
 Words toolkit_link_flags() {
   const std::string folder = toolkit_libraries();
-  Words flags{"-Xlinker", "-rpath", "-Xlinker", folder, "-Wl,--allow-shlib-undefined", "-Wl,--as-needed"};
+  // Binding at start-up keeps the loader's work out of the program's own timings.
+  Words flags{"-Xlinker", "-rpath", "-Xlinker", folder, "-Wl,-z,now,--allow-shlib-undefined,--as-needed"};
   for (const std::string name : {"cublas", "curand"}) {
     if (fs::exists(fmt::format("{}/lib{}.so", folder, name))) flags.push_back("-l" + name);
   }
@@ -77,7 +78,8 @@ Words Compiler::host_command(Language language) const {
   // The runtime names the line of a failed call by looking up the address that it returns to.
   const Words traceable{"-gline-tables-only", "-gdwarf-4", "-fno-optimize-sibling-calls"};
   const Words half = language == Language::Cuda ? Words{"--cuda-host-only"} : Words{};
-  return clang_command(language) + half + traceable + Words{"-fPIC"} + options_.host;
+  // Nvcc does not optimise host code unless told to, so programs get away with signed overflow there.
+  return clang_command(language) + half + traceable + Words{"-fPIC", "-fwrapv"} + options_.host;
 }
 
 Words Compiler::nvcc_command() const {
@@ -107,13 +109,17 @@ Product Compiler::run_tool(const Words& command, const std::string& source) {
   });
 }
 
-Words Compiler::respell_failed_files(std::string_view errors, const Words& mended) {
+Words Compiler::respell_failed_files(const std::string& errors, const Words& mended) {
   Words flags;
+  // See vector_types.h. A union that holds a float4 can only be assigned without that operator.
+  const std::string plain_vectors = "-D__WG_PLAIN_VECTORS";
+  if (errors.find("trivial") != std::string::npos && std::ranges::count(mended, plain_vectors) == 0)
+    flags.push_back(plain_vectors);
   for (const std::string& file : files_with_errors(errors)) {
     const auto is_mended = [&](const std::string& flag) { return flag.starts_with(file + ';'); };
     if (!fs::is_regular_file(file) || std::ranges::any_of(mended, is_mended)) continue;
     const std::string original = read_file(file);
-    const std::string respelled = respell_for_clang(original);
+    const std::string respelled = respell_for_clang(without_shared_constructors(original, file, errors));
     if (respelled == original) continue;
     const std::string copy = folder_.new_file(".cu");
     write_file(copy, respelled);
@@ -180,6 +186,14 @@ Product Compiler::object(const std::string& source, Language language) {
   const Words recipe =
       stamped(device_command() + host_command(language) + Words{source, options_.relocatable ? "-rdc" : ""});
   return cached(recipe, [&] { return clang_cuda(source, true); });
+}
+
+Product Compiler::object_of_program(const std::string& source) {
+  Product product = object(source, language_of(source));
+  if (std::ranges::none_of(product.inputs, [](const std::string& input) { return input.ends_with("/omp.h"); }))
+    return product;
+  options_.host.emplace_back("-fopenmp");
+  return object(source, language_of(source));
 }
 
 Product Compiler::link(const Words& objects) {

@@ -34,6 +34,8 @@ class Compiler {
   /// Always through clang. `name` stands for the text in errors and in the PTX's lines.
   Product ptx_of_text(std::string_view text, std::string_view name);
   Product object(const std::string& source, Language language);
+  /// For those who give no flags: turns OpenMP on, for this and all that follows, if the source includes its header.
+  Product object_of_program(const std::string& source);
   /// A program, or with -shared among the linker's flags a library, that finds our runtime by itself.
   Product link(const Words& objects);
   std::string preprocess(const std::string& source, Language language);
@@ -41,8 +43,8 @@ class Compiler {
  private:
   Product clang_cuda(const std::string& source, bool with_host);
   Product run_tool(const Words& command, const std::string& source);
-  /// Clang's flags to read other text for the files whose nvcc dialect it stumbled on. Empty if there are none.
-  Words respell_failed_files(std::string_view errors, const Words& mended);
+  /// Flags, besides `mended`, that get clang past errors that nvcc would not give. Empty if there are none.
+  Words respell_failed_files(const std::string& errors, const Words& mended);
 
   [[nodiscard]] Words clang_command(Language language) const;
   [[nodiscard]] Words device_command() const;

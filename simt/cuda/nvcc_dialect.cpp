@@ -1,11 +1,16 @@
 #include "simt/cuda/nvcc_dialect.h"
 
+#include <algorithm>
 #include <cctype>
+#include <sstream>
 
 #include "simt/core/error.h"
+#include "simt/core/text.h"
 
 namespace warpglass::simt::cuda {
 namespace {
+
+constexpr std::string_view kSharedError = "error: initialization is not supported for __shared__";
 
 /// One past three of `bracket` that start at `at` with only blanks between them, or 0.
 std::size_t end_of_triple(const std::string& source, std::size_t at, char bracket) {
@@ -64,7 +69,38 @@ void escape_special_registers(std::string& source) {
   }
 }
 
+/// `name_at` is where the first name of a declaration like `__shared__ Vec a[4], b;` starts.
+void give_plain_bytes(std::string& line, std::size_t name_at) {
+  constexpr std::string_view kShared = "__shared__";
+  const std::size_t start = line.rfind(kShared, name_at);
+  const std::size_t end = line.find_first_of(";={", name_at);
+  if (start == std::string::npos || end == std::string::npos || line[end] != ';') return;
+  const std::string type = line.substr(start + kShared.size(), name_at - start - kShared.size());
+  std::istringstream declarators(line.substr(name_at, end - name_at));
+  std::string respelled;
+  for (std::string declarator; std::getline(declarators, declarator, ',');) {
+    const std::size_t sizes = std::min(declarator.find('['), declarator.size());
+    respelled += fmt::format("__shared__ __wg::Unconstructed<{0}{1}> {2}_bytes; auto& {2} = {2}_bytes.get(); ", type,
+                             declarator.substr(sizes), trim(std::string_view(declarator).substr(0, sizes)));
+  }
+  line.replace(start, end + 1 - start, respelled);
+}
+
 }  // namespace
+
+std::string without_shared_constructors(const std::string& source, const std::string& file, const std::string& errors) {
+  if (errors.find(kSharedError) == std::string::npos) return source;
+  std::istringstream lines(source);
+  std::string respelled;
+  int number = 0;
+  for (std::string line; std::getline(lines, line); respelled += line + '\n') {
+    const std::string place = fmt::format("{}:{}:", file, ++number);
+    const std::size_t at = errors.find(place);
+    if (at == std::string::npos || errors.find(kSharedError, at) > errors.find('\n', at)) continue;
+    give_plain_bytes(line, std::stoul(errors.substr(at + place.size())) - 1);
+  }
+  return respelled;
+}
 
 std::string respell_for_clang(std::string source) {
   close_up_launch_brackets(source);

@@ -1,4 +1,4 @@
-#include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +13,7 @@
 #include "simt/profile/outputs.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
+#include "tools/cli/interrupt.h"
 #include "tools/cli/shared_options.h"
 
 namespace warpglass::cli {
@@ -31,18 +32,25 @@ void pass_signal_on(int signal, siginfo_t* origin, void* /*context*/) {
   if (origin->si_code != SI_KERNEL && running_program != 0) ::kill(running_program, signal);
 }
 
+[[noreturn]] void become_program(const std::string& file, const Words& arguments) {
+  ::prctl(PR_SET_PDEATHSIG,
+          SIGKILL);  // A time limit that kills only this process must not leave the simulator running.
+  ::execvp(file.c_str(), cuda::to_argv(arguments).data());
+  fmt::print(stderr, "warpglass: error: cannot run {}: {}\n", arguments.front(), std::strerror(errno));
+  cuda::report_verdict(exit_status(ErrorKind::Input));
+  ::_exit(exit_status(ErrorKind::Input));
+}
+
 /// Returns the program's exit status, as a shell would give it.
 int run_to_end(const std::string& file, const Words& arguments) {
-  pid_t program = 0;
-  if (const int error =
-          ::posix_spawnp(&program, file.c_str(), nullptr, nullptr, cuda::to_argv(arguments).data(), environ)) {
-    fail(ErrorKind::Input, "cannot run {}: {}", arguments.front(), std::strerror(error));
-  }
-  running_program = program;
   struct sigaction action = {};
   action.sa_sigaction = pass_signal_on;
   action.sa_flags = SA_SIGINFO;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) ::sigaction(signal, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+  const pid_t program = ::fork();
+  if (program < 0) fail(ErrorKind::Limit, "cannot start a process: {}", std::strerror(errno));
+  if (program == 0) become_program(file, arguments);
+  running_program = program;
   int status = 0;
   TEMP_FAILURE_RETRY(::waitpid(program, &status, 0));
   running_program = 0;
@@ -66,14 +74,17 @@ void export_options(simt::SimulationOptions options, const std::string& verdict_
 bool is_source(const std::string& file) { return cuda::language_of(file) != cuda::Language::None; }
 
 std::string build_program(cuda::Compiler& compiler, const Words& files) {
+  const InterruptGuard guard;  // So that temporary files are removed.
   Words objects;
   for (const std::string& file : files) {
     if (!is_source(file) && !file.ends_with(".o") && !file.ends_with(".a") && !file.ends_with(".so")) {
       fail(ErrorKind::Input, "'{}' is not a source file; the program's own arguments go after --", file);
     }
-    objects.push_back(is_source(file) ? take_product(compiler.object(file, cuda::language_of(file))) : file);
+    objects.push_back(is_source(file) ? take_product(compiler.object_of_program(file)) : file);
   }
-  return take_product(compiler.link(objects));
+  std::string program = take_product(compiler.link(objects));
+  if (guard.interrupted()) fail(ErrorKind::Interrupted, "interrupted");
+  return program;
 }
 
 /// Unlike a shell, takes a program in the current folder by its bare name.

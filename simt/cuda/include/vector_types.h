@@ -20,7 +20,7 @@
   X(double, double)
 
 /* Clang copies a struct eight bytes at a time. nvcc moves sixteen, and so does an assignment through a vector type. */
-#if defined(__CUDA__) && defined(__CUDA_ARCH__)
+#if defined(__CUDA__) && defined(__CUDA_ARCH__) && !defined(__WG_PLAIN_VECTORS)
 #define __WG_WIDE_ASSIGNMENT(Vector, T, n)                                                    \
   __host__ __device__ __WG_INLINE Vector& operator=(const Vector& other) noexcept {           \
     typedef T Whole __attribute__((ext_vector_type(n), aligned(alignof(Vector)), may_alias)); \

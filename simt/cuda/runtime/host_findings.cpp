@@ -1,7 +1,5 @@
 #include "simt/cuda/runtime/host_findings.h"
 
-#include <algorithm>
-
 namespace warpglass::simt::cuda {
 namespace {
 
@@ -50,9 +48,7 @@ void add_leaks(Runtime& runtime, Places& places) {
 }  // namespace
 
 void add_host_findings(Runtime& runtime, bool ran_to_its_end) {
-  // A program that gives up at an error, or whose device has failed, is not expected to tidy up.
-  const bool leaks_count = ran_to_its_end && runtime.fault == cudaSuccess &&
-                           std::ranges::none_of(runtime.failed_calls, &FailedCall::acknowledged);
+  const bool leaks_count = ran_to_its_end && runtime.fault == cudaSuccess;  // After a fault, cudaFree fails.
   std::set<const void*> sites;
   for (const FailedCall& failed : runtime.failed_calls) sites.insert(failed.call.site);
   for (const auto& [address, call] : runtime.allocators) {

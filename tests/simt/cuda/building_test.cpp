@@ -99,6 +99,7 @@ BOOST_FIXTURE_TEST_CASE(what_we_lack_is_told_from_mistakes, Project) {
   check_fails("warpglass run typo.cpp", 100, {"typo.cpp:2"});
   check_fails("warpglass run lonely.cpp", 100, {"did not link", "missing"});
   check_fails("warpglass run absent.cu", 2, {"absent.cu"});
+  check_fails("warpglass run ./absent", 2, {"cannot run ./absent"});
   check_fails("warpglass run main.c 4096", 2, {"after --"});
   check_fails("warpglass cc -c main.c -o main.c", 2, {"overwrite"});
 }
@@ -127,6 +128,33 @@ static __global__ void greet(int* out = nullptr) { int sum; ++offset; printf("%d
 int main(int count, char**) { greet_from_a(); greet<<<1, 1>>>(count > 1 ? (int*)64 : nullptr); })");
   check_output("warpglass run a.cu b.cu", "a adding 42\n");
   check_fails("warpglass run b.cu a.cu -- stray", 101, {"a.cu:2"});
+}
+
+BOOST_FIXTURE_TEST_CASE(openmp_is_on_for_a_source_that_includes_it, Project) {
+  file("team.c", R"(#include <omp.h>
+int main(void) {
+  int threads = 0;
+#pragma omp parallel num_threads(3) reduction(+ : threads)
+  threads += 1;
+  return threads;
+})");
+  check_fails("warpglass run team.c", 3, {"no CUDA call"});
+}
+
+BOOST_FIXTURE_TEST_CASE(what_only_nvcc_would_take_is_respelled, Project) {
+  file("lax.cu", R"(struct Vec { float x; __device__ Vec(float value = 0) : x(value) {} };
+union Quad { float4 whole; float parts[4]; };
+__global__ void show() {
+  __shared__ Vec row[2][2], last;
+  Quad a = {make_float4(1, 2, 3, 4)}, b;
+  b = a;
+  last = row[1][1] = b.parts[2];
+  int lane;
+  asm("mov.u32 %0, %laneid;" : "=r"(lane));
+  printf("%g %d\n", last.x, lane);
+}
+int main() { show<<<1, 1>>>(); })");
+  check_output("warpglass run lax.cu", "3 0\n");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_makefile_builds_unchanged, Project) {

@@ -23,6 +23,13 @@ using if_numbers = typename enable_if<(__is_arithmetic(A) || __is_enum(A)) && (_
 template <class A, class B>
 using common_number = decltype(if_numbers<A, A, B>() + B());
 
+/// Stands in for a __shared__ variable whose type has a constructor.
+template <class T>
+struct Unconstructed {
+  __device__ __WG_INLINE T& get() { return *reinterpret_cast<T*>(bytes); }
+  alignas(T) char bytes[sizeof(T)];
+};
+
 template <class To, class From>
 __WG_HOST_DEVICE To bit_cast(const From& value) {
   static_assert(sizeof(To) == sizeof(From), "sizes differ");
