@@ -1,4 +1,5 @@
 // What each atomic does to the word in memory. Sources are those after the address.
+#include "simt/isa/narrow_float.h"
 #include "simt/isa/table.h"
 
 namespace warpglass::simt::isa {
@@ -19,6 +20,12 @@ void add_atomic(Table& table, const Spellings& spellings, Update /*update*/) {
                             .effect = Effect::Atomic,
                             .cost = {.other = 1},
                             .update = on_bits});
+}
+
+template <class Format>
+u32 sum_of_halves(u32 a, u32 b) {
+  const auto sum = [](u32 x, u32 y) { return Format::narrow(double{Format::widen(x)} + Format::widen(y)); };
+  return sum(a, b) | sum(a >> 16, b >> 16) << 16;
 }
 
 }  // namespace
@@ -42,6 +49,11 @@ void add_atomic_rows(Table& table) {
   add_atomic<u32>(table, "atom.inc.u32", [](u32 old, u32 limit) { return old >= limit ? 0 : old + 1; });
   add_atomic<u32>(table, "atom.dec.u32", [](u32 old, u32 limit) { return old == 0 || old > limit ? limit : old - 1; });
   add_atomic<double>(table, "atom.add.f64", [](double old, double a) { return old + a; });
+  add_atomic<float>(table, "atom.add.noftz.f32", [](float old, float a) { return old + a; });
+  add_atomic<u16>(table, "atom.add.noftz.f16", [](u16 old, u16 a) { return sum_of_halves<Half>(old, a); });
+  add_atomic<u32>(table, "atom.add.noftz.f16x2", [](u32 old, u32 a) { return sum_of_halves<Half>(old, a); });
+  add_atomic<u16>(table, "atom.add.noftz.bf16", [](u16 old, u16 a) { return sum_of_halves<Bfloat>(old, a); });
+  add_atomic<u32>(table, "atom.add.noftz.bf16x2", [](u32 old, u32 a) { return sum_of_halves<Bfloat>(old, a); });
   add_atomic<float>(table, "atom.add.f32", [](float old, float a) {
     constexpr Modifiers kFlush{.flush_to_zero = true};
     return flushed(flushed(old, kFlush) + flushed(a, kFlush), kFlush);

@@ -61,6 +61,24 @@ u32 permute_bytes(u32 a, u32 b, u32 selectors) {
   return result;
 }
 
+/// prmt with a mode takes its selectors from a table of four.
+template <u32... kSelectors>
+void add_permutation(Table& table, const char* name) {
+  table.add_scalar(name, kAlu,
+                   [](u32 a, u32 b, u32 c) { return permute_bytes(a, b, std::array{kSelectors...}[c & 3]); });
+}
+
+/// The position of the n-th set bit from `base`, upward or for a negative n downward; all ones if there is none.
+u32 nth_set_bit(u32 mask, u32 base, s32 n) {
+  if (n == 0) return (shift_right(mask, base) & 1) != 0 ? base : ~0U;
+  const s32 step = n > 0 ? 1 : -1;
+  for (u32 position = base; position < 32; position += step) {
+    if ((mask >> position & 1) != 0) n -= step;
+    if (n == 0) return position;
+  }
+  return ~0U;
+}
+
 u32 look_up_logic(u32 a, u32 b, u32 c, u32 truth_table) {
   u32 result = 0;
   for (u32 row = 0; row < 8; ++row) {
@@ -129,6 +147,20 @@ void add_bit_rows(Table& table) {
   table.add("not.b32", kAlu, [](u32 a) { return ~a; });
   table.add("lop3.b32", kAlu, [](u32 a, u32 b, u32 c, u32 truth_table) { return look_up_logic(a, b, c, truth_table); });
   table.add("prmt.b32", kAlu, [](u32 a, u32 b, u32 selectors) { return permute_bytes(a, b, selectors); });
+  add_permutation<0x3210, 0x4321, 0x5432, 0x6543>(table, "prmt.b32.f4e");
+  add_permutation<0x5670, 0x6701, 0x7012, 0x0123>(table, "prmt.b32.b4e");
+  add_permutation<0x0000, 0x1111, 0x2222, 0x3333>(table, "prmt.b32.rc8");
+  add_permutation<0x3210, 0x3211, 0x3222, 0x3333>(table, "prmt.b32.ecl");
+  add_permutation<0x0000, 0x1110, 0x2210, 0x3210>(table, "prmt.b32.ecr");
+  add_permutation<0x1010, 0x3232, 0x1010, 0x3232>(table, "prmt.b32.rc16");
+
+  table.add_scalar("fns.b32", {.sfu = 6, .alu = 30}, nth_set_bit);
+  table.add_scalar("bmsk.clamp.b32", kAlu, [](u32 from, u32 width) { return shift_left(low_ones<u32>(width), from); });
+  table.add_scalar("bmsk.wrap.b32", kAlu, [](u32 from, u32 width) { return low_ones<u32>(width & 31) << (from & 31); });
+  for_types<u32, s32>([&]<class T>() {
+    table.add_scalar(typed<T>("szext.clamp"), kAlu, [](T a, u32 n) { return extract_field(a, 0, std::min(n, 32U)); });
+    table.add_scalar(typed<T>("szext.wrap"), kAlu, [](T a, u32 n) { return extract_field(a, 0, n & 31); });
+  });
 
   add_predicate_logic(table, "mov.pred", 1, [](LaneMask a, LaneMask /*unused*/) { return a; });
   add_predicate_logic(table, "and.pred", 2, [](LaneMask a, LaneMask b) { return a & b; });

@@ -12,6 +12,11 @@ void add_effect_rows(Table& table) {
   // Loads and stores have no type: they move as many words as they have operands.
   add("ld", Effect::Load);
   add("st", Effect::Store);
+  // cp.async is a load and a store. Its groups only matter to timing; the source is how many may still be under way.
+  add("cp.async.ld", Effect::Load);
+  add("cp.async.st", Effect::Store);
+  add("cp.async.commit_group", Effect::Sleep);
+  add("cp.async.wait_group", Effect::Sleep, {}, {Type::U32});
   add("membar.cta", Effect::Fence);
   add("membar.gl", Effect::Fence);
   add("nanosleep.u32", Effect::Sleep, {}, {Type::U32});

@@ -2,26 +2,11 @@
 // bounds.
 #include <limits>
 
+#include "simt/isa/extremes.h"
 #include "simt/isa/table.h"
 
 namespace warpglass::simt::isa {
 namespace {
-
-template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 8, u64, u32>;
-
-// A NaN loses to a number, and -0 is below +0.
-template <class T>
-T minimum(T a, T b) {
-  const T of_equals = std::bit_cast<T>(std::bit_cast<BitsOf<T>>(a) | std::bit_cast<BitsOf<T>>(b));
-  const T lesser = (a < b) | std::isnan(b) ? a : b;
-  return a == b ? of_equals : lesser;
-}
-
-template <class T>
-T maximum(T a, T b) {
-  return -minimum(-a, -b);
-}
 
 template <class T>
 void add_arithmetic(Table& table) {
@@ -56,6 +41,9 @@ void add_arithmetic(Table& table) {
   table.add_scalar(typed<T>("testp.subnormal"), kAlu, [](T a) { return std::fpclassify(a) == FP_SUBNORMAL; });
 }
 
+/// Modifiers flush only single precision, and only two double-precision instructions have .ftz.
+double flushed_double(double a) { return std::fpclassify(a) == FP_SUBNORMAL ? std::copysign(0.0, a) : a; }
+
 }  // namespace
 
 void add_float_rows(Table& table) {
@@ -70,6 +58,8 @@ void add_float_rows(Table& table) {
             [](float a, float b) { return std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b; });
   table.add("div.full.f32", {.sfu = 1, .fma = 3, .alu = 2}, [](float a, float b) { return a / b; });
   table.add("sqrt.approx.f32", kSfu, [](float a) { return std::sqrt(a); });
+  table.add_scalar("rcp.approx.ftz.f64", kSfu, [](double a) { return flushed_double(1 / flushed_double(a)); });
+  table.add_scalar("rsqrt.approx.ftz.f64", kSfu, [](double a) { return 1 / std::sqrt(flushed_double(a)); });
   table.add_scalar("sin.approx.f32", kScaledSfu, [](float a) { return std::sin(a); });
   table.add_scalar("cos.approx.f32", kScaledSfu, [](float a) { return std::cos(a); });
   table.add_scalar("lg2.approx.f32", kSfu, [](float a) { return std::log2(a); });

@@ -127,6 +127,10 @@ void add_integer_rows(Table& table) {
   for_types<u32, s32>([&]<class T>() { add_24_bit<T>(table); });
   table.add_scalar("add.sat.s32", {.alu = 4}, [](s32 a, s32 b) { return clamp_to_s32(s64{a} + b); });
   table.add_scalar("sub.sat.s32", {.alu = 4}, [](s32 a, s32 b) { return clamp_to_s32(s64{a} - b); });
+  table.add_scalar("mad.hi.sat.s32", {.imad = 1, .alu = 4},
+                   [](s32 a, s32 b, s32 c) { return clamp_to_s32(s64{high_product(a, b)} + c); });
+  table.add_scalar("mad24.hi.sat.s32", {.imad = 1, .alu = 6},
+                   [](s32 a, s32 b, s32 c) { return clamp_to_s32((product24(a, b) >> 16) + c); });
 
   // The machine has these and PTX does not; lowering fuses them.
   table.add("add3.s32", kAlu, [](u32 a, u32 b, u32 c) { return a + b + c; });

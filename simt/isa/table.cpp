@@ -14,7 +14,8 @@ const Table& table() {
   static const Table kTable = [] {
     Table rows;
     for (const auto add : {add_integer_rows, add_bit_rows, add_float_rows, add_comparison_rows, add_conversion_rows,
-                           add_warp_rows, add_atomic_rows, add_effect_rows, add_math_rows}) {
+                           add_warp_rows, add_atomic_rows, add_effect_rows, add_math_rows, add_carry_rows,
+                           add_packed_rows, add_half_rows, add_matrix_rows}) {
       add(rows);
     }
     return rows;

@@ -85,5 +85,9 @@ void add_warp_rows(Table& table);
 void add_atomic_rows(Table& table);
 void add_effect_rows(Table& table);
 void add_math_rows(Table& table);
+void add_carry_rows(Table& table);
+void add_packed_rows(Table& table);
+void add_half_rows(Table& table);
+void add_matrix_rows(Table& table);
 
 }  // namespace warpglass::simt::isa

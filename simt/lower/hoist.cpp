@@ -33,6 +33,12 @@ bool is_boundary(const Instruction& instruction) {
   return !movable || std::ranges::any_of(instruction.results, fixed) || std::ranges::any_of(instruction.sources, fixed);
 }
 
+/// These wait for the whole warp, but only work on registers.
+bool is_matrix_operation(const Instruction& instruction) {
+  return instruction.form->cost.tensor != 0 || instruction.is("movmatrix") ||
+         instruction.form->name.starts_with("ldmatrix");
+}
+
 /// For two instructions with effects.
 bool must_keep_order(const Instruction& a, const Instruction& b) {
   if (!a.accesses_memory() || !b.accesses_memory() || a.access.ordered || b.access.ordered) return true;
@@ -78,7 +84,7 @@ std::vector<Node> dependence_graph(std::span<const Instruction> region) {
       for (const std::size_t reader : use.readers) after(reader, 1);
       use = {.writer = index};
     });
-    if (is_pure(region[index])) continue;
+    if (is_pure(region[index]) || is_matrix_operation(region[index])) continue;
     for (const std::size_t earlier : with_effects) {
       if (must_keep_order(region[earlier], region[index])) after(earlier, 1);
     }

@@ -15,13 +15,16 @@ using OperandKind = ptx::Operand::Kind;
 namespace {
 
 Values new_variables(Type type, Code& code) {
-  if (type == Type::Pred) return {code.new_predicate()};
-  Values words(isa::words_of(type));
-  for (Value& word : words) word = code.new_register();
-  return words;
+  return type == Type::Pred ? Values{code.new_predicate()} : new_registers(code, isa::words_of(type));
 }
 
 }  // namespace
+
+Values new_registers(Code& code, std::size_t count) {
+  Values words(count);
+  for (Value& word : words) word = code.new_register();
+  return words;
+}
 
 const Values& Frame::words_of_register(std::uint32_t index, Code& code) {
   if (registers[index].empty()) registers[index] = new_variables(function.registers[index].type, code);
@@ -97,6 +100,20 @@ Values Statement::special(const std::string& name) {
     malformed(name + " is neither a declared register nor a special one");
   }
   unsupported("the special register " + name);
+}
+
+Value Statement::lane_bits(unsigned first, unsigned count) {
+  const bool in_kernel = frame_.local_base != kStackPointer;
+  if (in_kernel && unit_.lane_bits.contains({first, count})) return unit_.lane_bits.at({first, count});
+  const Value bits = out().compute("bfe.u32", {special("%laneid")[0], immediate(first), immediate(count)});
+  if (!in_kernel) return bits;
+  // Both instructions move to the start of the kernel, out of any loop, as the assembler would have them.
+  Block& current = out().code.blocks.back();
+  const Block computed(current.end() - 2, current.end());
+  current.resize(current.size() - computed.size());
+  Block& entry = out().code.blocks.front();
+  entry.insert(entry.begin(), computed.begin(), computed.end());
+  return unit_.lane_bits[{first, count}] = bits;
 }
 
 Values Statement::address_of(const ptx::Operand& operand) {

@@ -19,6 +19,7 @@ struct Unit {
   std::span<const DeviceAddress> addresses;
   Layout layout;
   Emitter out;
+  std::map<std::pair<unsigned, unsigned>, Value> lane_bits;  ///< Those that the kernel computes when it starts.
 };
 
 /// A .param variable of a call, kept in registers.
@@ -34,6 +35,7 @@ struct Frame {
   std::map<std::uint32_t, ParameterWords> parameters;    ///< By variable index.
   std::map<std::uint32_t, std::uint32_t> local_offsets;  ///< Likewise.
   Value local_base = immediate(0);
+  std::optional<Value> carry;  ///< The flag of add.cc and its kin.
 
   const Values& words_of_register(std::uint32_t index, Code& code);
   ParameterWords& words_of_parameter(std::uint32_t index, Code& code);
@@ -71,6 +73,8 @@ class Statement {
   /// The words of a source of this type. Above a narrow type's width they hold junk.
   Values read(const ptx::Operand& operand, Type type);
   Value read_word(const ptx::Operand& operand, Type type) { return read(operand, type).front(); }
+  /// Some bits of the lane's number.
+  Value lane_bits(unsigned first, unsigned count);
   /// The words that a result of this type goes to.
   Values target(const ptx::Operand& operand, Type type);
   /// Fills the high word of a 64-bit register that has just been given a narrower result.
@@ -100,10 +104,29 @@ class Statement {
 
 /// Each translates the statement and returns true if its mnemonic is one of its own.
 bool translate_data(Statement& statement);
+bool translate_comparison(Statement& statement);
 bool translate_memory(Statement& statement);
+bool translate_asynchronous_copy(Statement& statement);
+bool translate_matrix(Statement& statement);
+bool translate_wmma(Statement& statement);
 bool translate_synchronization(Statement& statement);
-/// For any other: its operands are those of its table row.
-void translate_row(Statement& statement, const isa::Opcode& opcode);
+/// For any other: its operands are those of its table row, less the last sources if those are `implied`.
+void translate_row(Statement& statement, const isa::Opcode& opcode, const Values& implied = {});
+
+/// Takes the modifiers that all accesses share. Hints about eviction and prefetching are not modelled.
+Access take_access(Statement& statement);
+const ptx::Operand& address_operand(Statement& statement, std::size_t index);
+/// Returns the base's two words and sets the offset. A named variable decides the space of a generic access.
+Values read_address(Statement& statement, const ptx::Operand& address, Access& access);
+
+/// Those of a vector, or else the operand itself.
+inline std::span<const ptx::Operand> elements_of(const ptx::Operand& operand) {
+  return operand.kind == ptx::Operand::Kind::Vector ? operand.elements : std::span(&operand, 1);
+}
+
+Values new_registers(Code& code, std::size_t count);
+/// "add" and S32 make "add.s32".
+std::string with_type(std::string_view stem, Type type);
 
 /// Packs narrow elements into words, the first in the lowest bits; wider ones are laid end to end.
 Values pack(Statement& statement, std::span<const ptx::Operand> elements, Type type);

@@ -31,6 +31,36 @@ Values words_of(Frame& frame, Operands parameters, Code& code) {
   return words;
 }
 
+void translate_straight(Statement& statement) {
+  for (const auto translate : {translate_data, translate_comparison, translate_memory, translate_synchronization,
+                               translate_asynchronous_copy, translate_matrix, translate_wmma}) {
+    if (translate(statement)) return;
+  }
+  statement.expect_ptx_mnemonic();
+  translate_row(statement, statement.row(statement.remainder()));
+}
+
+/// A call's arguments or results. The callee's parameters, if it is given, tell the types of literals.
+Values call_words(Statement& statement, Operands operands, const ptx::Function* callee) {
+  Values words;
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const ptx::Operand& operand = operands[index];
+    const bool is_parameter =
+        operand.kind == OperandKind::Variable && statement.variable(operand)->space == Space::Param;
+    if (is_parameter || operand.kind == OperandKind::Register) {
+      append(words, words_of(statement.frame(), {&operand, 1}, statement.out().code));
+      continue;
+    }
+    if (callee == nullptr) statement.unsupported("a literal as a result, or as an argument of an indirect call");
+    if (index >= callee->parameters.size()) statement.malformed("does not match the parameters of " + callee->name);
+    const ptx::Operand& declared = callee->parameters[index];
+    append(words,
+           statement.read(operand, declared.kind == OperandKind::Register ? callee->registers[declared.index].type
+                                                                          : callee->variables[declared.index].type));
+  }
+  return words;
+}
+
 class Translator {
  public:
   Translator(const ptx::Module& module, std::span<const DeviceAddress> addresses, Layout layout, Program& program)
@@ -145,8 +175,10 @@ class Translator {
     }
     std::map<std::size_t, Label> labels{{function.body.size(), out_.new_label()}};
     for (const ptx::Instruction& instruction : function.body) {
-      for (const ptx::Operand& operand : instruction.operands) {
+      for_each_operand(instruction.operands, [&](const ptx::Operand& operand) {
         if (operand.kind == OperandKind::Label) labels.try_emplace(operand.index, out_.new_label());
+      });
+      for (const ptx::Operand& operand : instruction.operands) {
         if (!function.is_kernel) copy_parameter_to_frame(frame, operand);
       }
     }
@@ -177,45 +209,62 @@ class Translator {
       out_.branch(labels.at(frame.function.body.size()));
     } else if (mnemonic == "call") {
       translate_call(statement);
-    } else if (!translate_data(statement) && !translate_memory(statement) && !translate_synchronization(statement)) {
-      statement.expect_ptx_mnemonic();
-      translate_row(statement, statement.row(instruction.opcode));
+    } else if (mnemonic == "brx") {
+      statement.take("uni");
+      translate_indexed_branch(statement, labels);
+    } else {
+      translate_straight(statement);
     }
     out_.guard = kTrue;
   }
 
-  Values call_words(Statement& statement, Operands operands) {
-    Values words;
-    for (const ptx::Operand& operand : operands) {
-      const bool is_parameter =
-          operand.kind == OperandKind::Variable && statement.variable(operand)->space == Space::Param;
-      if (is_parameter || operand.kind == OperandKind::Register) {
-        append(words, words_of(statement.frame(), {&operand, 1}, out_.code));
-      } else {
-        statement.unsupported("a call argument that is neither a register nor a .param");
-      }
-    }
-    return words;
-  }
-
-  void translate_call(Statement& statement) {
+  /// Sends the lanes that the guard leaves out to the label that it returns, so that what follows needs no guard.
+  Label skip_unless_guarded() {
     const Label after = out_.new_label();
     if (out_.guard != kTrue) {
       out_.guard = !out_.guard;
       out_.branch(after);
       out_.guard = kTrue;
     }
-    std::size_t next = 0;
-    const auto list = [&] {
-      const bool present = next < statement.operand_count() && statement.operand(next).kind == OperandKind::List;
-      return present ? call_words(statement, statement.operand(next++).elements) : Values{};
-    };
-    const Values results = list();
-    const ptx::Operand& callee = statement.operand(next++);
-    const Values arguments = list();
+    return after;
+  }
 
+  /// brx.idx, as a binary search.
+  void branch_by_index(Value index, Operands targets, std::uint32_t first, const std::map<std::size_t, Label>& labels) {
+    if (targets.size() == 1) return out_.branch(labels.at(targets[0].index));
+    const std::uint32_t half = targets.size() / 2;
+    out_.guard = out_.compute("setp.lt.u32", {index, immediate(first + half)});
+    const Label upper = skip_unless_guarded();
+    branch_by_index(index, targets.first(half), first, labels);
+    out_.place(upper);
+    branch_by_index(index, targets.subspan(half), first + half, labels);
+  }
+
+  void translate_indexed_branch(Statement& statement, const std::map<std::size_t, Label>& labels) {
+    if (!statement.take("idx")) statement.malformed("needs .idx");
+    statement.expect_no_more_modifiers();
+    statement.expect_operands(2);
+    const Operands targets = statement.operand(1).elements;
+    const auto is_label = [](const ptx::Operand& target) { return target.kind == OperandKind::Label; };
+    if (targets.empty() || !std::ranges::all_of(targets, is_label)) statement.malformed("needs .branchtargets");
+    const Label after = skip_unless_guarded();
+    branch_by_index(statement.read_word(statement.operand(0), Type::U32), targets, 0, labels);
+    out_.place(after);
+  }
+
+  void translate_call(Statement& statement) {
+    const Label after = skip_unless_guarded();
+    std::size_t next = 0;
+    const auto list = [&](const ptx::Function* declaration) {
+      const bool present = next < statement.operand_count() && statement.operand(next).kind == OperandKind::List;
+      return present ? call_words(statement, statement.operand(next++).elements, declaration) : Values{};
+    };
+    const Values results = list(nullptr);
+    const ptx::Operand& callee = statement.operand(next++);
     const ptx::Function* function =
         callee.kind == OperandKind::Function ? &unit_.module.functions[callee.index] : nullptr;
+    const Values arguments = list(function);
+
     if (function != nullptr && function->is_kernel) statement.malformed("a kernel cannot be called");
     if (function != nullptr && !function->is_defined) {
       call_builtin(statement, *function, results, arguments);

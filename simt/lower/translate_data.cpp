@@ -1,5 +1,6 @@
 // Statements that work on registers alone. Most are one table row; the rest are built from 32-bit rows.
 #include <algorithm>
+#include <utility>
 
 #include "simt/lower/statement.h"
 
@@ -7,10 +8,6 @@ namespace warpglass::simt::lower {
 namespace {
 
 using OperandKind = ptx::Operand::Kind;
-
-std::string with_type(std::string_view stem, Type type) {
-  return std::string(stem) + "." + std::string(to_string(type));
-}
 
 Type element_type(Statement& statement, const ptx::Operand& vector, Type whole) {
   for (const Type type : {Type::B8, Type::B16, Type::B32}) {
@@ -57,68 +54,31 @@ void translate_logic(Statement& statement) {
   }
 }
 
-void select(Statement& statement, Type type, Value first) {
-  statement.expect_operands(4);
-  const Values to = statement.target(statement.operand(0), type);
-  const Values a = statement.read(statement.operand(1), type);
-  const Values b = statement.read(statement.operand(2), type);
-  for (std::size_t word = 0; word < to.size(); ++word) {
-    statement.out().emit("selp.b32", {to[word]}, {a[word], b[word], first});
-  }
-}
-
-void translate_select(Statement& statement) {
-  const Type type = statement.take_type();
-  statement.expect_no_more_modifiers();
-  select(statement, type, statement.read_word(statement.operand(3), Type::Pred));
-}
-
-Value compare(Statement& statement, const isa::Opcode& opcode, Values sources) {
-  const Value holds = statement.out().code.new_predicate();
-  statement.out().emit(opcode, {holds}, std::move(sources)).guard = kTrue;
-  return holds;
-}
-
-void translate_select_by_sign(Statement& statement) {
-  const bool flush = statement.take("ftz");
-  const Type tested = statement.take_type();
-  const Type type = statement.take_type();
-  statement.expect_no_more_modifiers();
-  if (size_of(tested) != 4) statement.unsupported();
-  const isa::Opcode opcode = statement.row(with_type(flush ? "setp.ge.ftz" : "setp.ge", tested));
-  select(statement, type,
-         compare(statement, opcode, {statement.read_word(statement.operand(3), tested), immediate(0)}));
-}
-
-/// setp, and `set`, which gives a number.
-void translate_comparison(Statement& statement) {
+/// add, sub and mad with .cc, and addc, subc and madc.
+void translate_carry(Statement& statement) {
   Emitter& out = statement.out();
-  const auto logic = statement.take_one_of({"and", "or", "xor"});
-  statement.expect_operands(logic ? 4 : 3);
+  const std::string_view stem = statement.mnemonic().substr(0, 3);
+  const bool sets_carry = statement.take("cc");
+  const auto half = stem == "mad" ? statement.take_one_of({"lo", "hi"}) : std::nullopt;
   const Type type = statement.take_type();
-  const Type result = statement.mnemonic() == "set" ? statement.take_type() : Type::Pred;
-  const std::string modifiers = statement.remainder().substr(statement.mnemonic().size());
-  const isa::Opcode opcode = statement.row(with_type("setp" + modifiers, type));
+  statement.expect_no_more_modifiers();
+  const isa::Opcode opcode = statement.row(with_type(stem == "sub" ? "subc" : "addc", type));
+  if (stem == "mad" && !half) statement.malformed("needs .lo or .hi");
+  statement.expect_operands(half ? 4 : 3);
 
   Values sources = statement.read(statement.operand(1), type);
   append(sources, statement.read(statement.operand(2), type));
-  const Value holds = compare(statement, opcode, std::move(sources));
-  const auto combined = [&](Value value) {
-    if (!logic) return value;
-    return out.compute(with_type(*logic, Type::Pred), {value, statement.read_word(statement.operand(3), Type::Pred)});
-  };
-  const ptx::Operand& to = statement.operand(0);
-  if (result != Type::Pred) {
-    if (result != Type::F32 && result != Type::U32 && result != Type::S32) statement.unsupported();
-    const Value truth = immediate(result == Type::F32 ? 0x3F800000 : ~0U);
-    out.emit("selp.b32", statement.target(to, result), {truth, immediate(0), combined(holds)});
-  } else if (to.kind == OperandKind::Pair) {
-    const Value complement = combined(!holds);
-    statement.write(to.elements[0], Type::Pred, {combined(holds)});
-    statement.write(to.elements[1], Type::Pred, {complement});
-  } else {
-    statement.write(to, Type::Pred, {combined(holds)});
+  if (half) {
+    const Values product = new_registers(out.code, isa::words_of(type));
+    out.emit(with_type("mul." + std::string(*half), type), product, std::exchange(sources, product)).guard = kTrue;
+    append(sources, statement.read(statement.operand(3), type));
   }
+  std::optional<Value>& carry = statement.frame().carry;
+  if (!carry) carry = out.code.new_predicate();
+  sources.push_back(statement.mnemonic() == stem ? kFalse : *carry);
+  Values results = statement.target(statement.operand(0), type);
+  results.push_back(sets_carry ? *carry : out.code.new_predicate());
+  out.emit(opcode, std::move(results), std::move(sources));
 }
 
 void translate_conversion(Statement& statement) {
@@ -182,27 +142,31 @@ bool translate_data(Statement& statement) {
       {"or", translate_logic},
       {"xor", translate_logic},
       {"not", translate_logic},
-      {"selp", translate_select},
-      {"slct", translate_select_by_sign},
-      {"setp", translate_comparison},
-      {"set", translate_comparison},
+      {"addc", translate_carry},
+      {"subc", translate_carry},
+      {"madc", translate_carry},
       {"cvt", translate_conversion},
       {"cvta", translate_address_conversion},
       {"isspacep", translate_space_test},
   };
-  const auto found = kTranslators.find(statement.mnemonic());
+  const std::string_view mnemonic = statement.mnemonic();
+  const bool starts_carry = (mnemonic == "add" || mnemonic == "sub" || mnemonic == "mad") &&
+                            statement.remainder().find(".cc") != std::string::npos;
+  const auto found = kTranslators.find(starts_carry ? "addc" : mnemonic);
   if (found != kTranslators.end()) found->second(statement);
   return found != kTranslators.end();
 }
 
-void translate_row(Statement& statement, const isa::Opcode& opcode) {
+void translate_row(Statement& statement, const isa::Opcode& opcode, const Values& implied) {
   const isa::Form& row = *opcode.form;
   const std::size_t first_source = row.results.empty() ? 0 : 1;
-  statement.expect_operands(first_source + row.sources.size());
+  const std::size_t written = row.sources.size() - implied.size();
+  statement.expect_operands(first_source + written);
   Values sources;
-  for (std::size_t index = 0; index < row.sources.size(); ++index) {
+  for (std::size_t index = 0; index < written; ++index) {
     append(sources, statement.read(statement.operand(first_source + index), row.sources[index]));
   }
+  append(sources, implied);
   Values results;
   if (!row.results.empty()) {
     // A second result, as in `d|p`, is optional.

@@ -8,45 +8,6 @@ namespace {
 
 using OperandKind = ptx::Operand::Kind;
 
-/// Takes the modifiers that all accesses share. Hints about eviction and prefetching are not modelled.
-Access take_access(Statement& statement) {
-  Access access{.space = statement.take_space().value_or(Space::Generic)};
-  const auto order = statement.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
-  access.ordered = order.has_value();
-  access.is_volatile = order == "volatile";
-  access.releases = order == "release" || order == "acq_rel";
-  access.read_only = statement.take("nc") || statement.mnemonic() == "ldu" || access.space == Space::Const;
-  access.bypass_l1 = statement.take_one_of({"cg", "cv"}) || access.ordered;
-  statement.take_one_of({"cta", "gpu", "sys"});
-  statement.take_one_of({"ca", "cs", "lu", "wb", "wt"});
-  statement.take("weak");
-  statement.drop_starting_with("L1::");
-  statement.drop_starting_with("L2::");
-  return access;
-}
-
-const ptx::Operand& address_operand(Statement& statement, std::size_t index) {
-  const ptx::Operand& address = statement.operand(index);
-  if (address.kind != OperandKind::Address || address.elements.size() != 1) statement.malformed("needs an [address]");
-  return address;
-}
-
-/// Returns the base's two words and sets the offset. A named variable decides the space of a generic access.
-Values read_address(Statement& statement, const ptx::Operand& address, Access& access) {
-  const ptx::Operand& base = address.elements[0];
-  const ptx::Variable* variable = statement.variable(base);
-  if (variable != nullptr && access.space == Space::Generic) access.space = variable->space;
-  if (variable != nullptr && access.space != variable->space) {
-    statement.malformed(variable->name + " is in the " + std::string(to_string(variable->space)) + " space");
-  }
-  // A device function's parameters get an address by being copied to its frame.
-  if (access.space == Space::Param && !statement.frame().function.is_kernel) access.space = Space::Local;
-  if (!std::in_range<std::int32_t>(address.value)) statement.malformed("the offset does not fit in 32 bits");
-  access.offset = static_cast<std::int32_t>(address.value);
-  return has_32_bit_addresses(access.space) ? Values{statement.read_word(base, Type::U32), immediate(0)}
-                                            : statement.read(base, Type::U64);
-}
-
 struct Data {
   Type type;
   std::span<const ptx::Operand> elements;
@@ -58,7 +19,7 @@ Data take_data(Statement& statement, const ptx::Operand& operand) {
   const std::size_t count = vector ? vector->back() - '0' : 1;
   const Type type = statement.take_type();
   statement.expect_no_more_modifiers();
-  const std::span elements = operand.kind == OperandKind::Vector ? operand.elements : std::span(&operand, 1);
+  const std::span elements = elements_of(operand);
   if (elements.size() != count || type == Type::Pred) statement.malformed("the data does not match the type");
   const auto bytes = static_cast<unsigned>(count * size_of(type));
   if (bytes > 16) statement.unsupported();
@@ -104,8 +65,7 @@ void translate_load(Statement& statement) {
   Values words;
   const bool packed = data.elements.size() > 1 && size_of(data.type) < kWordBytes;
   if (packed) {
-    words.resize(ceil_div(data.bytes, kWordBytes));
-    for (Value& word : words) word = out.code.new_register();
+    words = new_registers(out.code, ceil_div(data.bytes, kWordBytes));
   } else {
     access.sign_extend = is_signed(data.type);
     for (const ptx::Operand& element : data.elements) append(words, statement.target(element, data.type));
@@ -148,7 +108,10 @@ void translate_store(Statement& statement) {
 void translate_atomic(Statement& statement) {
   Access access = take_access(statement);
   const std::size_t first = statement.mnemonic() == "atom" ? 1 : 0;
-  const isa::Opcode opcode = statement.row("atom" + statement.remainder().substr(statement.mnemonic().size()));
+  std::string spelling = "atom" + statement.remainder().substr(statement.mnemonic().size());
+  // Only the adder in L2 flushes subnormal numbers.
+  if (access.space == Space::Shared && spelling == "atom.add.f32") spelling = "atom.add.noftz.f32";
+  const isa::Opcode opcode = statement.row(spelling);
   const Type type = opcode.form->results.front();
   Values sources = read_address(statement, address_operand(statement, first), access);
   if (access.space > Space::Shared) statement.malformed("atomics work on global and shared memory");
@@ -161,7 +124,49 @@ void translate_atomic(Statement& statement) {
   statement.out().emit(opcode, std::move(results), std::move(sources)).access = access;
 }
 
+/// createpolicy makes a value that only hints take, and the others are hints themselves.
+void translate_hint(Statement& statement) {
+  if (statement.mnemonic() == "createpolicy") statement.write(statement.operand(0), Type::B64, immediate64(0));
+}
+
 }  // namespace
+
+Access take_access(Statement& statement) {
+  Access access{.space = statement.take_space().value_or(Space::Generic)};
+  const auto order = statement.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
+  access.ordered = order.has_value();
+  access.is_volatile = order == "volatile";
+  access.releases = order == "release" || order == "acq_rel";
+  access.read_only = statement.take("nc") || statement.mnemonic() == "ldu" || access.space == Space::Const;
+  access.bypass_l1 = statement.take_one_of({"cg", "cv"}) || access.ordered;
+  statement.take_one_of({"cta", "gpu", "sys"});
+  statement.take_one_of({"ca", "cs", "lu", "wb", "wt"});
+  statement.take("weak");
+  statement.drop_starting_with("L1::");
+  statement.drop_starting_with("L2::");
+  return access;
+}
+
+const ptx::Operand& address_operand(Statement& statement, std::size_t index) {
+  const ptx::Operand& address = statement.operand(index);
+  if (address.kind != OperandKind::Address || address.elements.size() != 1) statement.malformed("needs an [address]");
+  return address;
+}
+
+Values read_address(Statement& statement, const ptx::Operand& address, Access& access) {
+  const ptx::Operand& base = address.elements[0];
+  const ptx::Variable* variable = statement.variable(base);
+  if (variable != nullptr && access.space == Space::Generic) access.space = variable->space;
+  if (variable != nullptr && access.space != variable->space) {
+    statement.malformed(variable->name + " is in the " + std::string(to_string(variable->space)) + " space");
+  }
+  // A device function's parameters get an address by being copied to its frame.
+  if (access.space == Space::Param && !statement.frame().function.is_kernel) access.space = Space::Local;
+  if (!std::in_range<std::int32_t>(address.value)) statement.malformed("the offset does not fit in 32 bits");
+  access.offset = static_cast<std::int32_t>(address.value);
+  return has_32_bit_addresses(access.space) ? Values{statement.read_word(base, Type::U32), immediate(0)}
+                                            : statement.read(base, Type::U64);
+}
 
 bool translate_memory(Statement& statement) {
   const std::string_view mnemonic = statement.mnemonic();
@@ -171,6 +176,9 @@ bool translate_memory(Statement& statement) {
     translate_store(statement);
   } else if (mnemonic == "atom" || mnemonic == "red") {
     translate_atomic(statement);
+  } else if (mnemonic == "prefetch" || mnemonic == "prefetchu" || mnemonic == "createpolicy" ||
+             mnemonic == "applypriority") {
+    translate_hint(statement);
   } else {
     return false;
   }

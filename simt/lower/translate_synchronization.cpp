@@ -1,4 +1,4 @@
-// Barriers and fences, which PTX spells in many ways.
+// Barriers, fences and exchanges within a warp, which PTX spells in many ways.
 #include "simt/lower/statement.h"
 
 namespace warpglass::simt::lower {
@@ -34,6 +34,30 @@ void translate_fence(Statement& statement) {
   statement.out().emit(scope == "cta" ? "membar.cta" : "membar.gl", {}, {});
 }
 
+/// shfl and vote from before Volta have no member mask, and take whichever lanes are there.
+void translate_exchange(Statement& statement) {
+  const bool has_mask = statement.take("sync");
+  const std::string mnemonic(statement.mnemonic());
+  const isa::Opcode opcode = statement.row(mnemonic + ".sync" + statement.remainder().substr(mnemonic.size()));
+  translate_row(statement, opcode, has_mask ? Values{} : Values{statement.out().compute("activemask.b32", {})});
+}
+
+/// match.all gives the member mask or 0, and optionally which of the two it was.
+void translate_match(Statement& statement) {
+  const bool all = statement.take("all");
+  if (!all && !statement.take("any")) statement.malformed("needs .any or .all");
+  const isa::Opcode opcode =
+      statement.row((all ? "match.all" : "match.any") + statement.remainder().substr(statement.mnemonic().size()));
+  const ptx::Operand& to = statement.operand(0);
+  if (!all || to.kind != ptx::Operand::Kind::Pair) return translate_row(statement, opcode);
+  statement.expect_operands(3);
+  Values sources = statement.read(statement.operand(1), opcode.form->sources[0]);
+  sources.push_back(statement.read_word(statement.operand(2), Type::B32));
+  const Values mask = statement.target(to.elements[0], Type::B32);
+  statement.out().emit(opcode, mask, std::move(sources));
+  statement.out().emit("setp.ne.u32", statement.target(to.elements[1], Type::Pred), {mask[0], immediate(0)});
+}
+
 }  // namespace
 
 bool translate_synchronization(Statement& statement) {
@@ -42,6 +66,10 @@ bool translate_synchronization(Statement& statement) {
     translate_barrier(statement);
   } else if (mnemonic == "membar" || mnemonic == "fence") {
     translate_fence(statement);
+  } else if (mnemonic == "shfl" || mnemonic == "vote") {
+    translate_exchange(statement);
+  } else if (mnemonic == "match") {
+    translate_match(statement);
   } else {
     return false;
   }

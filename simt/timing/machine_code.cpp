@@ -60,6 +60,19 @@ std::uint8_t list_registers(const Op& op, const Program& program, MachineInstruc
   return count;
 }
 
+void mark_asynchronous(const Op& op, const Program& program, MachineInstruction& instruction) {
+  const std::string& name = op.form->name;
+  if (name == "cp.async.ld") {
+    instruction.copy = Copy::Load;
+    instruction.result_count = 0;
+  } else if (name == "cp.async.commit_group") {
+    instruction.copy = Copy::Commit;
+  } else if (name == "cp.async.wait_group") {
+    instruction.copy = Copy::Wait;
+    instruction.groups_skipped = 1 + std::min(program.constants[-1 - op.source(0)].value, 254U);
+  }
+}
+
 }  // namespace
 
 MachineCode::MachineCode(const Program& program, const DeviceSpec& device)
@@ -82,6 +95,7 @@ MachineCode::MachineCode(const Program& program, const DeviceSpec& device)
     last.result_count = op.result_count;
     last.effect = op.effect;
     last.chain_latency = chain_latency;
+    mark_asynchronous(op, program, last);
   }
   starts.push_back(instructions.size());
 }

@@ -16,12 +16,17 @@ namespace warpglass::simt::timing {
 enum class Pipe : std::uint8_t { Fma, Alu, Fp64, Sfu, Tensor, Memory, Control, Count };
 inline constexpr std::size_t kPipes = static_cast<std::size_t>(Pipe::Count);
 
+/// An instruction's part in cp.async, whose loads are awaited in groups and not through their registers.
+enum class Copy : std::uint8_t { No, Load, Commit, Wait };
+
 /// An op that expands to several instructions reads its operands with the first and writes its results with the last.
 struct MachineInstruction {
   Pipe pipe{};
   isa::Effect effect{};  ///< None for all but the op's last instruction.
   Counter throttle{};    ///< The stall of a warp that finds the pipe busy.
   Counter dependence{};  ///< The stall of a warp that needs the results.
+  Copy copy{};
+  std::uint8_t groups_skipped = 0;  ///< The newest ones, which a Copy::Wait does not wait for.
   bool first = false;
   std::uint8_t awaited_count = 0;
   std::uint8_t result_count = 0;

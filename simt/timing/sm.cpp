@@ -102,6 +102,7 @@ void Sm::take_answers(Cycles now) {
     for (const std::uint16_t result : load.instruction->results()) {
       warp.scoreboard[result] = scoreboard_entry(std::max(load.ready, now), StallLongScoreboard);
     }
+    if (load.instruction->copy == Copy::Load) warp.copies.answer(std::max(load.ready, now));
     if (warp.waits == Warp::Waits::ForAnswer) await_operands(warp);
   }
   for (const std::uint32_t number : committed_) {
@@ -161,6 +162,7 @@ void Sm::issue_memory(Warp& warp, const MachineInstruction& instruction, Cycles 
     warp.next_line += record.lines;
   }
   const std::optional<Cycles> ready = memory.end();
+  if (instruction.copy == Copy::Load) warp.copies.start(ready);
   for (const std::uint16_t result : instruction.results()) {
     warp.scoreboard[result] = scoreboard_entry(ready.value_or(kNever), instruction.dependence);
   }
@@ -185,7 +187,9 @@ void Sm::apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles 
   } else if (instruction.effect == Effect::Fence) {
     const bool device_wide = grid_.program.ops[instruction.pc].form->name != "membar.cta";
     pause(StallMembar, std::max(now, memory.free_at()) - now + (device_wide ? device_.l2_latency : device_.l1_latency));
-  } else if (instruction.effect == Effect::Sleep) {
+  } else if (instruction.copy == Copy::Commit) {
+    warp.copies.commit(now);
+  } else if (instruction.effect == Effect::Sleep && instruction.copy == Copy::No) {
     pause(StallSleeping, device_.l2_latency);
   }
   if (!warp.held) return;
@@ -255,6 +259,9 @@ inline void Sm::await_operands(Warp& warp) {
     latest = std::max(
         latest, scoreboard_entry(std::ranges::max(std::span(warp.scoreboard, code_.scoreboard_entries)) >> kStallBits,
                                  StallDrain));
+  }
+  if (warp.next->copy == Copy::Wait || (warp.held && warp.next->effect == Effect::Exit)) {
+    latest = std::max(latest, scoreboard_entry(warp.copies.landed(warp.next->groups_skipped), StallLongScoreboard));
   }
   if (latest >> kStallBits == kNever) {
     warp.waits = Warp::Waits::ForAnswer;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "simt/exec/block.h"
+#include "simt/timing/copy_groups.h"
 #include "simt/timing/load_store_unit.h"
 #include "simt/timing/scheduler.h"
 
@@ -66,6 +67,7 @@ class Sm {
     std::uint32_t slot = 0;
     exec::Warp* lanes = nullptr;
     exec::Records records;
+    CopyGroups copies;
   };
 
   struct Slot {
