@@ -8,7 +8,8 @@ using Places = std::map<const void*, SourceLine>;
 void add_failed_calls(Runtime& runtime, Places& places) {
   for (const FailedCall& failed : runtime.failed_calls) {
     const SourceLine& place = places[failed.call.site];
-    const std::string what = fmt::format("{} failed with {}", failed.call.name, error_name(failed.error.code));
+    const char* status = failed.error.library_status ? failed.error.library_status : error_name(failed.error.code);
+    const std::string what = fmt::format("{} failed with {}", failed.call.name, status);
     if (failed.acknowledged || uses_result(place, failed.call.name)) {
       std::fflush(stdout);
       fmt::print(stderr, "{}: note: {}: {}\n",

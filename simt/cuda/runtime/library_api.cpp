@@ -1,0 +1,21 @@
+#include "simt/cuda/runtime/library_api.h"
+
+#include "simt/cuda/runtime/runtime.h"
+
+namespace warpglass::simt::cuda {
+
+extern "C" {
+
+void __cudaLibraryFailure(const char* function, const void* site, const char* status, const char* cause) {
+  const cudaError_t runtimes_own = last_error();
+  const auto failing = [&](Runtime& /*runtime*/) { throw ApiError{cudaErrorUnknown, cause, status}; };
+  api(failing, AfterFault::Works, {function, site});
+  last_error() = runtimes_own;
+}
+
+void __cudaLibraryRefusal(const char* what) {
+  api([&](Runtime& /*runtime*/) { fail(ErrorKind::Unsupported, "{} is not supported", what); }, AfterFault::Works);
+}
+
+}  // extern "C"
+}  // namespace warpglass::simt::cuda

@@ -1,0 +1,11 @@
+// What the libraries that are built on the runtime ask of it, beyond its public API.
+#pragma once
+
+extern "C" {
+
+/// Records that the call of `function` which returns to `site` failed. The two names must last as long as the program.
+void __cudaLibraryFailure(const char* function, const void* site, const char* status, const char* cause);
+
+/// Ends the run, saying that `what` is not supported.
+void __cudaLibraryRefusal(const char* what);
+}
