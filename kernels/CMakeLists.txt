@@ -19,3 +19,5 @@ endforeach()
 add_library(warpglass_kernels OBJECT)
 target_link_libraries(warpglass_kernels PUBLIC warpglass_options)
 warpglass_embed(warpglass_kernels warpglass::kernels::embedded_ptx ${modules})
+
+add_subdirectory(libraries)

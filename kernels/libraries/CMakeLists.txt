@@ -1,0 +1,55 @@
+# cuBLAS and cuRAND are CUDA programs that link our runtime; Thrust is headers alone. All go into the toolkit folder.
+set(toolkit ${PROJECT_BINARY_DIR}/${WARPGLASS_TOOLKIT})
+file(GLOB public_headers CONFIGURE_DEPENDS include/*.h include/wg/*.h)
+file(GLOB thrust_parts CONFIGURE_DEPENDS include/wg/thrust/*.h)
+file(GLOB private_headers CONFIGURE_DEPENDS *.cuh */*.cuh ../*.h ../*.cuh)
+
+add_custom_command(OUTPUT headers.stamp DEPENDS ${public_headers} ${thrust_parts} COMMENT "Copying the libraries' headers"
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/include ${toolkit}/include
+  COMMAND ${CMAKE_COMMAND} -E touch headers.stamp)
+add_custom_target(library_headers DEPENDS headers.stamp)
+add_dependencies(cuda_toolkit library_headers)
+include(ThrustHeaders.cmake)
+
+function(alias_library file)
+  foreach(alias IN LISTS ARGN)
+    file(CREATE_LINK ${file} ${toolkit}/lib64/${alias} SYMBOLIC)
+    install(FILES ${toolkit}/lib64/${alias} DESTINATION ${WARPGLASS_TOOLKIT}/lib64)
+  endforeach()
+endfunction()
+
+# cuda_library(NAME VERSION source...): what -lNAME links. Like the runtime, it has a file name of its own.
+function(cuda_library name version)
+  set(common -I ${PROJECT_SOURCE_DIR} -I ${CMAKE_CURRENT_SOURCE_DIR}/include -Wall -Wextra
+    $<$<BOOL:${WARPGLASS_WERROR}>:-Werror> -fdebug-compilation-dir=. -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+    -ffile-prefix-map=${PROJECT_SOURCE_DIR}/kernels/=)
+  foreach(source IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source STEM stem)
+    add_custom_command(
+      OUTPUT ${stem}.o BYPRODUCTS ${stem}.ptx
+      COMMAND ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_DEVICE_FLAGS} ${common} -fno-verbose-asm ${source} -o ${stem}.ptx
+      COMMAND truncate --size=+1 ${stem}.ptx  # The runtime reads up to a zero byte.
+      COMMAND ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_FLAGS} ${common} -isystem ${WARPGLASS_CUDA_INCLUDE_DIR}
+              -include wg/prelude.h -std=c++17 --cuda-host-only -Qunused-arguments -fPIC
+              -Xclang -fcuda-include-gpubinary -Xclang ${stem}.ptx -c ${source} -o ${stem}.o
+      DEPENDS ${source} ${public_headers} ${private_headers} ${WARPGLASS_CUDA_HEADERS}
+      COMMENT "Compiling ${stem}.cu for ${name}"
+      COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
+  endforeach()
+
+  set(soname lib${name}.so.${version})
+  configure_file(exports.map.in ${name}.map @ONLY)
+  add_library(warpglass_${name} SHARED ${objects})
+  set_target_properties(warpglass_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_link_libraries(warpglass_${name} PRIVATE warpglass_cudart)
+  target_link_options(warpglass_${name} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${name}.map LINKER:-z,nodelete LINKER:-z,defs)
+  warpglass_toolkit_library(warpglass_${name})
+  alias_library(libwarpglass_${name}.so lib${name}.so ${soname})
+endfunction()
+
+cuda_library(cublas 13 cublas/gemm.cu cublas/handles.cu cublas/matrices.cu cublas/vectors.cu ../matmul.cu)
+alias_library(libwarpglass_cublas.so libcublasLt.so)
+cuda_library(curand 10 curand/generators.cu)

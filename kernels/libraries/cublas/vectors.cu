@@ -1,0 +1,147 @@
+// Level 1: routines on vectors. As in BLAS, a length or an increment that makes no sense is no error but an empty sum.
+#include "kernels/libraries/cublas/blas.cuh"
+
+// A reduction says what one element adds (`term`), how two parts join (`apply`) and what the whole means (`result`).
+// A part that is all zeros adds nothing.
+namespace blas {
+
+template <class T>
+struct Dot {
+  using Part = T;
+  View<const T> x, y;
+  __device__ T term(unsigned i) const { return x(i) * y(i); }
+  __device__ static T apply(T a, T b) { return a + b; }
+  __device__ static T result(T sum) { return sum; }
+};
+
+template <class T>
+struct Asum : Dot<T> {
+  __device__ T term(unsigned i) const { return fabs(this->x(i)); }
+};
+
+/// The norm must not overflow where the squares would. Those of floats fit in a double; doubles need hypot.
+template <class T>
+struct Nrm2 {
+  using Part = double;
+  static constexpr bool kSquares = std::is_same_v<T, float>;
+  View<const T> x;
+  __device__ double term(unsigned i) const { return kSquares ? double{x(i)} * x(i) : x(i); }
+  __device__ static double apply(double a, double b) { return kSquares ? a + b : hypot(a, b); }
+  __device__ static T result(double whole) { return kSquares ? sqrt(whole) : whole; }
+};
+
+template <class T, bool kLargest>
+struct Extreme {
+  struct Part {
+    T size;
+    int position;  // From 1.
+  };
+  View<const T> x;
+  __device__ Part term(unsigned i) const { return {fabs(x(i)), static_cast<int>(i + 1)}; }
+  __device__ static Part apply(Part a, Part b) {
+    if (a.position == 0 || b.position == 0) return a.position == 0 ? b : a;
+    if (a.size == b.size) return a.position < b.position ? a : b;
+    return (kLargest ? b.size > a.size : b.size < a.size) ? b : a;
+  }
+  __device__ static int result(Part best) { return best.position; }
+};
+
+}  // namespace blas
+
+/// Only thread 0 gets the whole.
+template <class Op>
+__device__ typename Op::Part across_block(typename Op::Part part) {
+  __shared__ typename Op::Part parts[kBlock];
+  for (unsigned half = kBlock / 2; half > 0; half /= 2) {
+    if (threadIdx.x >= half && threadIdx.x < 2 * half) parts[threadIdx.x] = part;
+    __syncthreads();
+    if (threadIdx.x < half) part = Op::apply(part, parts[threadIdx.x + half]);
+  }
+  return part;
+}
+
+template <class Op>
+__global__ void blas_reduce(typename Op::Part* parts, Op op, unsigned n) {
+  typename Op::Part part = {};
+  for (unsigned i = thread_in_grid(); i < n; i += gridDim.x * kBlock) part = Op::apply(part, op.term(i));
+  part = across_block<Op>(part);
+  if (threadIdx.x == 0) parts[blockIdx.x] = part;
+}
+
+template <class Op, class Result>
+__global__ void blas_reduce_finish(Result* result, const typename Op::Part* parts, unsigned count) {
+  const auto whole = across_block<Op>(threadIdx.x < count ? parts[threadIdx.x] : typename Op::Part{});
+  if (threadIdx.x == 0) *result = Op::result(whole);
+}
+
+namespace {
+
+template <class Op, class Result>
+void reduce(cublasHandle_t handle, const Op& op, int n, Result* result) {
+  const cublasContext& context = context_of(handle);
+  pointee("result", result);
+  const bool to_host = context.pointer_mode == CUBLAS_POINTER_MODE_HOST;
+  const unsigned blocks = n > 0 ? min(divided_up(n, 4 * kBlock), unsigned{kBlock}) : 0;
+  const Scratch<typename Op::Part> parts(blocks, context.stream);
+  const Scratch<Result> staged(to_host ? 1 : 0, context.stream);
+  if (blocks > 0) launch(blas_reduce<Op>, blocks, kBlock, context.stream, parts.get(), op, n);
+  launch(blas_reduce_finish<Op, Result>, 1, kBlock, context.stream, to_host ? staged.get() : result, parts.get(),
+         blocks);
+  if (to_host) fetch(result, staged.get(), 1, context.stream);
+}
+
+template <class Op, class T, class Result>
+void measure(__WG_MEASURE(T, Result)) {
+  Op op = {};
+  op.x = {x, incx};
+  reduce(handle, op, incx > 0 ? n : 0, result);
+}
+
+template <class T>
+void axpy(__WG_AXPY(T)) {
+  const cublasContext& context = context_of(handle);
+  const View<T> out = vector_view(y, n, incy);
+  add_scaled(context, {n}, out, scalar(context, "alpha", alpha), vector_view(x, n, incx), {T(1)}, out.read_only());
+}
+
+template <class T>
+void scal(__WG_SCAL(T)) {
+  const cublasContext& context = context_of(handle);
+  const View<T> out{x, incx};
+  add_scaled(context, {incx > 0 ? n : 0}, out, scalar(context, "alpha", alpha), out.read_only(), {T(0)});
+}
+
+template <class T>
+void copy(__WG_COPY(T)) {
+  add_scaled(context_of(handle), {n}, vector_view(y, n, incy), Scalar<T>{1}, vector_view(x, n, incx), {T(0)});
+}
+
+}  // namespace
+
+#define VECTOR_ROUTINES(S, s, T)                                                                                    \
+  cublasStatus_t cublas##S##axpy(__WG_AXPY(T)) {                                                                    \
+    return api([&] { axpy(handle, n, alpha, x, incx, y, incy); });                                                  \
+  }                                                                                                                 \
+  cublasStatus_t cublas##S##scal(__WG_SCAL(T)) {                                                                    \
+    return api([&] { scal(handle, n, alpha, x, incx); });                                                           \
+  }                                                                                                                 \
+  cublasStatus_t cublas##S##copy(__WG_COPY(T)) {                                                                    \
+    return api([&] { copy(handle, n, x, incx, y, incy); });                                                         \
+  }                                                                                                                 \
+  cublasStatus_t cublas##S##dot(__WG_DOT(T)) {                                                                      \
+    return api([&] { reduce(handle, blas::Dot<T>{vector_view(x, n, incx), vector_view(y, n, incy)}, n, result); }); \
+  }                                                                                                                 \
+  cublasStatus_t cublas##S##nrm2(__WG_MEASURE(T, T)) {                                                              \
+    return api([&] { measure<blas::Nrm2<T>>(handle, n, x, incx, result); });                                        \
+  }                                                                                                                 \
+  cublasStatus_t cublas##S##asum(__WG_MEASURE(T, T)) {                                                              \
+    return api([&] { measure<blas::Asum<T>>(handle, n, x, incx, result); });                                        \
+  }                                                                                                                 \
+  cublasStatus_t cublasI##s##amax(__WG_MEASURE(T, int)) {                                                           \
+    return api([&] { measure<blas::Extreme<T, true>>(handle, n, x, incx, result); });                               \
+  }                                                                                                                 \
+  cublasStatus_t cublasI##s##amin(__WG_MEASURE(T, int)) {                                                           \
+    return api([&] { measure<blas::Extreme<T, false>>(handle, n, x, incx, result); });                              \
+  }
+VECTOR_ROUTINES(S, s, float)
+VECTOR_ROUTINES(D, d, double)
