@@ -2,7 +2,7 @@
 set(toolkit ${PROJECT_BINARY_DIR}/${WARPGLASS_TOOLKIT})
 file(GLOB public_headers CONFIGURE_DEPENDS include/*.h include/wg/*.h)
 file(GLOB thrust_parts CONFIGURE_DEPENDS include/wg/thrust/*.h)
-file(GLOB private_headers CONFIGURE_DEPENDS *.cuh */*.cuh ../*.h ../*.cuh)
+file(GLOB private_headers CONFIGURE_DEPENDS *.cuh */*.cuh ../*.h ../*.cuh ../matmul.cu)
 
 add_custom_command(OUTPUT headers.stamp DEPENDS ${public_headers} ${thrust_parts} COMMENT "Copying the libraries' headers"
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/include ${toolkit}/include
@@ -50,6 +50,6 @@ function(cuda_library name version)
   alias_library(libwarpglass_${name}.so lib${name}.so ${soname})
 endfunction()
 
-cuda_library(cublas 13 cublas/gemm.cu cublas/handles.cu cublas/matrices.cu cublas/vectors.cu ../matmul.cu)
+cuda_library(cublas 13 cublas/gemm.cu cublas/handles.cu cublas/matrices.cu cublas/vectors.cu)
 alias_library(libwarpglass_cublas.so libcublasLt.so)
 cuda_library(curand 10 curand/generators.cu)

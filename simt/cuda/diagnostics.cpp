@@ -26,7 +26,7 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"cuSOLVER", "'cusolver|-lcusolver"},
     {"cuDNN", "'cudnn|-lcudnn"},
     {"this part of cuBLASLt", "'cublasLt|'CUBLASLT_"},
-    {"this part of cuBLAS", "identifier 'cublas|reference to 'cublas|found: 'cublas|found: 'cuComplex.h"},
+    {"this part of cuBLAS", "identifier 'cublas|reference to 'cublas|found: 'cublas"},
     {"this part of cuRAND", "identifier 'curand|reference to 'curand|found: 'curand|name 'curandState"},
     {"NCCL", "'nccl|-lnccl"},
     {"NPP", "'npp|-lnpp"},

@@ -3,9 +3,7 @@
 #include <vector>
 
 #include "kernels/libraries/cublas/blas.cuh"
-
-template <class T, int kHeight, int kWidth, int kRows, int kColumns>
-__global__ void tensor_matmul_register_tiled(T* out, Factor<T> a, Factor<T> b, Product p);
+#include "kernels/matmul.cu"
 
 namespace blas {
 
@@ -79,8 +77,8 @@ View<T> dense_view(T* data, Extent extent) {
 /// The kernel stores by rows. Read that way, C is its own transpose, which is op(B)' op(A)'.
 template <class T>
 void multiply(cudaStream_t stream, T* out, Extent extent, int depth, View<const T> a, View<const T> b) {
-  const auto launch_tiles = [&](auto kernel, int tile, int threads) {
-    const unsigned down = divided_up(extent.columns, tile), across = divided_up(extent.rows, tile);
+  const auto launch_tiles = [&](auto kernel, int height, int width, int threads) {
+    const unsigned down = divided_up(extent.columns, height), across = divided_up(extent.rows, width);
     Product product{unsigned(extent.columns), unsigned(extent.rows), unsigned(depth),          unsigned(depth),
                     Divisor(across),          Divisor(down),         Divisor(extent.matrices), {}};
     product.batch.outer_stride[0] = b.batch_step;
@@ -91,13 +89,13 @@ void multiply(cudaStream_t stream, T* out, Extent extent, int depth, View<const 
   };
   if constexpr (std::is_same_v<T, float>) {
     // Larger tiles do more for each load, and pay once there are enough of them to go round the SMs.
-    const auto fills_device = [&](int tile) {
-      return min(extent.rows, extent.columns) >= tile && extent.count() >= 128LL * tile * tile;
+    const auto fills_device = [&](int height, int width) {
+      return extent.columns >= height && extent.rows >= width && extent.count() >= 256LL * height * width;
     };
-    if (fills_device(128)) return launch_tiles(tensor_matmul_register_tiled<T, 128, 128, 8, 8>, 128, 256);
-    if (fills_device(64)) return launch_tiles(tensor_matmul_register_tiled<T, 64, 64, 8, 4>, 64, 128);
+    if (fills_device(128, 64)) return launch_tiles(tensor_matmul_register_tiled<T, 128, 64, 8, 8>, 128, 64, 128);
+    if (fills_device(64, 64)) return launch_tiles(tensor_matmul_register_tiled<T, 64, 64, 8, 4>, 64, 64, 128);
   }
-  launch_tiles(tensor_matmul_register_tiled<T, 32, 32, 4, 4>, 32, 64);
+  launch_tiles(tensor_matmul_register_tiled<T, 32, 32, 4, 4>, 32, 32, 64);
 }
 
 template <class In>
