@@ -90,13 +90,7 @@ void compact(Code& code) {
     renamed[block] = kept.size() - 1;
     std::ranges::move(code.blocks[block], std::back_inserter(kept.back()));
   }
-  for (Block& block : kept) {
-    for (Instruction& instruction : block) {
-      if (instruction.target != kNoBlock) instruction.target = renamed[instruction.target];
-    }
-  }
-  for (auto& [address, entry] : code.functions) entry = renamed[entry];
-  code.blocks = std::move(kept);
+  code.replace_blocks(std::move(kept), renamed);
 }
 
 }  // namespace

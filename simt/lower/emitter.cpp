@@ -41,12 +41,7 @@ void Emitter::place(Label label) {
 }
 
 Code Emitter::finish() && {
-  for (Block& block : code.blocks) {
-    for (Instruction& instruction : block) {
-      if (instruction.target != kNoBlock) instruction.target = label_blocks_[instruction.target];
-    }
-  }
-  for (auto& [address, entry] : code.functions) entry = label_blocks_[entry];
+  code.replace_blocks(std::move(code.blocks), label_blocks_);
   return std::move(code);
 }
 

@@ -99,19 +99,30 @@ std::vector<Node> dependence_graph(std::span<const Instruction> region) {
   return nodes;
 }
 
+/// How many more registers are live between where each instruction would go and where it stands.
+std::vector<std::uint32_t> growth_when_hoisted(std::span<const Instruction> region,
+                                               std::span<const std::uint32_t> live) {
+  std::map<Value, unsigned> reads;
+  for (const Instruction& instruction : region) instruction.for_each_read([&](Value read) { ++reads[read]; });
+  std::vector<std::uint32_t> growth;
+  for (const Instruction& instruction : region) {
+    const auto is_word = [](Value value) { return value.kind == Value::Kind::Register; };
+    const int born = static_cast<int>(std::ranges::count_if(instruction.results, [&](Value result) {
+      return is_word(result) && std::ranges::count(instruction.sources, result) == 0;
+    }));
+    // A source that dies here is freed early only if the instruction cannot pass another of its readers.
+    const int dying = born + static_cast<int>(live[growth.size()]) - static_cast<int>(live[growth.size() + 1]);
+    const int own = static_cast<int>(std::ranges::count_if(
+        instruction.sources, [&](Value source) { return is_word(source) && reads[source] == 1; }));
+    growth.push_back(std::max(0, born - std::clamp(dying, 0, own)));
+  }
+  return growth;
+}
+
 /// `live[i]` is the number of registers live before instruction i, and has one more entry for the end.
 void schedule(std::span<Instruction> region, std::vector<std::uint32_t> live, std::uint32_t budget) {
   std::vector<Node> nodes = dependence_graph(region);
-  std::vector<std::uint32_t> growth(region.size());
-  for (std::size_t index = 0; index < region.size(); ++index) {
-    // An instruction with one result can free a register, but rarely does when it moves ahead of other readers.
-    const std::uint32_t net = std::max(live[index + 1], live[index]) - live[index];
-    growth[index] = region[index].accesses_memory() ? net : region[index].results.size();
-    if (std::ranges::find_first_of(region[index].results, region[index].sources) != region[index].results.end()) {
-      growth[index] = net;
-    }
-  }
-
+  const std::vector<std::uint32_t> growth = growth_when_hoisted(region, live);
   Block ordered;
   std::uint32_t now = 0;
   for (std::size_t first = 0; first < region.size();) {

@@ -25,6 +25,16 @@ Value Code::new_predicate() {
   return variable(variable_count() - 1);
 }
 
+void Code::replace_blocks(std::vector<Block> replacement, const std::vector<BlockId>& renamed) {
+  blocks = std::move(replacement);
+  for (Block& block : blocks) {
+    for (Instruction& instruction : block) {
+      if (instruction.target != kNoBlock) instruction.target = renamed[instruction.target];
+    }
+  }
+  for (auto& [address, entry] : functions) entry = renamed[entry];
+}
+
 std::vector<BlockId> Code::entries() const {
   std::vector<BlockId> all{0};
   for (const auto& [address, block] : functions) all.push_back(block);

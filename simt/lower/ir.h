@@ -95,6 +95,9 @@ struct Code {
   Value new_register();
   Value new_predicate();
 
+  /// The new blocks still name the old ones, each of which is now `renamed[old]`.
+  void replace_blocks(std::vector<Block> replacement, const std::vector<BlockId>& renamed);
+
   [[nodiscard]] std::vector<BlockId> entries() const;
   [[nodiscard]] std::vector<BlockId> successors(BlockId block) const;
   [[nodiscard]] std::vector<std::vector<BlockId>> predecessors() const;

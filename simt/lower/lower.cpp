@@ -57,6 +57,7 @@ Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std
     coalesce_copies(code);
     simplify_control_flow(code);
   }
+  order_blocks(code);
   if (passes.predicate) predicate_short_branches(code);
   save_across_calls(code);
 

@@ -15,6 +15,9 @@ Code translate(const ptx::Module& module, const ptx::Function& kernel, std::span
 /// Removes needless branches and unreachable blocks, and joins blocks that always run together.
 void simplify_control_flow(Code& code);
 
+/// Puts each block after those that lead to it, loops aside. Compilers leave PTX in an order that suits no machine.
+void order_blocks(Code& code);
+
 /// Propagates copies, constants and parameters, and moves constant offsets into the accesses that use them.
 void fold(Code& code);
 
