@@ -61,7 +61,7 @@ constexpr auto kDeviceKeys = std::to_array<DeviceKey>({
     {"barrier_latency", &DeviceSpec::barrier_latency, 1, kLongestLatency,
      "Of a block barrier, besides its cycles per warp"},
     {"barrier_cycles_per_warp", &DeviceSpec::barrier_cycles_per_warp, 0, 1000,
-     "Added to a barrier for each warp of the block"},
+     "Cycles that an SM takes to count one warp in at a barrier"},
     {"shuffle_latency", &DeviceSpec::shuffle_latency, 1, kLongestLatency, "Of a warp shuffle"},
     {"memory_issue_interval", &DeviceSpec::memory_issue_interval, 1, 1000,
      "Least cycles between two memory instructions of one SM"},

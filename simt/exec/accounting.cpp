@@ -50,9 +50,9 @@ void record_access(Warp& warp, const Step& step, AccessPattern& pattern, Space s
   record.wavefronts = pattern.passes.wavefronts;
   if (space == Space::Shared) return;
   if (step.effect == Effect::Atomic) {
-    // The assembler sums a warp's integer updates of one word before it sends them.
+    // The assembler sums a warp's integer updates of one word before it sends them, and L2 pipelines such sums.
     const bool combined = pattern.last_offset == 0 && step.form->name.starts_with("atom.add.u");
-    record.repeats = combined ? 1 : most_lanes_together(pattern.offsets, pattern.lanes, 1, 1U << 31);
+    record.repeats = combined ? 0 : most_lanes_together(pattern.offsets, pattern.lanes, 1, 1U << 31);
     record.wavefronts = 1;
   }
   record.lines = pattern.lines.lines().size();

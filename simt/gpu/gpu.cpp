@@ -138,6 +138,7 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
     cycles += std::uint64_t{state.spec.launch_overhead_ns} * state.spec.clock_mhz / 1000;
   record.start_ns = state.timeline.enqueue(stream, Engine::Compute, static_cast<double>(cycles) / cycles_per_ns);
   state.run.add(record, program.lines, measured.lines);
+  state.run.note_memory(state.memory.peak());
   return record;
 }
 

@@ -8,15 +8,10 @@
 
 namespace warpglass::simt::timing {
 
-/// Sends consecutive lines to consecutive places, and scatters strides, as the hardware's address hashes do.
-inline std::uint32_t spread(std::uint64_t line, std::uint32_t places) {
-  const std::uint64_t turn = line / places;
-  const std::uint64_t scrambled = (turn ^ turn >> 15) * 0x9E3779B97F4A7C15;
-  const std::uint64_t place = line % places + ((scrambled >> 32) * places >> 32);
-  return place < places ? place : place - places;
-}
-
 /// The tags of a sectored, set-associative cache. It holds no data.
+///
+/// A line's set is its number modulo an odd count. Like the hardware's hash, that fills the sets evenly from a range
+/// of lines and from any power-of-two stride; it costs at most one set of capacity.
 class Cache {
  public:
   struct Line {
@@ -41,17 +36,22 @@ class Cache {
   void clear();
 
  private:
-  [[nodiscard]] std::uint32_t tag_of(std::uint64_t line) const {
-    return static_cast<std::uint32_t>(line / sets_) | 1U << 31;
+  struct Place {
+    std::size_t first_way;
+    std::uint32_t tag;
+  };
+  [[nodiscard]] Place place_of(std::uint64_t line) const {
+    return {.first_way = line % sets_ * ways_, .tag = static_cast<std::uint32_t>(line / sets_) | 1U << 31};
   }
-  Line* find_in_set(std::size_t first_way, std::uint32_t tag);
+  std::uint32_t tick();
+  Line* find(Place place);
   std::size_t victim(std::size_t first_way);
 
   std::uint32_t ways_;
   std::uint32_t sets_;
   ReplacementPolicy policy_;
-  std::vector<std::uint32_t> tags_;  ///< 0 is empty.
-  std::vector<std::uint32_t> stamps_;
+  std::vector<std::uint32_t> tags_;    ///< 0 is empty.
+  std::vector<std::uint32_t> stamps_;  ///< Likewise.
   std::vector<Line> lines_;
   std::uint32_t time_ = 0;
   std::uint64_t random_ = 1;

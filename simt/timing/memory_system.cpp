@@ -8,6 +8,14 @@ namespace {
 constexpr unsigned kBurstSectors = 2;  // DRAM moves at least 64 bytes, so a lone sector wastes half.
 constexpr std::int64_t kReadsRemembered = 64;
 
+/// Sends consecutive lines to consecutive slices or channels, and scatters strides, as the hardware's hashes do.
+std::uint32_t spread(std::uint64_t line, std::uint32_t places) {
+  const std::uint64_t turn = line / places;
+  const std::uint64_t scrambled = (turn ^ turn >> 15) * 0x9E3779B97F4A7C15;
+  const std::uint64_t place = line % places + ((scrambled >> 32) * places >> 32);
+  return place < places ? place : place - places;
+}
+
 double cycles_per_sector(const DeviceSpec& device, double gb_per_s, std::uint32_t servers) {
   const double bytes_per_cycle = gb_per_s * 1000 / device.clock_mhz / servers;
   return kSectorBytes / bytes_per_cycle;
@@ -115,7 +123,7 @@ Cycles MemorySystem::serve(const Request& request, std::uint32_t sm, Counters& c
     time += far;
   } else if (request.kind == Request::Kind::Atomic) {
     const double cycles =
-        std::max<double>(sectors * slice_cycles_per_sector_, request.repeats * device_.l2_atomic_cycles);
+        std::max<double>(sectors * slice_cycles_per_sector_, std::max(1U, request.repeats * device_.l2_atomic_cycles));
     time = fetch_home(home, request, request.sectors, pass_slice(slice, sent, cycles), counters) + far;
   } else {
     time = pass_slice(own * slices_each + slice % slices_each, sent, sectors * slice_cycles_per_sector_);

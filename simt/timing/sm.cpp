@@ -184,6 +184,8 @@ void Sm::apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles 
   };
   if (instruction.effect == Effect::Branch) {
     pause(StallBranchResolving, device_.branch_latency / 2);  // If it is taken, `fetch` makes that the whole latency.
+  } else if (instruction.effect == Effect::Barrier) {
+    barrier_free_at_ = std::max(now, barrier_free_at_) + device_.barrier_cycles_per_warp;
   } else if (instruction.effect == Effect::Fence) {
     const bool device_wide = grid_.program.ops[instruction.pc].form->name != "membar.cta";
     pause(StallMembar, std::max(now, memory.free_at()) - now + (device_wide ? device_.l2_latency : device_.l1_latency));
@@ -201,8 +203,7 @@ void Sm::apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles 
 void Sm::wake_released(Warp& cause, Cycles now) {
   exec::Block& block = cause.lanes->block;
   block.check_progress();
-  const Cycles opens =
-      now + device_.barrier_latency + Cycles{device_.barrier_cycles_per_warp} * grid_.warps_per_block();
+  const Cycles opens = std::max(now, barrier_free_at_) + device_.barrier_latency;
   isa::for_each_lane(std::exchange(block.released, 0), [&](unsigned index) {
     Warp& warp = warps_[std::size_t{cause.slot} * grid_.warps_per_block() + index];
     warp.pause = StallBarrier;

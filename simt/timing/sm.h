@@ -118,6 +118,7 @@ class Sm {
   std::vector<LoadStoreUnit::Pending> completed_;
   std::vector<std::uint32_t> committed_;
   Activity activity_;
+  Cycles barrier_free_at_ = 0;  // Arrivals are counted one at a time.
   Cycles next_event_ = kNever;
   std::uint64_t issued_ = 0;
 };

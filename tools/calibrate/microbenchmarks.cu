@@ -128,12 +128,17 @@ double small_kernels() {
 
 // One block on each SM reads the same buffer over and over.
 
+template <int kBlock>
 __global__ void reread(const float* buffer, int half, int laps, float* out) {
   float sum = 0;
   for (int lap = 0; lap < laps; ++lap) {
     asm volatile("" ::: "memory");
-#pragma unroll 8
-    for (int i = threadIdx.x; i < half; i += blockDim.x) sum += buffer[i] * buffer[i + half];
+    const float* at = buffer + threadIdx.x;
+    const float* end = buffer + half;
+    for (; at + 7 * kBlock < end; at += 8 * kBlock) {
+      for (int i = 0; i < 8 * kBlock; i += kBlock) sum += at[i] * at[i + half];
+    }
+    for (; at < end; at += kBlock) sum += at[0] * at[half];
   }
   if (sum == 123) *out = sum;
 }
@@ -142,7 +147,8 @@ double all_sms_reread() {
   const int count = parameter("footprint_kib") * 256;
   float* buffer = zeros<float>(count);
   const double time = seconds_per_unit(std::max(1, (1 << 16) / count), [&](int laps) {
-    reread<<<device.multiProcessorCount, parameter("block")>>>(buffer, count / 2, laps, buffer);
+    (parameter("block") == 256 ? reread<256> : reread<512>)<<<device.multiProcessorCount, parameter("block")>>>(
+        buffer, count / 2, laps, buffer);
   });
   return 4.0 * count * device.multiProcessorCount / time / 1e9;
 }
@@ -164,7 +170,8 @@ __global__ void strided(const T* buffer, int stride, int laps, T* out) {
 template <class T>
 double stride_cycles() {
   T* buffer = zeros<T>(8192);
-  return cycles_per_unit(64, [&](int laps) { strided<<<1, 1024>>>(buffer, parameter("stride"), laps, buffer); }) / (32 * 8);
+  return cycles_per_unit(64, [&](int laps) { strided<<<1, 1024>>>(buffer, parameter("stride"), laps, buffer); }) /
+         (32 * 8);
 }
 
 // Chains of dependent operations in one block.
@@ -207,7 +214,8 @@ double cycles_per_step(int threads) {
 template <class Step>
 double cycles_per_warp_op() {
   const int warps = parameter("warps");
-  return (parameter("chains") == 1 ? cycles_per_step<1, Step>(32 * warps) : cycles_per_step<2, Step>(32 * warps)) / warps;
+  return (parameter("chains") == 1 ? cycles_per_step<1, Step>(32 * warps) : cycles_per_step<2, Step>(32 * warps)) /
+         warps;
 }
 
 // Every thread adds to one word.
@@ -221,7 +229,8 @@ __global__ void add_to_one_word(T* word, int laps) {
 template <class T>
 double atomic_cycles() {
   T* word = zeros<T>(1);
-  return cycles_per_unit(32, [&](int laps) { add_to_one_word<<<parameter("blocks"), parameter("threads")>>>(word, laps); });
+  return cycles_per_unit(32,
+                         [&](int laps) { add_to_one_word<<<parameter("blocks"), parameter("threads")>>>(word, laps); });
 }
 
 int main(int argc, char** argv) {

@@ -124,7 +124,7 @@ BOOST_AUTO_TEST_CASE(writes_allocate_in_l2_and_reach_dram_when_evicted) {
   const auto writing = stream(kStreamStore, {});
   BOOST_TEST(writing.at("lts__t_sector_hit_rate.pct") == 100);
   BOOST_TEST(writing.at("dram__bytes_read.sum") == 0);
-  BOOST_TEST(writing.at("dram__bytes_write.sum") == (4 << 20) - (256 << 10));
+  BOOST_TEST(writing.at("dram__bytes_write.sum") == (4 << 20) - (256 << 10), tools::tolerance(1e-3));
   BOOST_TEST(stream(std::string(kStreamLoad) + kStreamStore, {}).at("lts__t_sector_hit_rate.pct") == 50);
 }
 

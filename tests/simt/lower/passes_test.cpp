@@ -1,0 +1,104 @@
+// The shape that lowering gives. Expected counts are those of ptxas 13.0 for sm_80, read with nvdisasm.
+#include "simt/gpu/gpu.h"
+#include "tests/support/gpu.h"
+
+namespace warpglass::testing {
+namespace {
+
+std::string listing_of(const std::string& ptx, std::string_view kernel) {
+  simt::Gpu gpu({.mode = simt::Mode::Functional});
+  return gpu.load(ptx, "k.ptx").kernel(kernel).listing();
+}
+
+std::string lowered(std::string_view body) { return listing_of(ptx_kernel(body), "k"); }
+
+const CudaFile& benchmark_kernels() {
+  static const CudaFile kFile("../tools/bench/speed.cu");
+  return kFile;
+}
+
+int occurrences(std::string_view text, std::string_view part) {
+  int count = 0;
+  for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+constexpr auto kTile = ".shared .align 16 .b8 tile[4096]; mov.u32 %r1, tile;";
+constexpr auto kUseFour = "st.global.v4.f32 [%out], {%f1, %f2, %f3, %f4};";
+
+std::string four_loads(int stride, std::string_view between = "") {
+  return fmt::format(
+      "{} mad.lo.u32 %r1, %t, {}, %r1; ld.shared.f32 %f1, [%r1]; ld.shared.f32 %f2, [%r1+4]; {}"
+      "ld.shared.f32 %f3, [%r1+8]; ld.shared.f32 %f4, [%r1+12]; {}",
+      kTile, stride, between, kUseFour);
+}
+
+/// Whether the second of two loads comes before the obstacle that stands between them in the PTX.
+bool load_passes(std::string_view obstacle, std::string_view second_load) {
+  const std::string text = lowered(fmt::format(
+      "ld.global.f32 %f1, [%in]; {} {} %f2, [%in+64]; st.global.f32 [%out+4], %f2;", obstacle, second_load));
+  return text.find("+0x40]") < std::min(text.find("st.global"), text.find("bar."));
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(lowering)
+
+BOOST_AUTO_TEST_CASE(moves_parameters_and_address_arithmetic_vanish) {
+  const std::string saxpy = listing_of(benchmark_kernels().ptx(), "saxpy");
+  BOOST_TEST(occurrences(saxpy, "mov.") == 0);
+  BOOST_TEST(occurrences(saxpy, "ld.param") == 0);
+  BOOST_TEST(occurrences(saxpy, "mad.wide") == 2);
+  BOOST_TEST(occurrences(saxpy, "add.s64") == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_tiled_matmul_has_twenty_shared_loads_for_sixteen_fmas) {
+  const std::string sgemm = listing_of(benchmark_kernels().ptx(), "sgemm");
+  BOOST_TEST(occurrences(sgemm, "ld.shared.b128") == 4);
+  BOOST_TEST(occurrences(sgemm, "ld.shared.b32") == 16);
+  BOOST_TEST(occurrences(sgemm, "fma.f32") == 16);
+}
+
+BOOST_AUTO_TEST_CASE(register_counts_are_near_the_assemblers) {
+  simt::Gpu gpu({.mode = simt::Mode::Functional});
+  simt::LoadedModule& module = gpu.load(benchmark_kernels().ptx(), "speed.ptx");
+  for (const auto& [name, registers] : {std::pair{"saxpy", 10}, {"reduce", 11}, {"sgemm", 32}}) {
+    BOOST_TEST(std::abs(static_cast<int>(module.kernel(name).registers_per_thread()) - registers) <= 2, name);
+  }
+  BOOST_TEST(module.kernel("sgemm").registers_per_thread() <= 32U, "more would cost occupancy");
+}
+
+BOOST_AUTO_TEST_CASE(a_short_branch_in_a_loop_becomes_guards) {
+  const std::string reduce = listing_of(benchmark_kernels().ptx(), "reduce");
+  BOOST_TEST(occurrences(reduce, "bra ") == 2);  // Around the loop, and back.
+}
+
+BOOST_AUTO_TEST_CASE(shared_loads_merge_only_as_far_as_alignment_is_proved) {
+  BOOST_TEST(occurrences(lowered(four_loads(16)), "ld.shared.b128") == 1);
+  BOOST_TEST(occurrences(lowered(four_loads(24)), "ld.shared.b64") == 2);
+  BOOST_TEST(occurrences(lowered(four_loads(20)), "ld.shared.b32") == 4);
+}
+
+BOOST_AUTO_TEST_CASE(shared_loads_do_not_merge_across_a_store_or_a_barrier) {
+  BOOST_TEST(occurrences(lowered(four_loads(16, "st.shared.u32 [tile], %t;")), "ld.shared.b64") == 2);
+  BOOST_TEST(occurrences(lowered(four_loads(16, "bar.sync 0;")), "ld.shared.b64") == 2);
+}
+
+BOOST_AUTO_TEST_CASE(only_a_read_only_load_is_hoisted_over_a_store) {
+  BOOST_TEST(load_passes("st.global.f32 [%out], %f1;", "ld.global.nc.f32"));
+  BOOST_TEST(!load_passes("st.global.f32 [%out], %f1;", "ld.global.f32"));
+  BOOST_TEST(!load_passes("bar.sync 0;", "ld.global.nc.f32"));
+}
+
+BOOST_AUTO_TEST_CASE(a_copy_keeps_the_value_that_its_source_had) {
+  const TestGpu gpu;
+  // %r2 trails %r3 by one trip. It has one definition, which comes after its read.
+  gpu.run(
+      "mov.u32 %r1, 0; mov.u32 %r4, 0; loop: add.u32 %r3, %r1, 1; setp.gt.u32 %p1, %r1, 0; @%p1 add.u32 %r4, %r4, %r2;"
+      "mov.u32 %r2, %r3; mov.u32 %r1, %r3; setp.lt.u32 %p2, %r1, 5; @%p2 bra loop; st.global.u32 [%out], %r4;");
+  BOOST_TEST(gpu.out.to_vector<int>()[0] == 1 + 2 + 3 + 4);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace warpglass::testing
