@@ -61,13 +61,13 @@ Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std
   if (passes.predicate) predicate_short_branches(code);
   save_across_calls(code);
 
-  const std::uint32_t limit = register_limit(kernel, device);
-  if (passes.hoist_loads) {
-    const std::uint32_t wanted = most_live_words(code) + kRegisterOverhead + kRegistersForHoisting;
-    const std::uint32_t budget = std::min(limit, free_registers(device, wanted));
-    hoist_loads(code, std::max(budget, kRegisterOverhead) - kRegisterOverhead);
-  }
-  program.registers_per_thread = std::min(limit, most_live_words(code) + kRegisterOverhead);
+  // The assembler gives up full occupancy only when it must.
+  const std::uint32_t needed = most_live_words(code) + kRegisterOverhead;
+  const bool fits_every_warp = needed <= registers_for(device, device.max_warps_per_sm);
+  const std::uint32_t budget = std::min(register_limit(kernel, device),
+                                        free_registers(device, needed + (fits_every_warp ? 0 : kRegistersForHoisting)));
+  if (passes.hoist_loads) hoist_loads(code, std::max(budget, kRegisterOverhead) - kRegisterOverhead);
+  program.registers_per_thread = std::min(budget, most_live_words(code) + kRegisterOverhead);
   emit_program(code, program);
   return program;
 }

@@ -109,13 +109,29 @@ class SummaryWriter {
             paint_(Style::Cyan, describe(kernel.limit()).name)};
   }
 
+  /// Template arguments make names too wide for the page, so they are shown only to tell instances apart.
+  void add_kernel_rows(Table& table) const {
+    const auto stem_of = [](const KernelProfile& kernel) { return kernel.name().substr(0, kernel.name().find('<')); };
+    std::set<std::string> shown;
+    for (const KernelProfile* costliest : kernels_) {
+      const std::string stem = stem_of(*costliest);
+      if (!shown.insert(stem).second) continue;
+      const bool alone = std::ranges::count(run_.kernels(), stem, stem_of) == 1;
+      if (!alone) table.add_row(stem, {});
+      for (const KernelProfile* kernel : kernels_) {
+        if (stem_of(*kernel) != stem) continue;
+        table.add_row(alone ? stem : "  " + kernel->name().substr(stem.size()),
+                      cost_cells(kernel->totals, kernel_cells(*kernel)));
+      }
+    }
+  }
+
   [[nodiscard]] std::string kernel_table() const {
     if (kernels_.empty()) return "";
     Table table = run_.timed()
                       ? cost_table("Kernel", {{"Occupancy"}, {"Global"}, {"DRAM"}, {"Limited by", Table::Align::Left}})
                       : cost_table("Kernel", {{"Occupancy"}, {"Global"}, {"Lanes"}, {"Conflicts"}});
-    for (const KernelProfile* kernel : kernels_)
-      table.add_row(kernel->name(), cost_cells(kernel->totals, kernel_cells(*kernel)));
+    add_kernel_rows(table);
     if (const std::size_t others = run_.kernels().size() - kernels_.size(); others > 0) {
       table.add_row(fmt::format("({} more)", others), cost_cells(other_kernels_));
     }
