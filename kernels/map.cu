@@ -12,7 +12,7 @@ __global__ void tensor_map_strided(T* out, const T* in, Layout<2> layout) {
 }
 
 // A thread for each four neighbours; the layout counts these quads. The index arithmetic is paid once for all four,
-// and each load keeps four times the bytes in flight, which is what it takes to keep DRAM busy.
+// and each load keeps four times the bytes in flight, so fewer warps suffice to keep DRAM busy.
 template <class T, class Op>
 __global__ void tensor_map_vectorised(T* out, const T* in, Layout<2> layout) {
   const unsigned i = thread_in_grid();

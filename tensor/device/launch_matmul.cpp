@@ -122,7 +122,8 @@ void SimtEngine::run_matmul(const TensorData& out, const TensorData& given_a, co
     const TensorData result = slices == 1 ? out : empty({slices, out.size()}, out.dtype());
     launch({"matmul", fmt::format("tensor_matmul_{}<{}{}>", kernel.name, c_type(out.dtype()), kernel.template_tail)},
            {{narrow(kernel.tiles(sizes) * slices)}, kernel.block}, result, left, right, product);
-    if (slices > 1) run_reduce(ReduceOp::Sum, out, result, 0);
+    // This pass is part of the matmul, so the choice of a reduce variant leaves it alone.
+    if (slices > 1) reduce_with({}, ReduceOp::Sum, out, result, 0);
   });
 }
 

@@ -54,9 +54,14 @@ std::pair<simt::LaunchConfig, unsigned> reduction_grid(std::string_view variant,
 }  // namespace
 
 void SimtEngine::run_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) {
+  reduce_with(variant("reduce"), op, out, x, dim);
+}
+
+void SimtEngine::reduce_with(std::string_view wanted, ReduceOp op, const TensorData& out, const TensorData& x,
+                             int dim) {
   const TensorData input = within_kernel_limits(*this, x, dim);
   kernels::Lines lines = lines_of(input, dim);
-  const std::string_view chosen = variant("reduce").empty() ? best_reduction(lines) : variant("reduce");
+  const std::string_view chosen = wanted.empty() ? best_reduction(lines) : wanted;
   const KernelName kernel{"reduce",
                           fmt::format("tensor_reduce_{}<{}, {}>", chosen, c_type(out.dtype()), names_of(op).type)};
   auto [config, threads] = reduction_grid(chosen, lines);
@@ -74,7 +79,7 @@ void SimtEngine::run_reduce(ReduceOp op, const TensorData& out, const TensorData
   config.grid.y = divided_up(lines.length, lines.chunk);
   const TensorData partial = empty({config.grid.y, out.size()}, out.dtype());
   launch(kernel, config, partial, input, lines);
-  run_reduce(op, out, partial, 0);
+  reduce_with(wanted, op, out, partial, 0);
 }
 
 void SimtEngine::run_argmax(const TensorData& out, const TensorData& x, int dim) {

@@ -55,6 +55,7 @@ class SimtEngine final : public Engine {
 
   /// The variant that the user chose for "map", "zip", "reduce" or "matmul"; empty if the shape is to decide.
   [[nodiscard]] std::string_view variant(const std::string& op) const;
+  void reduce_with(std::string_view wanted, ReduceOp op, const TensorData& out, const TensorData& x, int dim);
 
   /// Launches a kernel whose first parameter is its result. A TensorData passes its address.
   template <class... Arguments>
