@@ -25,8 +25,8 @@ NpyArray zeroed_array(const std::string& type_name, const std::string& shape) {
   using enum NpyType::Kind;
   const std::vector<NpyType> types{{Float, 2},  {Float, 4},    {Float, 8},    {Signed, 1},   {Signed, 2},   {Signed, 4},
                                    {Signed, 8}, {Unsigned, 1}, {Unsigned, 2}, {Unsigned, 4}, {Unsigned, 8}, {Bool, 1}};
-  std::vector<std::string> names;
-  for (const NpyType type : types) names.push_back(to_string(type));
+  std::vector<std::string> names(types.size());
+  std::ranges::transform(types, names.begin(), [](NpyType type) { return to_string(type); });
   NpyArray array{
       .type =
           types[parse_choice("an array's type", type_name, std::vector<std::string_view>(names.begin(), names.end()))]};
@@ -60,7 +60,8 @@ std::uint64_t scalar_bits(std::string_view what, std::string_view text, const si
   }
   // Newer compilers give floats an untyped parameter.
   const bool is_untyped = parameter.type == Type::B32 || parameter.type == Type::B64;
-  if (parameter.type != Type::F32 && parameter.type != Type::F64 && !(is_untyped && text.find('.') != text.npos)) {
+  if (parameter.type != Type::F32 && parameter.type != Type::F64 &&
+      !(is_untyped && text.find('.') != std::string_view::npos)) {
     return integer_bits(what, text, parameter.bytes);
   }
   const double value = parse_number(what, text);
