@@ -1,6 +1,7 @@
 // How a statement's operands become 32-bit values.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "simt/core/error.h"
 #include "simt/isa/special_register.h"
@@ -16,6 +17,38 @@ namespace {
 
 Values new_variables(Type type, Code& code) {
   return type == Type::Pred ? Values{code.new_predicate()} : new_registers(code, isa::words_of(type));
+}
+
+/// Starts from every register that is written, and strikes out those written by anything but cvta or a step from
+/// another.
+std::vector<bool> find_shared_pointers(const ptx::Function& function) {
+  std::vector<bool> shared(function.registers.size());
+  for (const ptx::Instruction& instruction : function.body) {
+    if (!instruction.operands.empty() && instruction.operands[0].kind == OperandKind::Register)
+      shared[instruction.operands[0].index] = true;
+  }
+  bool changed = true;
+  const auto is_shared = [&](const ptx::Operand& operand) {
+    return operand.kind == OperandKind::Register && shared[operand.index];
+  };
+  const auto strike_out = [&](const ptx::Operand& operand) {
+    if (!is_shared(operand)) return;
+    shared[operand.index] = false;
+    changed = true;
+  };
+  std::ranges::for_each(function.parameters, strike_out);
+  while (std::exchange(changed, false)) {
+    for (const ptx::Instruction& instruction : function.body) {
+      const std::string& opcode = instruction.opcode;
+      const std::span operands = instruction.operands;
+      if (operands.empty() || operands[0].kind == OperandKind::Address || opcode == "cvta.shared.u64") continue;
+      const bool steps = opcode == "add.s64" || opcode == "mov.u64" || opcode == "mov.b64";
+      if (steps && operands[0].elements.empty() && std::ranges::any_of(operands.subspan(1), is_shared)) continue;
+      strike_out(operands[0]);
+      std::ranges::for_each(operands[0].elements, strike_out);
+    }
+  }
+  return shared;
 }
 
 }  // namespace
@@ -48,6 +81,11 @@ const ptx::Variable* Statement::variable(const ptx::Operand& operand) const {
   if (operand.kind == OperandKind::Variable) return &frame_.function.variables[operand.index];
   if (operand.kind == OperandKind::ModuleVariable) return &unit_.module.variables[operand.index];
   return nullptr;
+}
+
+bool Statement::points_to_shared(const ptx::Operand& operand) {
+  if (frame_.shared_pointers.empty()) frame_.shared_pointers = find_shared_pointers(frame_.function);
+  return operand.kind == OperandKind::Register && frame_.shared_pointers[operand.index];
 }
 
 Values Statement::register_words(const ptx::Operand& operand, Type type) {

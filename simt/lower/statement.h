@@ -35,7 +35,8 @@ struct Frame {
   std::map<std::uint32_t, ParameterWords> parameters;    ///< By variable index.
   std::map<std::uint32_t, std::uint32_t> local_offsets;  ///< Likewise.
   Value local_base = immediate(0);
-  std::optional<Value> carry;  ///< The flag of add.cc and its kin.
+  std::vector<bool> shared_pointers;  ///< By register; worked out on first use.
+  std::optional<Value> carry;         ///< The flag of add.cc and its kin.
 
   const Values& words_of_register(std::uint32_t index, Code& code);
   ParameterWords& words_of_parameter(std::uint32_t index, Code& code);
@@ -83,6 +84,8 @@ class Statement {
   void write(const ptx::Operand& operand, Type type, const Values& words);
   /// Bytes of the register that the operand names; 0 if it is not one.
   [[nodiscard]] unsigned register_bytes(const ptx::Operand& operand) const;
+  /// Whether the operand is a register that only ever holds generic addresses of shared memory.
+  bool points_to_shared(const ptx::Operand& operand);
   /// The variable that the operand names, or null.
   [[nodiscard]] const ptx::Variable* variable(const ptx::Operand& operand) const;
 

@@ -71,26 +71,14 @@ WarpMatrix warp_matrix(Statement& statement, char role, MatrixShape shape, Type 
           .padded = type == Type::F16};
 }
 
-/// Compilers turn a shared address into a generic one just to hand it to wmma, and the assembler sees through that.
-bool is_always_shared(const ptx::Function& function, const ptx::Operand& base) {
-  const auto is_base = [&](const ptx::Operand& operand) {
-    return operand.kind == base.kind && operand.index == base.index;
-  };
-  if (base.kind != ptx::Operand::Kind::Register || std::ranges::any_of(function.parameters, is_base)) return false;
-  return std::ranges::all_of(function.body, [&](const ptx::Instruction& instruction) {
-    if (instruction.operands.empty()) return true;
-    return std::ranges::none_of(elements_of(instruction.operands[0]), is_base) ||
-           instruction.opcode == "cvta.shared.u64";
-  });
-}
-
 /// Moves a fragment between registers and memory.
 class FragmentMover {
  public:
   FragmentMover(Statement& statement, const WarpMatrix& matrix, Access access, std::size_t address)
       : statement_(statement), out_(statement.out()), matrix_(matrix), access_(access) {
     const ptx::Operand& operand = address_operand(statement, address);
-    if (access_.space == Space::Generic && is_always_shared(statement.frame().function, operand.elements[0])) {
+    // Clang hands wmma a generic address even for shared memory, and the assembler sees through that.
+    if (access_.space == Space::Generic && statement.points_to_shared(operand.elements[0])) {
       access_.space = Space::Shared;
     }
     base_ = read_address(statement, operand, access_);

@@ -189,6 +189,19 @@ BOOST_AUTO_TEST_CASE(ldmatrix_takes_a_pass_for_each_matrix_unless_its_rows_share
   BOOST_TEST(wavefronts(128) == 32);
 }
 
+BOOST_AUTO_TEST_CASE(wmma_reads_what_is_surely_shared_memory_with_one_ldmatrix) {
+  const auto shared_loads = [](std::string_view more) {
+    const std::string body = fmt::format(
+        ".shared .align 32 .b8 s[1024]; mov.u64 %rd1, s; cvta.shared.u64 %rd2, %rd1; add.s64 %rd3, %rd2, 512; {}"
+        "wmma.load.a.sync.aligned.row.m16n16k16.bf16 {{%r1, %r2, %r3, %r4}}, [%rd3];",
+        more);
+    return TestGpu().run(body, blocks_of(1, 32)).at("smsp__inst_executed_op_shared_ld.sum");
+  };
+  BOOST_TEST(shared_loads("") == 1);
+  BOOST_TEST(shared_loads("setp.gt.u32 %p1, %t, 99; @%p1 mov.u64 %rd3, %in;") == 4);
+  BOOST_TEST(shared_loads("mov.u64 %rd3, %in;") == 0);
+}
+
 // On `tiny` an SM does 256 multiply-adds a cycle, shared by two schedulers.
 BOOST_AUTO_TEST_CASE(tensor_cores_run_at_the_rate_of_the_device) {
   const auto cycles = [](int steps) {
