@@ -39,3 +39,7 @@ target_compile_definitions(test_simt_cuda PRIVATE WARPGLASS_CLANG="${WARPGLASS_C
 add_dependencies(test_simt_cuda warpglass)
 warpglass_test(simt/isa)
 warpglass_test(simt/lower)
+
+# The plateaus of the published figures that are quick to simulate; docs/accuracy.md has them all.
+add_test(NAME accuracy COMMAND ${PROJECT_SOURCE_DIR}/tools/calibrate/accuracy.py --warpglass $<TARGET_FILE:warpglass>
+  --most-error 10 "kib=(16\\.|10[02])|^stream (v100|a40) (read|scale) block=(32|768|1024) |barrier|shuffle|stride=(1|2|32)$|elements=4096")

@@ -48,16 +48,10 @@ std::array<Part, 8> parts_of(const Op& op, const DeviceSpec& device) {
        {cost.other, op.accesses_memory() ? memory : control}}};
 }
 
-/// Lists the op's registers, results first, and returns how many there are.
-std::uint8_t list_registers(const Op& op, const Program& program, MachineInstruction& instruction) {
-  std::uint8_t count = 0;
-  const auto add = [&](isa::Slot slot, bool is_predicate) {
-    if (is_predicate ? slot >= 2 : slot >= 0)
-      instruction.registers[count++] = is_predicate ? program.word_slots + slot / 2 : slot;
-  };
-  for (unsigned operand = 0; operand < op.operand_count; ++operand) add(op.operands[operand], op.is_predicate(operand));
-  add(op.guard, true);
-  return count;
+/// 0 for a constant.
+std::uint16_t entry_of(isa::Slot slot, bool is_predicate, const Program& program) {
+  if (is_predicate) return slot < 2 ? 0 : program.word_slots + slot / 2;
+  return slot < 0 ? 0 : slot + 1;
 }
 
 void mark_asynchronous(const Op& op, const Program& program, MachineInstruction& instruction) {
@@ -89,10 +83,16 @@ MachineCode::MachineCode(const Program& program, const DeviceSpec& device)
     }
     MachineInstruction& first = instructions[starts.back()];
     first.first = true;
-    first.awaited_count = list_registers(op, program, first);
+    const auto await = [&](std::uint16_t entry) {
+      if (entry != 0 && std::ranges::count(first.awaited, entry) == 0) first.awaited[first.awaited_count++] = entry;
+    };
+    await(entry_of(op.guard, true, program));
     MachineInstruction& last = instructions.back();
-    list_registers(op, program, last);
-    last.result_count = op.result_count;
+    for (unsigned operand = 0; operand < op.operand_count; ++operand) {
+      const std::uint16_t entry = entry_of(op.operands[operand], op.is_predicate(operand), program);
+      await(entry);
+      if (operand < op.result_count) last.written.at(last.result_count++) = entry;
+    }
     last.effect = op.effect;
     last.chain_latency = chain_latency;
     mark_asynchronous(op, program, last);

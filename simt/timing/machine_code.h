@@ -1,6 +1,7 @@
 // A program as the machine instructions that a warp scheduler issues, with the device's rates and latencies.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -21,6 +22,8 @@ enum class Copy : std::uint8_t { No, Load, Commit, Wait };
 
 /// An op that expands to several instructions reads its operands with the first and writes its results with the last.
 struct MachineInstruction {
+  static constexpr unsigned kUsuallyAwaited = 5;
+
   Pipe pipe{};
   isa::Effect effect{};  ///< None for all but the op's last instruction.
   Counter throttle{};    ///< The stall of a warp that finds the pipe busy.
@@ -35,12 +38,21 @@ struct MachineInstruction {
   std::uint32_t chain_latency = 0;  ///< From the issue of the op's first instruction to its results.
   Pc pc = 0;
   std::uint32_t line = 0;
-  std::array<std::uint16_t, isa::Operation::kMaxOperands + 1> registers{};  ///< Scoreboard entries, results first.
+  std::array<std::uint16_t, isa::Operation::kMaxOperands / 2> written{};  ///< These are indices into the scoreboard.
+  std::array<std::uint16_t, isa::Operation::kMaxOperands + 1> awaited{};
 
-  [[nodiscard]] std::span<const std::uint16_t> awaited() const { return {registers.data(), awaited_count}; }
-  [[nodiscard]] std::span<const std::uint16_t> results() const { return {registers.data(), result_count}; }
+  /// The latest of its registers' entries. Short lists are padded, so that most need no loop of their own length.
+  [[nodiscard]] std::uint64_t latest_of(const std::uint64_t* scoreboard) const {
+    std::uint64_t latest = 0;
+    for (unsigned index = 0; index < kUsuallyAwaited; ++index) latest = std::max(latest, scoreboard[awaited[index]]);
+    for (unsigned index = kUsuallyAwaited; index < awaited_count; ++index)
+      latest = std::max(latest, scoreboard[awaited[index]]);
+    return latest;
+  }
+  [[nodiscard]] std::span<const std::uint16_t> results() const { return {written.data(), result_count}; }
 };
 
+/// Entry 0 of a scoreboard is never written. Words follow it, then predicates.
 struct MachineCode {
   MachineCode(const Program& program, const DeviceSpec& device);
 

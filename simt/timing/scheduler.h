@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
+#include <utility>
 
 #include "simt/timing/machine_code.h"
 #include "simt/timing/scheduler_policies.h"
@@ -19,12 +21,17 @@ class Scheduler {
 
   void admit(unsigned warp) { arrival_order_[warp] = arrivals_++; }
 
-  /// The warp's next instruction can go to `pipe` from cycle `ready_at`.
+  /// The warp's next instruction can go to `pipe` from cycle `ready_at`, which is after the last `choose`.
   void expect(unsigned warp, Pipe pipe, Cycles ready_at) {
     pipe_of_[warp] = pipe;
     ready_at_[warp] = ready_at;
-    waiting_ |= WarpSet{1} << warp;
-    next_wake_ = std::min(next_wake_, ready_at);
+    if (ready_at - wheel_time_ < kWheelCycles) {
+      wheel_[ready_at % kWheelCycles] |= WarpSet{1} << warp;
+      wheel_filled_ |= std::uint64_t{1} << (ready_at - wheel_time_);
+    } else {
+      far_ |= WarpSet{1} << warp;
+      next_far_ = std::min(next_far_, ready_at);
+    }
     next_event = std::min(next_event, ready_at);
   }
 
@@ -34,9 +41,9 @@ class Scheduler {
   };
 
   std::optional<Choice> choose(Cycles now) {
-    if (now >= next_wake_) wake(now);
+    wake(now);
     WarpSet eligible = 0;
-    for (const PipeState& pipe : pipes_) eligible |= pipe.free_at <= now ? pipe.ready : 0;
+    for (const PipeState& pipe : pipes_) eligible |= pipe.ready & -static_cast<WarpSet>(pipe.free_at <= now);
     if (eligible == 0) return std::nullopt;
     const unsigned warp = std::visit([&](auto& policy) { return policy.pick(eligible, arrival_order_); }, policy_);
     PipeState& pipe = state_of(pipe_of_[warp]);
@@ -53,8 +60,8 @@ class Scheduler {
   }
 
   void plan_next_event(Cycles now) {
-    Cycles next = next_wake_;
-    for (const PipeState& pipe : pipes_) next = std::min(next, pipe.ready != 0 ? pipe.free_at : kNever);
+    Cycles next = wheel_filled_ != 0 ? std::min(next_far_, now + std::countr_zero(wheel_filled_)) : next_far_;
+    for (const PipeState& pipe : pipes_) next = std::min(next, pipe.free_at | -static_cast<Cycles>(pipe.ready == 0));
     next_event = std::max(next, now + 1);
   }
 
@@ -75,16 +82,24 @@ class Scheduler {
 
   PipeState& state_of(Pipe pipe) { return pipes_[static_cast<std::size_t>(pipe)]; }
 
-  void wake(Cycles now) {
-    WarpSet woken = 0;
-    Cycles next = kNever;
-    isa::for_each_lane(waiting_, [&](unsigned warp) {
-      const bool due = ready_at_[warp] <= now;
-      woken |= static_cast<WarpSet>(due) << warp;
-      next = std::min(next, ready_at_[warp] | -static_cast<Cycles>(due));
+  WarpSet take_far(Cycles now) {
+    WarpSet due = 0;
+    next_far_ = kNever;
+    isa::for_each_lane(far_, [&](unsigned warp) {
+      const bool ready = ready_at_[warp] <= now;
+      due |= static_cast<WarpSet>(ready) << warp;
+      next_far_ = std::min(next_far_, ready_at_[warp] | -static_cast<Cycles>(ready));
     });
-    next_wake_ = next;
-    waiting_ &= ~woken;
+    far_ &= ~due;
+    return due;
+  }
+
+  void wake(Cycles now) {
+    // No cycle with a warp in the wheel is skipped, so only this one's can be due.
+    WarpSet woken = std::exchange(wheel_[now % kWheelCycles], 0);
+    wheel_filled_ = wheel_filled_ >> (now - wheel_time_) % kWheelCycles & ~std::uint64_t{1};
+    wheel_time_ = now;
+    if (now >= next_far_) woken |= take_far(now);
     isa::for_each_lane(woken, [&](unsigned warp) {
       PipeState& pipe = state_of(pipe_of_[warp]);
       pipe.ready |= WarpSet{1} << warp;
@@ -93,8 +108,13 @@ class Scheduler {
   }
 
   std::array<PipeState, kPipes> pipes_;
-  WarpSet waiting_ = 0;
-  Cycles next_wake_ = kNever;
+  // Warps that wait less than kWheelCycles are filed under their cycle, which saves searching for them.
+  static constexpr Cycles kWheelCycles = 64;
+  Cycles wheel_time_ = 0;
+  std::uint64_t wheel_filled_ = 0;  // Bit i stands for wheel_time_ + i.
+  WarpSet far_ = 0;
+  Cycles next_far_ = kNever;
+  std::array<WarpSet, kWheelCycles> wheel_{};
   Policy policy_;
   std::array<Pipe, 32> pipe_of_{};
   std::array<Cycles, 32> ready_at_{};

@@ -1,6 +1,7 @@
 // How a warp scheduler chooses among the warps that could issue.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -18,10 +19,9 @@ using WarpSet = std::uint32_t;
 struct GreedyThenOldest {
   unsigned pick(WarpSet eligible, std::span<const std::uint64_t> arrival_order) {
     if ((eligible >> last & 1) != 0) return last;
-    last = std::countr_zero(eligible);
-    isa::for_each_lane(eligible,
-                       [&](unsigned warp) { last = arrival_order[warp] < arrival_order[last] ? warp : last; });
-    return last;
+    std::uint64_t oldest = ~std::uint64_t{0};
+    isa::for_each_lane(eligible, [&](unsigned warp) { oldest = std::min(oldest, arrival_order[warp] * 32 + warp); });
+    return last = oldest % 32;
   }
 
   unsigned last = 0;

@@ -38,6 +38,7 @@ Sm::Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code)
     warp.scoreboard = scoreboards_.data() + number * code.scoreboard_entries;
     warp.scheduler = number % partitions_.size();
     warp.seat = number / partitions_.size();
+    partitions_[warp.scheduler].seats[warp.seat] = &warp;
     warp.slot = number / grid.warps_per_block();
   }
 }
@@ -80,11 +81,10 @@ void Sm::run(Cycles begin, Cycles end) {
     for (next_event_ = earliest_event(); next_event_ < end; next_event_ = earliest_event()) {
       const Cycles now = next_event_;
       while (!arrivals_.empty() && arrivals_.front().first == now) start_block(now);
-      for (std::size_t number = 0; number < partitions_.size(); ++number) {
-        Partition& partition = partitions_[number];
+      for (Partition& partition : partitions_) {
         if (partition.scheduler.next_event > now) continue;
         if (const auto choice = partition.scheduler.choose(now)) {
-          issue(partition, warps_[choice->warp * partitions_.size() + number], choice->throttled, now);
+          issue(partition, *partition.seats[choice->warp], choice->throttled, now);
         }
         partition.scheduler.plan_next_event(now);
       }
@@ -253,8 +253,7 @@ void Sm::fetch(Warp& warp, Cycles now) {
 }
 
 inline void Sm::await_operands(Warp& warp) {
-  std::uint64_t latest = scoreboard_entry(0, StallWait);
-  for (const std::uint16_t operand : warp.next->awaited()) latest = std::max(latest, warp.scoreboard[operand]);
+  std::uint64_t latest = warp.next->latest_of(warp.scoreboard);
   if (warp.held && warp.next->effect == Effect::Exit) {
     // Its registers are not free until the loads into them have landed.
     latest = std::max(

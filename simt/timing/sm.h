@@ -87,6 +87,7 @@ class Sm {
   /// A quarter of the SM on today's GPUs.
   struct Partition {
     Scheduler scheduler;
+    std::array<Warp*, 32> seats{};
     Activity activity;
     std::vector<Cycles> queue;  ///< When each of its last memory instructions left the queue.
     std::size_t queue_head = 0;
