@@ -37,7 +37,8 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"a mipmapped texture", "'cudaMipmappedArray|'tex2DLod|'tex2DGrad"},
     {"a launch from device code", "reference to __global__ function"},
     {"a cluster of blocks", "'__cluster_dims__|'this_cluster|'cluster_group|'cudaLaunchAttributeCluster"},
-    {"this part of Thrust, CUB or libcu++ without --compiler nvcc", "found: 'thrust/|found: 'cub/|found: 'cuda/"},
+    {"this part of Thrust, CUB or libcu++ without --compiler nvcc",
+     "found: 'thrust/|found: 'cub/|found: 'cuda/|in namespace 'thrust"},
     {"this function of the runtime", "undefined reference to 'cuda|undefined reference to '__cuda"},
 });
 

@@ -69,7 +69,8 @@ typedef struct cublasContext* cublasHandle_t;
 #define cublasDgemm cublasDgemm_v2
 
 #ifdef __cplusplus
-struct __half;
+#include "cuda_bf16.h"
+#include "cuda_fp16.h"
 extern "C" {
 #endif
 

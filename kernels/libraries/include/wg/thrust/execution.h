@@ -3,6 +3,9 @@
 
 namespace thrust {
 
+/// The only category of errors.
+struct cuda_category {};
+
 class system_error : public std::runtime_error {
  public:
   struct error_code {
@@ -10,8 +13,10 @@ class system_error : public std::runtime_error {
     int value() const { return number; }
   };
 
-  explicit system_error(cudaError_t code)
-      : runtime_error(std::string(cudaGetErrorName(code)) + ": " + cudaGetErrorString(code)), code_{code} {}
+  explicit system_error(cudaError_t code, cuda_category = {}, const std::string& context = "")
+      : runtime_error(context + (context.empty() ? "" : ": ") + cudaGetErrorName(code) + ": " +
+                      cudaGetErrorString(code)),
+        code_{code} {}
   error_code code() const { return code_; }
 
  private:
