@@ -1,0 +1,101 @@
+// The programs in programs/ compare the libraries with arithmetic on the host. This runs them as a user would.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/process.h"
+
+namespace warpglass::testing {
+namespace {
+
+/// One folder and one cache for all cases, so that each program compiles once.
+const Shell& programs() {
+  static const Shell shared;
+  static const bool is_ready = [] {
+    std::filesystem::copy(TESTS_DIR "/kernels/libraries/programs", shared.folder());
+    return ::setenv("WARPGLASS_CACHE", shared.path("cache").c_str(), 1) == 0;
+  }();
+  BOOST_REQUIRE(is_ready);
+  return shared;
+}
+
+std::string command_for(std::string_view program, std::string_view scenario, std::string_view options = "") {
+  return fmt::format("warpglass run {}.cu --json run.json {} -- {}", program, options, scenario);
+}
+
+nlohmann::json last_run() { return nlohmann::json::parse(read_file(programs().path("run.json"))); }
+
+/// Every check of each scenario holds, and no checker has anything to say.
+void check_passes(std::string_view program, std::initializer_list<std::string_view> scenarios,
+                  std::string_view options = "") {
+  for (const std::string_view scenario : scenarios) {
+    const Finished finished = programs().shell(command_for(program, scenario, options));
+    BOOST_TEST_CONTEXT(scenario << ": " << finished.err) {
+      BOOST_TEST(finished.out == "done\n");
+      BOOST_TEST_REQUIRE(finished.status == 0);
+      BOOST_TEST(last_run()["findings"].empty());
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(gemm_agrees_with_the_host_and_runs_the_matmul_kernel) {
+  check_passes("blas", {"batches", "sixteen_bits", "gemm"});
+  check_contains(last_run().dump(), {"tensor_matmul_register_tiled<double"});
+  check_passes("blas", {"large_tiles"}, "--mode functional");
+  check_contains(last_run().dump(), {"<float, 64, 64", "<float, 128, 64"});
+}
+
+BOOST_AUTO_TEST_CASE(other_routines_agree_with_the_host) {
+  check_passes("blas", {"vectors", "matrices", "copies_and_modes"});
+}
+
+BOOST_AUTO_TEST_CASE(bad_arguments_return_a_status_and_name_the_cause) {
+  check_passes("blas", {"errors"});
+  programs().check_fails(command_for("blas", "unchecked"), 0,
+                         {"cublasSgemm failed with CUBLAS_STATUS_INVALID_VALUE", "lda is 2"});
+  const nlohmann::json finding = last_run()["findings"].at(0);
+  BOOST_TEST(finding["kind"] == "api-error");
+  BOOST_TEST(finding["file"] == "blas.cu");
+}
+
+BOOST_AUTO_TEST_CASE(what_is_missing_is_refused_by_name) {
+  const Finished lt = programs().shell(command_for("blas", "lt"));
+  BOOST_TEST(lt.status == 103);
+  BOOST_TEST(lt.out == "created\n");
+  check_contains(lt.err, {"cublasLtMatmulDescCreate", "cuBLASLt is not supported"});
+  programs().check_fails(command_for("rand", "quasirandom"), 103, {"quasirandom"});
+  programs().file("solve.cu", "#include <cublas_v2.h>\nint main() { cublasStrsm(); }\n");
+  programs().check_fails("warpglass run solve.cu", 103, {"this part of cuBLAS is not supported", "cublasStrsm"});
+}
+
+BOOST_AUTO_TEST_CASE(random_numbers_follow_their_distributions) {
+  check_passes("rand", {"host_api", "device_api", "known_answers"});
+}
+
+BOOST_AUTO_TEST_CASE(thrust_agrees_with_the_standard_library) {
+  check_passes("thrust",
+               {"containers", "transforms", "reductions", "scans", "compaction", "sorting", "random_numbers"});
+  check_passes("thrust", {"long_scan"}, "--mode functional");
+}
+
+BOOST_AUTO_TEST_CASE(thrust_throws_when_the_device_fails) {
+  const Finished finished = programs().shell(command_for("thrust", "exceptions"));
+  BOOST_TEST(finished.out == "bad_alloc\nillegal address\ndone\n");
+  BOOST_TEST(finished.status == 101);
+}
+
+BOOST_AUTO_TEST_CASE(a_c_program_links_the_libraries_after_env) {
+  programs().file("plain.c", R"(#include <cublasLt.h>
+    #include <curand.h>
+    int main(void) {
+      cublasLtHandle_t lt; cublasHandle_t blas; curandGenerator_t generator; float *x, sum;
+      return cublasLtCreate(&lt) || cublasCreate(&blas) || cudaMalloc((void**)&x, 4000) ||
+             curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT) || curandGenerateUniform(generator, x, 1000) ||
+             cublasSasum(blas, 1000, x, 1, &sum) || cudaFree(x) || sum < 460 || sum > 540;
+    })");
+  programs().check_fails("eval \"$(warpglass env)\" && cc plain.c -lcublas -lcublasLt -lcurand -lcudart && ./a.out", 0,
+                         {"rand_generate", "blas_reduce"});
+}
+
+}  // namespace
+}  // namespace warpglass::testing

@@ -1,0 +1,216 @@
+#include <cublasLt.h>
+#include <cublas_v2.h>
+
+#include <algorithm>
+
+#include "check.h"
+
+using std::vector;
+constexpr cublasOperation_t N = CUBLAS_OP_N, T = CUBLAS_OP_T;
+const float kOne = 1, kZero = 0, kTwo = 2, kMinusThree = -3;
+cublasHandle_t handle;
+
+/// A batch of column-major products, with `pad` unused elements after each column and each matrix.
+template <class F>
+struct Problem {
+  cublasOperation_t ta, tb;
+  int m, n, k, pad;
+  F alpha, beta;
+  int batch = 1;
+  int lda = (ta == N ? m : k) + pad, ldb = (tb == N ? k : n) + pad, ldc = m + pad;
+  int sa = lda * (ta == N ? k : m) + pad, sb = ldb * (tb == N ? n : k) + pad, sc = ldc * n + pad;
+  vector<F> a = whole_numbers<F>(sa * batch), b = whole_numbers<F>(sb * batch), c = whole_numbers<F>(sc * batch);
+
+  vector<F> expected() const {
+    vector<F> out = c;
+    for (int e = 0; e < batch * m * n; ++e) {
+      const int i = e % m, j = e / m % n, p = e / m / n;
+      F sum = 0;
+      for (int l = 0; l < k; ++l) {
+        sum += a[p * sa + (ta == N ? i + l * lda : l + i * lda)] * b[p * sb + (tb == N ? l + j * ldb : j + l * ldb)];
+      }
+      F& element = out[p * sc + i + j * ldc];
+      element = alpha * sum + (beta != 0 ? beta * element : 0);
+    }
+    return out;
+  }
+};
+
+template <class F, class Gemm>
+bool multiplies(Gemm gemm, const Problem<F>& p) {
+  const OnDevice<F> a(p.a), b(p.b), c(p.c);
+  CHECK(gemm(handle, p.ta, p.tb, p.m, p.n, p.k, &p.alpha, a, p.lda, b, p.ldb, &p.beta, c, p.ldc) == 0);
+  return c.read() == p.expected();
+}
+
+void gemm() {
+  for (const auto ta : {N, T}) {
+    for (const auto tb : {N, T}) {
+      CHECK(multiplies<float>(cublasSgemm, {ta, tb, 36, 40, 20, 0, 1, 0}));
+      CHECK(multiplies<float>(cublasSgemm, {ta, tb, 33, 7, 19, 3, 2, -3}));
+      CHECK(multiplies<float>(cublasSgemm, {ta, tb, 1, 1, 4, 0, 1, 0}));
+      CHECK(multiplies<float>(cublasSgemm, {ta, tb, 4, 4, 1, 0, 1, 1}));
+      CHECK(multiplies<double>(cublasDgemm, {ta, tb, 8, 35, 17, 4, -1, 1}));
+    }
+  }
+  CHECK(multiplies<float>(cublasSgemm, {N, N, 5, 5, 0, 1, 1, 2}));
+  CHECK(multiplies<float>(cublasSgemm, {N, N, 5, 5, 5, 0, 0, 2}));
+  Problem<float> unset{N, N, 5, 5, 5, 0, 2, 0};
+  std::fill(unset.c.begin(), unset.c.end(), NAN);
+  CHECK(multiplies(cublasSgemm, unset));
+}
+
+void large_tiles() {
+  CHECK(multiplies<float>(cublasSgemm, {N, T, 1028, 1031, 3, 0, 1, 0}));
+  CHECK(multiplies<float>(cublasSgemm, {T, N, 1452, 1450, 2, 0, 1, 0}));
+}
+
+void batches() {
+  for (const int pad : {0, 1, 4}) {
+    const Problem<float> p{T, N, 12, 8, 16, pad, 1, 0, 3};
+    const OnDevice<float> a(p.a), b(p.b), c(p.c), again(p.c);
+    cublasSgemmStridedBatched(handle, T, N, 12, 8, 16, &kOne, a, p.lda, p.sa, b, p.ldb, p.sb, &kZero, c, p.ldc, p.sc,
+                              3);
+    CHECK(c.read() == p.expected());
+    const auto starts = [](float* first, int step) { return vector<float*>{first, first + step, first + 2 * step}; };
+    const OnDevice<float*> as(starts(a, p.sa)), bs(starts(b, p.sb)), cs(starts(again, p.sc));
+    cublasSgemmBatched(handle, T, N, 12, 8, 16, &kOne, as, p.lda, bs, p.ldb, &kZero, cs, p.ldc, 3);
+    CHECK(again.read() == p.expected());
+  }
+}
+
+/// The bits of whole numbers that 16 bits hold exactly: the float's sign, exponent and leading digits.
+vector<unsigned short> narrowed(const vector<float>& values, cudaDataType type) {
+  vector<unsigned short> bits;
+  for (const float value : values) {
+    unsigned wide;
+    memcpy(&wide, &value, 4);
+    const unsigned half = value == 0 ? wide >> 16 : (wide >> 31 << 15) | (((wide & 0x7fffffff) >> 13) - (112 << 10));
+    bits.push_back(type == CUDA_R_16BF ? wide >> 16 : half);
+  }
+  return bits;
+}
+
+void sixteen_bits() {
+  const Problem<float> p{N, T, 9, 6, 5, 1, 2, 1, 2};
+  for (const cudaDataType type : {CUDA_R_16F, CUDA_R_16BF}) {
+    const OnDevice<unsigned short> a(narrowed(p.a, type)), b(narrowed(p.b, type)), c(narrowed(p.c, type));
+    const OnDevice<float> wide(p.c);
+    const auto multiply = [&](void* out, cudaDataType out_type, auto compute) {
+      return cublasGemmStridedBatchedEx(handle, N, T, 9, 6, 5, &kTwo, a, type, p.lda, p.sa, b, type, p.ldb, p.sb, &kOne,
+                                        out, out_type, p.ldc, p.sc, 2, compute, CUBLAS_GEMM_DEFAULT);
+    };
+    CHECK(multiply(wide, CUDA_R_32F, CUBLAS_COMPUTE_32F) == 0 && wide.read() == p.expected());
+    CHECK(multiply(c, type, CUDA_R_32F) == 0 && c.read() == narrowed(p.expected(), type));
+  }
+  const Problem<float> q{N, N, 4, 3, 5, 0, 2, 1};
+  const OnDevice<unsigned short> a(narrowed(q.a, CUDA_R_16F)), b(narrowed(q.b, CUDA_R_16F)),
+      c(narrowed(q.c, CUDA_R_16F));
+  const vector<unsigned short> scales = narrowed({2, 1}, CUDA_R_16F);
+  cublasGemmEx(handle, N, N, 4, 3, 5, &scales[0], a, CUDA_R_16F, 4, b, CUDA_R_16F, 5, &scales[1], c, CUDA_R_16F, 4,
+               CUBLAS_COMPUTE_16F, CUBLAS_GEMM_DEFAULT_TENSOR_OP);
+  CHECK(c.read() == narrowed(q.expected(), CUDA_R_16F));
+}
+
+void matrices() {
+  for (const auto trans : {N, T}) {
+    const Problem<double> p{trans, N, 70, 1, 45, 2, 2, -3};
+    const OnDevice<double> a(p.a), x(p.b), y(p.c);
+    cublasDgemv(handle, trans, trans == N ? 70 : 45, trans == N ? 45 : 70, &p.alpha, a, p.lda, x, 1, &p.beta, y, 1);
+    CHECK(y.read() == p.expected());
+  }
+  const OnDevice<float> a({1, 2, 3, 4, 5, 6}), c({10, 20, 30, 40, 50, 60});
+  cublasSgeam(handle, T, N, 3, 2, &kTwo, a, 2, &kOne, c, 3, c, 3);
+  CHECK(c.read() == vector<float>{12, 26, 40, 44, 58, 72});
+  cublasSgeam(handle, T, N, 3, 2, &kOne, a, 2, &kZero, nullptr, 3, c, 3);
+  CHECK(c.read() == vector<float>{1, 3, 5, 2, 4, 6});
+}
+
+void vectors() {
+  const int n = 3001;
+  vector<float> x = whole_numbers<float>(2 * n), y = whole_numbers<float>(n);
+  x[2 * 1500] = x[2 * 2900] = -9;
+  const OnDevice<float> dx(x), dy(y);
+  float dot = 0, asum = 0, squares = 0, result = -1;
+  for (int i = 0; i < n; ++i) dot += x[2 * i] * y[n - 1 - i], asum += fabs(x[2 * i]), squares += y[i] * y[i];
+  int position = -1;
+  CHECK(cublasSdot(handle, n, dx, 2, dy, -1, &result) == 0 && result == dot);
+  CHECK(cublasSasum(handle, n, dx, 2, &result) == 0 && result == asum);
+  CHECK(cublasSnrm2(handle, n, dy, 1, &result) == 0 && result == sqrtf(squares));
+  CHECK(cublasIsamax(handle, n, dx, 2, &position) == 0 && position == 1501);
+  CHECK(cublasIsamin(handle, n, dy, 1, &position) == 0 && position == std::find(y.begin(), y.end(), 0) - y.begin() + 1);
+  CHECK(cublasIsamax(handle, 0, dx, 1, &position) == 0 && position == 0);
+  CHECK(cublasSasum(handle, n, dx, -1, &result) == 0 && result == 0);
+  double norm = 0;
+  CHECK(cublasDnrm2(handle, 2, OnDevice<double>({3e200, -4e200}), 1, &norm) == 0 && fabs(norm / 5e200 - 1) < 1e-15);
+
+  cublasSaxpy(handle, n, &kTwo, dx, 2, dy, 1);
+  cublasSscal(handle, n, &kMinusThree, dy, 1);
+  cublasScopy(handle, n, dy, 1, dx + 1, -2);
+  for (int i = 0; i < n; ++i) x[2 * (n - 1 - i) + 1] = y[i] = -3 * (2 * x[2 * i] + y[i]);
+  CHECK(dy.read() == y && dx.read() == x);
+}
+
+void copies_and_modes() {
+  const vector<float> host{1, 2, 3, 4, 5, 6};
+  vector<float> back(6);
+  const OnDevice<float> x(back), scalars({10, 0});
+  cublasSetVector(3, sizeof(float), host.data(), 2, x, 1);
+  cublasSetMatrix(1, 2, sizeof(float), host.data() + 1, 4, x + 3, 2);
+  cublasGetMatrix(2, 3, sizeof(float), x, 2, back.data(), 2);
+  CHECK(back == vector<float>{1, 3, 5, 2, 0, 6});
+
+  cudaStream_t stream, reported;
+  cudaStreamCreate(&stream);
+  CHECK(cublasSetStream(handle, stream) == 0 && cublasGetStream(handle, &reported) == 0 && reported == stream);
+  cublasMath_t mode;
+  cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
+  CHECK(cublasGetMathMode(handle, &mode) == 0 && mode == CUBLAS_TF32_TENSOR_OP_MATH);
+  cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE);
+  cublasSscal(handle, 6, scalars, x, 1);
+  cublasSasum(handle, 6, x, 1, scalars + 1);
+  cublasGetVector(1, sizeof(float), scalars + 1, 1, back.data(), 1);
+  CHECK(back[0] == 170);
+}
+
+void errors() {
+  const OnDevice<float> x(vector<float>(16));
+  const auto invalid = CUBLAS_STATUS_INVALID_VALUE;
+  CHECK(cublasSgemm(nullptr, N, N, 4, 4, 4, &kOne, x, 4, x, 4, &kOne, x, 4) == CUBLAS_STATUS_NOT_INITIALIZED);
+  CHECK(cublasSgemm(handle, N, N, -1, 4, 4, &kOne, x, 4, x, 4, &kOne, x, 4) == invalid);
+  CHECK(cublasSgemm(handle, N, T, 2, 4, 2, &kOne, x, 2, x, 2, &kOne, x, 2) == invalid);
+  CHECK(cublasSgemm(handle, N, N, 4, 4, 4, nullptr, x, 4, x, 4, &kOne, x, 4) == invalid);
+  CHECK(cublasSgemm(handle, N, N, 0, 4, 4, &kOne, x, 1, x, 4, &kOne, x, 1) == CUBLAS_STATUS_SUCCESS);
+  CHECK(cublasSgemv(handle, N, 4, 4, &kOne, x, 4, x, 0, &kOne, x, 1) == invalid);
+  CHECK(cublasSgeam(handle, T, N, 4, 4, &kOne, x, 4, &kZero, x, 4, x, 4) == invalid);
+  CHECK(cublasSetVector(4, 4, &kOne, 0, x, 1) == invalid);
+  CHECK(cublasSscal(handle, 4, x, x, 1) == invalid);
+  CHECK(cudaGetLastError() == cudaSuccess);
+}
+
+void unchecked() {
+  const OnDevice<float> x(vector<float>(16));
+  cublasSgemm(handle, N, N, 4, 2, 2, &kOne, x, 2, x, 2, &kZero, x, 4);
+}
+
+void lt() {
+  cublasLtHandle_t lt_handle;
+  cublasLtMatmulDesc_t description;
+  if (cublasLtCreate(&lt_handle) == 0) std::puts("created");
+  cublasLtMatmulDescCreate(&description, CUBLAS_COMPUTE_32F, CUDA_R_32F);
+}
+
+int main(int, char** argv) {
+  CHECK(cublasCreate(&handle) == CUBLAS_STATUS_SUCCESS);
+  run_scenario(argv[1], {{"gemm", gemm},
+                         {"large_tiles", large_tiles},
+                         {"batches", batches},
+                         {"sixteen_bits", sixteen_bits},
+                         {"matrices", matrices},
+                         {"vectors", vectors},
+                         {"copies_and_modes", copies_and_modes},
+                         {"errors", errors},
+                         {"unchecked", unchecked},
+                         {"lt", lt}});
+  return cublasDestroy(handle);
+}
