@@ -52,8 +52,17 @@ template <class T> T (max)(const T& a, const T& b) { return a < b ? b : a; }
 // clang-format on
 
 template <class Predicate>
-auto not_fn(Predicate predicate) {
-  return [=](const auto&... values) mutable { return !predicate(values...); };
+struct negated {
+  mutable Predicate predicate;
+  template <class... T>
+  bool operator()(const T&... values) const {
+    return !predicate(values...);
+  }
+};
+
+template <class Predicate>
+negated<Predicate> not_fn(Predicate predicate) {
+  return {predicate};
 }
 
 namespace placeholders {

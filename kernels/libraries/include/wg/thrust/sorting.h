@@ -65,6 +65,15 @@ void merge_runs(Policy<kOnDevice> policy, T* from, T* to, ptrdiff_t n, ptrdiff_t
   });
 }
 
+template <class Less>
+struct ByKey {
+  Less less;
+  template <class A, class B>
+  bool operator()(A&& a, B&& b) {
+    return less(thrust::get<0>(a), thrust::get<0>(b));
+  }
+};
+
 // The searches of a sorted range.
 struct LowerBound {
   template <class It, class T, class Less>
@@ -116,8 +125,7 @@ void sort(__WG_POLICY, It first, It last, Less less = {}) {
 template <bool kOnDevice, class Keys, class Values, class Less = less<>>
 void stable_sort_by_key(__WG_POLICY, Keys keys, Keys keys_end, Values values, Less less = {}) {
   const auto both = thrust::make_zip_iterator(keys, values);
-  const auto by_key = [=](auto&& a, auto&& b) mutable { return less(thrust::get<0>(a), thrust::get<0>(b)); };
-  thrust::stable_sort(policy, both, both + (keys_end - keys), by_key);
+  thrust::stable_sort(policy, both, both + (keys_end - keys), detail::ByKey<Less>{less});
 }
 
 template <bool kOnDevice, class Keys, class Values, class Less = less<>>
