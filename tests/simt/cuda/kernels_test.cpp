@@ -1,6 +1,8 @@
 #include "tests/simt/cuda/cuda_shell.h"
 
-namespace warpglass::testing {
+using warpglass::testing::check_contains;
+using warpglass::testing::CudaShell;
+using warpglass::testing::Finished;
 
 BOOST_FIXTURE_TEST_SUITE(cuda_kernels, CudaShell)
 
@@ -67,11 +69,11 @@ BOOST_AUTO_TEST_CASE(a_grid_syncs_only_in_a_cooperative_launch_that_fits) {
   check_contains(finished.err, {"cudaLaunchCooperativeKernel"});
 }
 
+BOOST_AUTO_TEST_CASE(a_split_barrier_orders_two_warps) { check_prints("groups_and_textures", "split_barrier", "63 1"); }
+
 // The fifth is 0.75 * (1 + 2) / 2 + 0.25 * (3 + 4) / 2.
 BOOST_AUTO_TEST_CASE(textures_clamp_wrap_mirror_and_interpolate) {
   check_prints("groups_and_textures", "textures", "2 0 3 2 2 9 ");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-}  // namespace warpglass::testing

@@ -1,6 +1,9 @@
 #include "tests/simt/cuda/cuda_shell.h"
 
-namespace warpglass::testing {
+using warpglass::read_file;
+using warpglass::testing::check_contains;
+using warpglass::testing::CudaShell;
+using warpglass::testing::Finished;
 
 BOOST_FIXTURE_TEST_SUITE(cuda_runtime, CudaShell)
 
@@ -85,5 +88,3 @@ BOOST_AUTO_TEST_CASE(a_program_that_loads_the_driver_is_refused) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-}  // namespace warpglass::testing

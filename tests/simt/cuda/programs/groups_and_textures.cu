@@ -2,6 +2,8 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 
+#include <cuda/barrier>
+
 #include "scenarios.h"
 
 namespace cg = cooperative_groups;
@@ -61,6 +63,22 @@ void grid_without_cooperation() {
   pass_around<<<4, 64>>>(x);
 }
 
+__global__ void reverse(int* out) {
+  __shared__ cuda::barrier<cuda::thread_scope_block> written;
+  __shared__ int staged[64];
+  if (threadIdx.x == 0) init(&written, 64);
+  __syncthreads();
+  staged[threadIdx.x] = threadIdx.x;
+  written.arrive_and_wait();
+  out[threadIdx.x] = staged[63 - threadIdx.x];
+}
+
+void split_barrier() {
+  Managed<int> out(64);
+  reverse<<<1, 64>>>(out);
+  printf("%d %d", out[0], out[62]);
+}
+
 __global__ void fetch(cudaTextureObject_t texture, float x, float y) { printf("%g ", tex2D<float>(texture, x, y)); }
 __global__ void overwrite(cudaSurfaceObject_t surface) { surf2Dwrite(9.f, surface, 0, 1); }
 
@@ -92,5 +110,6 @@ void textures() {
 }
 
 int main(int, char** argv) {
-  return run_scenario(argv, {SCENARIO(tiles), SCENARIO(grid), SCENARIO(grid_without_cooperation), SCENARIO(textures)});
+  return run_scenario(argv, {SCENARIO(tiles), SCENARIO(grid), SCENARIO(grid_without_cooperation),
+                             SCENARIO(split_barrier), SCENARIO(textures)});
 }
