@@ -21,7 +21,7 @@ constexpr auto kWorkloads = std::to_array<Workload>({
     {"mlp",       make_mlp,       DataKind::Numbers,    "spirals", 450,  128,  0.01,  0.1},
     {"cnn",       make_cnn,       DataKind::Images,     "shapes",  300,  32,   0.005, 0.05},
     {"sentiment", make_sentiment, DataKind::Sentences,  "reviews", 300,  32,   0.005, 0.5},
-    {"gpt",       make_gpt,       DataKind::Characters, "stories", 500,  8,    0.004, 0.3},
+    {"gpt",       make_gpt,       DataKind::Characters, "stories", 400,  8,    0.004, 0.3},
 });
 // clang-format on
 
