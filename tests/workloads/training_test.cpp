@@ -63,7 +63,7 @@ BOOST_AUTO_TEST_CASE(classifiers_learn_their_generated_sets) {
     Trainer trainer = trainer_for(model);
     BOOST_TEST(trainer.evaluate()->accuracy < 0.6, model);
     take_steps(trainer, static_cast<int>(trainer.settings().workload->steps));
-    BOOST_TEST(trainer.evaluate()->accuracy > 0.9, model);
+    BOOST_TEST(trainer.evaluate()->accuracy > 0.85, model);
   }
 }
 

@@ -4,25 +4,27 @@
 namespace warpglass::workloads {
 namespace {
 
-/// A strided convolution and a pooling, which each halve both sides, then a second convolution and a linear layer.
+/// A strided convolution and a pooling, which each halve both sides, then a second convolution and two linear layers.
 class Cnn : public Module {
  public:
   static constexpr std::int64_t kShrinkage = 4;
 
   Cnn(const Shape& image, std::int64_t classes, const Random& random)
-      : conv1_(add<Conv2d>("conv1", image[0], kChannels, /*size=*/4, /*stride=*/2, /*padding=*/1, random)),
-        conv2_(add<Conv2d>("conv2", kChannels, kChannels, /*size=*/3, /*stride=*/1, /*padding=*/1, random)),
-        output_(add<Linear>("output", kChannels * (image[1] / kShrinkage) * (image[2] / kShrinkage), classes, random)) {
-  }
+      : conv1_(add<Conv2d>("conv1", image[0], kChannels1, /*size=*/4, /*stride=*/2, /*padding=*/1, random)),
+        conv2_(add<Conv2d>("conv2", kChannels1, kChannels2, /*size=*/3, /*stride=*/1, /*padding=*/1, random)),
+        hidden_(add<Linear>("hidden", kChannels2 * (image[1] / kShrinkage) * (image[2] / kShrinkage), kHidden, random)),
+        output_(add<Linear>("output", kHidden, classes, random)) {}
 
   Tensor forward(const Tensor& images) override {
     // ReLU and max pooling commute, and this order leaves ReLU a quarter of the work.
     const Tensor features = conv2_(pool(conv1_(images)).relu()).relu();
-    return output_(features.view({features.size(0), -1}));
+    return output_(hidden_(features.view({features.size(0), -1})).relu());
   }
 
  private:
-  static constexpr std::int64_t kChannels = 16;
+  static constexpr std::int64_t kChannels1 = 8;
+  static constexpr std::int64_t kChannels2 = 16;
+  static constexpr std::int64_t kHidden = 64;
 
   static Tensor pool(const Tensor& x) {
     const ModuleScope scope("pool");
@@ -31,6 +33,7 @@ class Cnn : public Module {
 
   Conv2d& conv1_;
   Conv2d& conv2_;
+  Linear& hidden_;
   Linear& output_;
 };
 

@@ -19,7 +19,7 @@ namespace {
 constexpr auto kWorkloads = std::to_array<Workload>({
     // name       model           takes                 data       steps batch adam   sgd
     {"mlp",       make_mlp,       DataKind::Numbers,    "spirals", 450,  128,  0.01,  0.1},
-    {"cnn",       make_cnn,       DataKind::Images,     "shapes",  300,  32,   0.005, 0.05},
+    {"cnn",       make_cnn,       DataKind::Images,     "shapes",  400,  32,   0.004, 0.05},
     {"sentiment", make_sentiment, DataKind::Sentences,  "reviews", 300,  32,   0.005, 0.5},
     {"gpt",       make_gpt,       DataKind::Characters, "stories", 400,  8,    0.004, 0.3},
 });
