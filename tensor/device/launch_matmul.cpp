@@ -13,7 +13,7 @@ struct MatmulSizes {
   std::int64_t matrices, rows, columns, depth;
 };
 
-/// One of the kernels of kernels/matmul.cu, and the part of the result that each of its blocks computes.
+/// One of the kernels of kernels/matmul*.cu, and the part of the result that each of its blocks computes.
 struct MatmulKernel {
   std::string_view name;
   std::string_view template_tail;
@@ -21,6 +21,7 @@ struct MatmulKernel {
   simt::Dim3 block;
   int cost = 0;                    ///< Roughly the warp instructions of a block for each 16 steps of depth.
   std::int64_t fewest_blocks = 0;  ///< With fewer, a smaller tile on more SMs is done sooner.
+  std::string_view file = "matmul";
 
   [[nodiscard]] std::int64_t tiles(const MatmulSizes& sizes) const {
     return sizes.matrices * divided_up(sizes.rows, height) * divided_up(sizes.columns, width);
@@ -31,6 +32,7 @@ constexpr MatmulKernel kNaive{"naive", "", 16, 16, {16, 16}};
 constexpr MatmulKernel kTiled{"tiled", "", 16, 16, {16, 16}, 450};
 constexpr MatmulKernel kVectorByRows{"vector_by_rows", "", 1, 256, {64}};
 constexpr MatmulKernel kVectorByColumns{"vector_by_columns", "", 1, 8, {kWarpSize, 8}};
+constexpr MatmulKernel kTensorCore{"tensor_core", "", 64, 64, {128}, 0, 0, "matmul_tensor_core"};
 /// Only the first is compiled for float64.
 constexpr std::array kRegisterTiled{
     MatmulKernel{"register_tiled", ", 32, 32, 4, 4", 32, 32, {64}, 720, 8},
@@ -76,6 +78,7 @@ MatmulKernel choose_matmul(std::string_view variant, const MatmulSizes& sizes, c
                            const kernels::Factor<T>& b) {
   if (variant == "naive") return kNaive;
   if (variant == "tiled") return kTiled;
+  if (variant == "tensor-core" && std::is_same_v<T, float>) return kTensorCore;
   if (variant.empty() && sizes.rows == 1 && b.quads) {
     if (!b.along_depth) return kVectorByRows;
     if (a.quads && a.along_depth) return kVectorByColumns;
@@ -120,7 +123,7 @@ void SimtEngine::run_matmul(const TensorData& out, const TensorData& given_a, co
                                    .matrices = divisor(sizes.matrices),
                                    .batch = layout_of(batch)};
     const TensorData result = slices == 1 ? out : empty({slices, out.size()}, out.dtype());
-    launch({"matmul", fmt::format("tensor_matmul_{}<{}{}>", kernel.name, c_type(out.dtype()), kernel.template_tail)},
+    launch({kernel.file, fmt::format("tensor_matmul_{}<{}{}>", kernel.name, c_type(out.dtype()), kernel.template_tail)},
            {{narrow(kernel.tiles(sizes) * slices)}, kernel.block}, result, left, right, product);
     // This pass is part of the matmul, so the choice of a reduce variant leaves it alone.
     if (slices > 1) reduce_with({}, ReduceOp::Sum, out, result, 0);

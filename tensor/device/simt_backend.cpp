@@ -29,7 +29,7 @@ const std::map<std::string, std::vector<std::string>>& kernel_variants() {
       {"map", {"strided", "vectorised"}},
       {"zip", {"strided", "vectorised"}},
       {"reduce", {"serial", "tree", "shuffle"}},
-      {"matmul", {"naive", "tiled", "register-tiled"}},
+      {"matmul", {"naive", "tiled", "register-tiled", "tensor-core"}},
   };
   return variants;
 }

@@ -100,6 +100,18 @@ BOOST_AUTO_TEST_CASE(register_tiles_load_whole_sectors_without_bank_conflicts) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(tensor_cores_round_their_factors_and_load_without_bank_conflicts) {
+  const BackendScope scope(fresh_simt({{"matmul", "tensor-core"}}));
+  // Three quarters of TF32's last place above 1: cutting it off would give 64.
+  const Tensor ones = noise({64, 64}) * 0 + 1;
+  const Tensor product = matmul(ones + 0x3p-12, ones);
+  const simt::Run& run = run_of(default_backend());
+  BOOST_TEST(
+      metrics_of(run.launches().back(), run.device()).at("l1tex__data_bank_conflicts_pipe_lsu_mem_shared_op_ld.sum") ==
+      0);
+  check_close(product, ones * (64 * (1 + 0x1p-10)));
+}
+
 BOOST_AUTO_TEST_CASE(launches_carry_their_op_module_and_phase) {
   const BackendScope scope(fresh_simt());
   Nested model;

@@ -54,7 +54,9 @@ class Trials {
     for (const auto& [name, backend] : backends_) {
       BOOST_TEST_INFO_SCOPE(name << ", " << to_string(dtype_) << shapes);
       const Tensors actual = output_and_grads(op, placed(inputs, backend), placed({seed.data()}, backend)[0]);
-      for (std::size_t i = 0; i < expected.size(); ++i) check_close(actual.at(i), expected[i], tolerance);
+      // TF32 keeps 10 bits of each factor's fraction.
+      const double allowed = name == "tensor-core" && dtype_ == DType::Float32 ? 100 * tolerance : tolerance;
+      for (std::size_t i = 0; i < expected.size(); ++i) check_close(actual.at(i), expected[i], allowed);
     }
     dtype_ = any_of<DType>({DType::Float32, DType::Float32, DType::Float64});
   }
