@@ -56,6 +56,10 @@ void prepare_grid_barrier(Gpu& gpu, const LoadedModule& module, bool cooperative
     const std::array<std::uint32_t, 2> state{cooperative ? 0U : 1U, 0};
     std::memcpy(gpu.memory().bytes(barrier->address, sizeof(state)).data(), state.data(), sizeof(state));
   }
+  if (const std::optional<LoadedVariable> workspace = module.variable(kGridWorkspace)) {
+    const std::array<DeviceAddress, 2> state{cooperative ? workspace->address + sizeof(DeviceAddress) : 0, 0};
+    std::memcpy(gpu.memory().bytes(workspace->address, sizeof(state)).data(), state.data(), sizeof(state));
+  }
 }
 
 cudaError_t code_of(const LaunchError& error) {

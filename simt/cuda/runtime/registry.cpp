@@ -55,6 +55,22 @@ std::string_view ptx_in(const char* contents) {
       "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared --no-compress -arch=compute_80'.");
 }
 
+/// Nvcc's grid barrier finds its state at an address that the driver leaves in two special registers. Here each launch
+/// leaves it in a variable.
+std::string with_grid_workspace(std::string_view original) {
+  std::string ptx(original);
+  constexpr std::string_view kMove = "mov.u32";
+  for (const auto& [half, offset] : {std::pair<std::string_view, int>{"%envreg2;", 0}, {"%envreg1;", 4}}) {
+    for (std::size_t at = ptx.find(half); at != std::string::npos; at = ptx.find(half, at)) {
+      const std::size_t move = ptx.rfind(kMove, at);
+      if (move == std::string::npos) break;
+      ptx.replace(at, half.size(), fmt::format("[{}+{}];", kGridWorkspace, offset));
+      ptx.replace(move, kMove.size(), "ld.global.u32");
+    }
+  }
+  return ptx.size() == original.size() ? ptx : fmt::format("{}\n.global .align 8 .b8 {}[16];\n", ptx, kGridWorkspace);
+}
+
 /// Loads the relocatable modules: as one, if any needs another.
 void load_relocatable_modules(Gpu& gpu) {
   std::vector<RegisteredModule*> modules;
@@ -95,7 +111,7 @@ RegisteredModule* module_of(void** handle) { return reinterpret_cast<RegisteredM
 
 LoadedModule& RegisteredModule::load(Gpu& gpu) {
   if (loaded == nullptr && is_relocatable) load_relocatable_modules(gpu);
-  if (loaded == nullptr) loaded = &gpu.load(ptx_in(contents), "program.ptx");
+  if (loaded == nullptr) loaded = &gpu.load(with_grid_workspace(ptx_in(contents)), "program.ptx");
   return *loaded;
 }
 

@@ -12,6 +12,9 @@
 
 namespace warpglass::simt::cuda {
 
+/// A variable of modules from nvcc that sync their grid: the address of the barrier's state, and then that state.
+inline constexpr std::string_view kGridWorkspace = "__wg_grid_workspace";
+
 struct RegisteredModule {
   const char* contents = nullptr;
   bool is_relocatable = false;
