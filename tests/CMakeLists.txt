@@ -37,6 +37,7 @@ warpglass_test(simt/gpu)
 warpglass_test(simt/cuda nlohmann_json::nlohmann_json)
 target_compile_definitions(test_simt_cuda PRIVATE WARPGLASS_CLANG="${WARPGLASS_CLANG}")
 add_dependencies(test_simt_cuda warpglass)
+warpglass_test(simt/check)
 warpglass_test(simt/isa)
 warpglass_test(simt/lower)
 

@@ -64,7 +64,7 @@ LaunchResult Device::launch(const Kernel& kernel, const LaunchConfig& config,
     std::ranges::copy(bytes, packed.begin() + parameters[index].offset);
   }
   const LaunchRecord record = gpu_->launch(loaded, config, packed);
-  return {.timing = record.timing, .metrics = metrics_of(record, gpu_->spec())};
+  return {.timing = record.timing, .metrics = metrics_of(record, gpu_->spec()), .findings = gpu_->last_findings()};
 }
 
 void Device::observe(WarpObserver observer) const { gpu_->observer = std::move(observer); }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <deque>
 
+#include "simt/check/checker.h"
 #include "simt/core/error.h"
 #include "simt/exec/functional.h"
 #include "simt/gpu/kernel_state.h"
@@ -29,9 +30,11 @@ struct Gpu::State {
         arena(given.threads > 0 ? std::min(given.threads, tbb::this_task_arena::max_concurrency())
                                 : tbb::task_arena::automatic) {
     if (given.mode != Mode::Functional) caches.emplace(spec);
+    if (given.checks == Checks::All) checker.emplace(memory);
   }
 
   std::pair<timing::Measurement, Timing> execute(exec::Grid& grid, LoadedKernel::State& kernel);
+  void note_written(DeviceAddress first, std::uint64_t bytes);
   void record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream, const Label& label);
 
   DeviceOptions options;
@@ -42,6 +45,8 @@ struct Gpu::State {
   tbb::task_arena arena;
   std::optional<timing::MemorySystem> caches;
   std::deque<LoadedModule> modules;
+  std::optional<check::Checker> checker;
+  std::vector<Finding> last_findings;
   std::atomic<bool> interrupted = false;
   CopyRecord* joined_copies = nullptr;
 };
@@ -57,6 +62,7 @@ const DeviceOptions& Gpu::options() const { return state_->options; }
 DeviceMemory& Gpu::memory() { return state_->memory; }
 Timeline& Gpu::timeline() { return state_->timeline; }
 Run& Gpu::run() { return state_->run; }
+const std::vector<Finding>& Gpu::last_findings() const { return state_->last_findings; }
 void Gpu::interrupt() { state_->interrupted = true; }
 
 void Gpu::flush_caches() {
@@ -111,18 +117,21 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
                    .observer = observer,
                    .interrupted = state.interrupted,
                    .max_instructions = state.options.max_instructions,
-                   .threads = observer ? 1 : static_cast<unsigned>(state.arena.max_concurrency()),
+                   .threads = observer || state.checker ? 1 : static_cast<unsigned>(state.arena.max_concurrency()),
                    .clock = state.caches ? static_cast<Cycles>(now_ns * cycles_per_ns)
-                                         : state.run.totals().counters[Counter::Instructions]});
-  const auto deliver_output = [&] {
+                                         : state.run.totals().counters[Counter::Instructions],
+                   .monitor = state.checker ? state.checker->begin_launch(program, config) : nullptr});
+  const auto deliver_results = [&] {
     if (const std::string output = grid.output(); !output.empty()) print(output);
+    if (state.checker) state.last_findings = state.checker->end_launch();
+    for (const Finding& finding : state.last_findings) state.run.add(finding);
   };
 
   timing::Measurement measured;
   try {
     std::tie(measured, record.timing) = state.arena.execute([&] { return state.execute(grid, *kernel.state_); });
   } catch (const Error& error) {
-    deliver_output();
+    deliver_results();
     if (error.kind() == ErrorKind::Interrupted) {
       state.interrupted = false;
     } else if (const auto* fault = dynamic_cast<const KernelError*>(&error)) {
@@ -130,7 +139,7 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
     }
     throw;
   }
-  deliver_output();
+  deliver_results();
 
   record.counters = measured.launch;
   std::uint64_t& cycles = record.counters[Counter::ElapsedCycles];
@@ -140,6 +149,11 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
   state.run.add(record, program.lines, measured.lines);
   state.run.note_memory(state.memory.peak());
   return record;
+}
+
+void Gpu::State::note_written(DeviceAddress first, std::uint64_t bytes) {
+  if (caches) caches->note_written(first, bytes);
+  if (checker) checker->note_written(first, bytes);
 }
 
 void Gpu::State::record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream, const Label& label) {
@@ -180,7 +194,7 @@ void Gpu::as_one_transfer(const std::function<void()>& rows) {
 
 void Gpu::copy_to_device(DeviceAddress to, std::span<const std::byte> from, StreamId stream) {
   std::ranges::copy(from, state_->memory.bytes(to, from.size()).begin());
-  if (state_->caches) state_->caches->note_written(to, from.size());
+  state_->note_written(to, from.size());
   state_->record_copy(CopyKind::HostToDevice, from.size(), stream, label);
 }
 
@@ -192,13 +206,13 @@ void Gpu::copy_to_host(std::span<std::byte> to, DeviceAddress from, StreamId str
 void Gpu::copy_on_device(DeviceAddress to, DeviceAddress from, std::size_t bytes, StreamId stream) {
   const std::span<const std::byte> source = state_->memory.bytes(from, bytes);
   if (bytes != 0) std::memmove(state_->memory.bytes(to, bytes).data(), source.data(), bytes);
-  if (state_->caches) state_->caches->note_written(to, bytes);
+  state_->note_written(to, bytes);
   state_->record_copy(CopyKind::DeviceToDevice, bytes, stream, label);
 }
 
 void Gpu::fill(DeviceAddress to, std::byte value, std::size_t bytes, StreamId stream) {
   std::ranges::fill(state_->memory.bytes(to, bytes), value);
-  if (state_->caches) state_->caches->note_written(to, bytes);
+  state_->note_written(to, bytes);
   state_->record_copy(CopyKind::Fill, bytes, stream, label);
 }
 

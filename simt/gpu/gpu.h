@@ -36,6 +36,8 @@ class Gpu {
   /// A fault or hang is added to the run and thrown as KernelError; other findings are added to the run.
   LaunchRecord launch(LoadedKernel& kernel, const LaunchConfig& config, std::span<const std::byte> parameters,
                       StreamId stream = kDefaultStream);
+  /// What the checkers found in the latest launch.
+  [[nodiscard]] const std::vector<Finding>& last_findings() const;
 
   // Each throws ErrorKind::Input unless the device range lies within one allocation. None makes the host wait.
   void copy_to_device(DeviceAddress to, std::span<const std::byte> from, StreamId stream = kDefaultStream);

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "simt/core/error.h"
 #include "simt/core/files.h"
+#include "simt/gpu/gpu.h"
 
 namespace warpglass::testing {
 namespace {
@@ -21,7 +23,7 @@ Tensor unpacked(const nlohmann::json& packed, DType dtype) {
 }  // namespace
 
 Backend fresh_simt(const std::map<std::string, std::string>& kernels) {
-  return simt_backend(simt::Device({.mode = simt::Mode::Functional}), kernels);
+  return simt_backend(simt::Device({.mode = simt::Mode::Functional, .checks = simt::Checks::All}), kernels);
 }
 
 const Backend& shared_simt() {
@@ -51,6 +53,10 @@ void check_close(const Tensor& actual, const Tensor& expected, double tolerance)
       compare(host.adopt(actual.data()), host.adopt(expected.data()),
               {.atol = tolerance, .rtol = tolerance, .max_error_ratio = 0, .max_error_count = 3});
   BOOST_TEST(report.passed, report.message);
+  // No kernel behind any tested op may race, misuse a barrier or read what was never written.
+  if (const auto device = actual.backend().device()) {
+    for (const simt::Finding& finding : device->gpu().run().findings()) BOOST_FAIL(to_string(finding));
+  }
 }
 
 Tensors output_and_grads(const Op& op, Tensors inputs, const std::optional<Tensor>& seed) {

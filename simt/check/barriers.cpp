@@ -1,0 +1,142 @@
+#include "simt/check/barriers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace warpglass::simt::check {
+namespace {
+
+constexpr const char* kBarrierRule =
+    "Every thread of a block must reach the same __syncthreads(), unless it has returned.";
+
+const char* intrinsic_of(const Op& op) {
+  const std::string& name = op.form->name;
+  if (name.starts_with("bar")) return "__syncwarp";
+  return name.starts_with("shfl") ? "shuffle" : name.starts_with("vote") ? "vote" : "warp-wide operation";
+}
+
+}  // namespace
+
+LaneMeeting::LaneMeeting(const exec::Warp& warp, std::span<const exec::Path> paths) {
+  for (const exec::Path& path : paths) {
+    const Op& op = warp.grid.program.ops[path.pc];
+    const isa::Lanes& members = warp.word(op.operands[op.operand_count - 1]);
+    const LaneMask active = path.lanes & warp.predicate(op.guard);
+    if (lanes == 0) {
+      pcs.fill(path.pc);
+      masks = members;
+    } else {
+      isa::for_each_lane(active, [&](unsigned lane) {
+        pcs[lane] = path.pc;
+        masks[lane] = members[lane];
+      });
+    }
+    lanes |= active;
+  }
+}
+
+void BarrierCheck::forget_branches() {
+  for (std::vector<Passage>& trail : trails_) trail.clear();
+}
+
+void BarrierCheck::note_branch(unsigned warp, Pc pc, LaneMask lanes, LaneMask taken) {
+  std::vector<Passage>& trail = trails_[warp];
+  if (trail.size() == kLongestTrail) return;
+  for (Passage& passage : trail) {
+    if (passage.branch == pc && passage.lanes == lanes && passage.taken == taken) return void(++passage.times);
+  }
+  trail.push_back({.branch = pc, .lanes = lanes, .taken = taken});
+}
+
+std::array<std::uint64_t, 2> BarrierCheck::passages(unsigned thread, Pc branch) const {
+  const LaneMask lane = isa::kLaneBits[thread % kWarpSize];
+  std::array<std::uint64_t, 2> times{};
+  for (const Passage& passage : trails_[thread / kWarpSize]) {
+    if (passage.branch == branch && (passage.lanes & lane) != 0) times[(passage.taken & lane) != 0] += passage.times;
+  }
+  return times;
+}
+
+// A thread that merely returned early has done nothing at these branches that the waiting thread has not.
+std::optional<unsigned> BarrierCheck::find_bypasser(Actor waiter, unsigned warp, LaneMask exited) const {
+  LaneMask suspects = 0;
+  for (const Passage& passage : trails_[warp]) suspects |= passage.lanes & exited;
+  if (suspects == 0 || trails_[waiter.thread / kWarpSize].size() == kLongestTrail) return std::nullopt;
+  for (const Pc branch : launch_.regions.bypasses_of(waiter.pc)) {
+    const auto expected = passages(waiter.thread, branch);
+    for (LaneMask rest = suspects; rest != 0; rest &= rest - 1) {
+      const unsigned thread = warp * kWarpSize + std::countr_zero(rest);
+      const auto actual = passages(thread, branch);
+      if (actual[0] > expected[0] || actual[1] > expected[1]) return thread;
+    }
+  }
+  return std::nullopt;
+}
+
+void BarrierCheck::report(Actor actor, Pc other, const std::string& message) {
+  launch_.findings.add(Kind::Barrier, Severity::Error, actor, other, [&] { return message; });
+}
+
+void BarrierCheck::check_barrier(exec::Block::WarpMask waiting) {
+  const std::vector<Op>& ops = launch_.program.ops;
+  const Findings& names = launch_.findings;
+  Actor first{.block = block_.index};
+  for (; waiting != 0; waiting &= waiting - 1) {
+    const exec::Warp& warp = block_.warps[std::countr_zero(waiting)];
+    for (const exec::Path& path : warp.paths().all()) {
+      if (path.wait != exec::Wait::Barrier) continue;
+      Actor waiter{
+          .block = block_.index, .thread = warp.index * kWarpSize + std::countr_zero(path.lanes), .pc = path.pc};
+      if (first.pc == kNoPc) first = waiter;
+      // The compiler may copy a barrier, so only another line is another barrier.
+      if (ops[waiter.pc].line == ops[first.pc].line) continue;
+      if (waiter.pc < first.pc) std::swap(waiter, first);
+      return report(first, waiter.pc,
+                    fmt::format("thread {} waits at this barrier while thread {} waits at another. {}",
+                                names.thread_name(first.thread), names.thread_name(waiter.thread), kBarrierRule));
+    }
+  }
+  for (const exec::Warp& warp : block_.warps) {
+    if (first.pc == kNoPc || warp.live() == kAllLanes) continue;
+    if (const auto bypasser = find_bypasser(first, warp.index, ~warp.live())) {
+      return report(first, kNoPc,
+                    fmt::format("thread {} waits at this barrier, but thread {} goes around it and carries on. {}",
+                                names.thread_name(first.thread), names.thread_name(*bypasser), kBarrierRule));
+    }
+  }
+}
+
+void BarrierCheck::check_masks(const exec::Warp& warp, const LaneMeeting& meeting) {
+  for (LaneMask rest = meeting.lanes; rest != 0;) {
+    const unsigned lane = std::countr_zero(rest);
+    const LaneMask mask = meeting.masks[lane];
+    const Actor actor{.block = block_.index, .thread = warp.index * kWarpSize + lane, .pc = meeting.pcs[lane]};
+    const auto complain = [&](const char* about, unsigned culprit) {
+      report(actor, kNoPc,
+             fmt::format("the mask {:#010x} of this {} {}. A mask must name just the lanes that make the call.", mask,
+                         intrinsic_of(launch_.program.ops[actor.pc]), fmt::format(fmt::runtime(about), culprit)));
+    };
+    LaneMask agree = 0;
+    for (unsigned other = 0; other < kWarpSize; ++other)
+      agree |= meeting.masks[other] == mask ? isa::kLaneBits[other] : 0;
+    agree &= meeting.lanes;
+
+    if (const LaneMask lanes = agree & ~mask)
+      return complain("leaves out lane {}, which calls it", std::countr_zero(lanes));
+    if (const LaneMask lanes = mask & meeting.lanes & ~agree) {
+      return complain("names lane {}, which passes another mask", std::countr_zero(lanes));
+    }
+    if (const LaneMask lanes = mask & warp.live() & ~meeting.lanes) {
+      return complain("names lane {}, which waits elsewhere", std::countr_zero(lanes));
+    }
+    if (const LaneMask exited = mask & ~warp.live()) {
+      const auto bypasser = find_bypasser(actor, warp.index, exited);
+      if (bypasser) return complain("names lane {}, which goes around it and carries on", *bypasser % kWarpSize);
+    }
+    rest &= ~agree;
+  }
+}
+
+}  // namespace warpglass::simt::check

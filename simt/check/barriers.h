@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "simt/check/launch_state.h"
+#include "simt/exec/block.h"
+
+namespace warpglass::simt::check {
+
+/// The lanes that execute a warp-wide instruction together, each with its own pc and member mask.
+struct LaneMeeting {
+  LaneMeeting(const exec::Warp& warp, std::span<const exec::Path> paths);
+
+  LaneMask lanes = 0;
+  isa::Lanes pcs;
+  isa::Lanes masks;
+};
+
+/// Finds barriers that not all of a block reaches, and member masks that do not match the lanes that come.
+class BarrierCheck {
+ public:
+  BarrierCheck(LaunchState& launch, const exec::Block& block)
+      : launch_(launch), block_(block), trails_(block.warps.size()) {}
+
+  /// At the block's start, and after each barrier of all its threads.
+  void forget_branches();
+  void note_branch(unsigned warp, Pc pc, LaneMask lanes, LaneMask taken);
+
+  /// For a __syncthreads that is about to open.
+  void check_barrier(exec::Block::WarpMask waiting);
+  void check_masks(const exec::Warp& warp, const LaneMeeting& meeting);
+
+ private:
+  struct Passage {
+    Pc branch = 0;
+    LaneMask lanes = 0;
+    LaneMask taken = 0;
+    std::uint64_t times = 1;
+  };
+  static constexpr std::size_t kLongestTrail = 64;
+
+  /// How often the thread did not take the branch, and how often it did.
+  [[nodiscard]] std::array<std::uint64_t, 2> passages(unsigned thread, Pc branch) const;
+  /// One of the `exited` lanes that went around the instruction where `waiter` stands.
+  [[nodiscard]] std::optional<unsigned> find_bypasser(Actor waiter, unsigned warp, LaneMask exited) const;
+  void report(Actor actor, Pc other, const std::string& message);
+
+  LaunchState& launch_;
+  const exec::Block& block_;
+  std::vector<std::vector<Passage>> trails_;  // By warp: the bypasses that it came to.
+};
+
+}  // namespace warpglass::simt::check

@@ -1,0 +1,17 @@
+#include "simt/check/launch_state.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace warpglass::simt::check {
+
+std::string LaunchState::describe(bool in_shared, std::uint64_t address) const {
+  if (!in_shared) return "global memory, " + memory.describe(address);
+  const SharedVariable& variable =
+      *std::prev(std::ranges::upper_bound(program.shared_variables, address, {}, &SharedVariable::offset));
+  return fmt::format("shared memory, {} bytes into {}", address - variable.offset,
+                     variable.dynamic ? "the dynamic array " + variable.name : variable.name);
+}
+
+}  // namespace warpglass::simt::check

@@ -1,0 +1,29 @@
+// How bad it is that nothing orders two accesses to the same bytes.
+#pragma once
+
+#include <optional>
+
+#include "simt/check/sites.h"
+
+namespace warpglass::simt::check {
+
+enum class Distance : std::uint8_t { Lanes, Warps, Blocks };
+
+struct Conflict {
+  const Site& writer;  ///< A store if either is one, or else an atomic.
+  const Site& other;
+  Distance distance{};
+  bool in_shared = false;
+  bool same_value = false;  ///< The store changed nothing, in a way that does not look like chance.
+  bool under_lock = false;  ///< A lock orders them, but it has no fence.
+};
+
+struct Verdict {
+  Severity severity{};
+  const char* advice = "";
+};
+
+/// Nothing if it is a proper way for threads to communicate.
+std::optional<Verdict> judge(const Conflict& conflict);
+
+}  // namespace warpglass::simt::check

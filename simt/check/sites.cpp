@@ -1,0 +1,98 @@
+#include "simt/check/sites.h"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+#include <set>
+#include <span>
+
+namespace warpglass::simt::check {
+namespace {
+
+using isa::Effect;
+
+// The idioms below are recognised within this many ops of the access.
+constexpr std::size_t kNearby = 64;
+
+bool is_named(const Op& op, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return op.form->name.starts_with(prefix); });
+}
+
+/// `ops` starts with the load.
+bool decides_branch(std::span<const Op> ops) {
+  using Register = std::pair<bool, int>;  // Whether it is a predicate, and its index.
+  std::set<Register> dependent;
+  for (const Op& op : ops) {
+    if (op.effect == Effect::Branch || op.effect == Effect::Exit) return dependent.contains({true, op.guard >> 1});
+    if (op.effect == Effect::Store || op.effect == Effect::Barrier) return false;
+    const auto operand = [&](unsigned index) {
+      return Register(op.is_predicate(index), op.operands[index] >> (op.is_predicate(index) ? 1 : 0));
+    };
+    bool depends = &op == ops.data();
+    for (unsigned index = op.result_count; index < op.operand_count; ++index)
+      depends |= dependent.contains(operand(index));
+    for (unsigned index = 0; index < op.result_count; ++index) {
+      dependent.erase(operand(index));
+      if (depends) dependent.insert(operand(index));
+    }
+  }
+  return false;
+}
+
+bool reaches_atomic(std::span<const Op> ops) {
+  const auto first = std::ranges::find_if(
+      ops, [](const Op& op) { return op.effect == Effect::Atomic || op.effect == Effect::Barrier; });
+  return first != ops.end() && first->effect == Effect::Atomic;
+}
+
+/// Whether the last of these ops to set the slot picks one of its sources.
+bool is_choice(std::span<const Op> ops, isa::Slot slot) {
+  for (const Op& op : std::views::reverse(ops)) {
+    if (op.result_count != 0 && !op.is_predicate(0) && op.operands[0] == slot)
+      return is_named(op, {"min", "max", "selp"});
+  }
+  return false;
+}
+
+Site site_of(std::span<const Op> ops, Pc pc) {
+  const Op& op = ops[pc];
+  const auto before = ops.first(pc).last(std::min<std::size_t>(pc, kNearby));
+  const auto onward = ops.subspan(pc, std::min(ops.size() - pc, kNearby));
+  Site site{.shift = static_cast<std::uint8_t>(std::countr_zero(op.access.bytes)),
+            .is_plain = !op.access.ordered,
+            .is_volatile = op.access.is_volatile};
+  if (op.effect == Effect::Load) {
+    site.action = Action::Read;
+    site.polls = site.is_volatile && decides_branch(onward);
+    site.precedes_atomic = site.is_plain && reaches_atomic(onward);
+  } else if (site.is_plain || site.is_volatile) {
+    site.action = Action::Write;
+    site.may_keep = is_choice(before, op.source(2));
+  } else {
+    site.action = Action::Atomic;
+    site.compares = is_named(op, {"atom.cas"});
+    site.exchanges = is_named(op, {"atom.exch"});
+    site.accumulates = is_named(op, {"atom.add", "atom.inc", "atom.dec", "atom.xor"});
+  }
+  return site;
+}
+
+}  // namespace
+
+Sites::Sites(const Program& program) : by_pc(program.ops.size()) {
+  bool fences = false;
+  bool swaps = false;
+  for (Pc pc = 0; pc < by_pc.size(); ++pc) {
+    const Op& op = program.ops[pc];
+    if (op.accesses_memory()) by_pc[pc] = site_of(program.ops, pc);
+    fences |= op.effect == Effect::Fence || op.access.releases;
+    swaps |= by_pc[pc].compares || by_pc[pc].exchanges;
+    signals |= fences || by_pc[pc].exchanges;
+  }
+  for (Pc pc = 0; pc < by_pc.size() && fences && swaps; ++pc) {
+    Site& site = by_pc[pc];
+    site.may_unlock = site.action == Action::Write && site.is_plain && program.ops[pc].source(2) < 0;
+  }
+}
+
+}  // namespace warpglass::simt::check

@@ -1,0 +1,94 @@
+#include "simt/gpu/gpu.h"
+#include "tests/simt/check/support.h"
+
+namespace warpglass::testing {
+namespace {
+
+const CheckedKernels& misusing() {
+  static const CheckedKernels kernels("misuse.cu");
+  return kernels;
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(barriers)
+
+BOOST_AUTO_TEST_CASE(all_threads_must_reach_the_same_barrier) {
+  for (const unsigned threads : {32, 64}) {
+    const Findings findings = misusing().run("two_places", blocks_of(1, threads));
+    BOOST_TEST_REQUIRE(findings.size() == 1);
+    BOOST_TEST(findings[0].kind == "barrier");
+    BOOST_TEST(std::min(findings[0].where.line, findings[0].other->line) ==
+               misusing().file().line_of("two_places: first"));
+    BOOST_TEST(std::max(findings[0].where.line, findings[0].other->line) ==
+               misusing().file().line_of("two_places: second"));
+    misusing().expect("skipped", blocks_of(1, threads), {"error barrier barrier"});
+  }
+  misusing().expect("skipped_in_loop", blocks_of(1, 64), {"error barrier barrier"});
+  misusing().expect("uneven_trips", blocks_of(1, 64), {"error barrier barrier"});
+  misusing().expect("uneven_trips", blocks_of(1, 48));
+}
+
+BOOST_AUTO_TEST_CASE(threads_that_have_returned_are_not_waited_for) {
+  const CheckedKernels unoptimised("misuse.cu", {"-G"});
+  for (const CheckedKernels* kernels : {&misusing(), &unoptimised}) {
+    for (const char* kernel : {"returns_early", "stores_and_returns", "returns_in_loop", "right_masks"}) {
+      kernels->expect(kernel, blocks_of(1, 64));
+    }
+    kernels->expect("whole_blocks_skip", blocks_of(2, 64));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_mask_names_the_lanes_that_call) {
+  for (const char* kernel : {"own_lane_missing", "masks_differ", "mask_too_wide", "others_at_barrier"}) {
+    misusing().expect(kernel, blocks_of(1, 32), {"error barrier call"});
+    misusing().expect(kernel, blocks_of(1, 16));
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(unwritten_reads)
+
+BOOST_AUTO_TEST_CASE(in_global_and_shared_memory) {
+  misusing().expect("reads_fresh", blocks_of(1, 32), {"warning unwritten-read read"});
+  misusing().expect("adds_to_fresh", blocks_of(1, 32), {"warning unwritten-read add"});
+  misusing().expect("short_tile", blocks_of(1, 64));
+  misusing().expect("short_tile", blocks_of(2, 64), {"warning unwritten-read read"});
+  const simt::Finding last_word = misusing().run("short_tile", blocks_of(2, 64)).front();
+  BOOST_TEST((last_word.block.x == 1 && last_word.thread.x == 60 && last_word.count == 4));
+  BOOST_TEST(last_word.message.find("252 bytes into tile") != std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(padding_and_variables_are_no_finding) {
+  misusing().expect("padded", blocks_of(1, 64));
+  misusing().expect("reads_variables", blocks_of(1, 2));
+}
+
+BOOST_AUTO_TEST_CASE(copies_fills_and_earlier_launches_write) {
+  const TestGpu device = checking_gpu(simt::Mode::Functional);
+  simt::Gpu& gpu = device.gpu();
+  const simt::Module module = device.load_ptx(misusing().file().ptx());
+  const auto unwritten_of_64 = [&](std::uint64_t address) {
+    const Findings findings =
+        device.launch(module.kernel("reads_fresh"), blocks_of(1, 64), {device.out, address}).findings;
+    return findings.empty() ? 0 : findings[0].count;
+  };
+  const std::uint64_t ints = device.in.address();
+  BOOST_TEST(unwritten_of_64(ints) == 64);
+  device.launch(module.kernel("writes_fresh"), blocks_of(1, 10), {device.out, ints});
+  BOOST_TEST(unwritten_of_64(ints) == 54);
+  gpu.copy_to_device(ints + 40, std::vector<std::byte>(80));
+  BOOST_TEST(unwritten_of_64(ints) == 34);
+  gpu.fill(ints + 120, std::byte{1}, 80);
+  BOOST_TEST(unwritten_of_64(ints) == 14);
+  gpu.copy_on_device(ints + 200, ints, 56);
+  BOOST_TEST(unwritten_of_64(ints) == 0);
+  for (const simt::MemoryKind kind : {simt::MemoryKind::Managed, simt::MemoryKind::Pinned}) {
+    BOOST_TEST(unwritten_of_64(gpu.memory().allocate(256, kind)) == 0);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace warpglass::testing
