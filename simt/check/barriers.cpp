@@ -41,35 +41,52 @@ void BarrierCheck::forget_branches() {
   for (std::vector<Passage>& trail : trails_) trail.clear();
 }
 
-void BarrierCheck::note_branch(unsigned warp, Pc pc, LaneMask lanes, LaneMask taken) {
+void BarrierCheck::note_branch(unsigned warp, const Bypass& bypass, LaneMask lanes, LaneMask taken) {
   std::vector<Passage>& trail = trails_[warp];
   if (trail.size() == kLongestTrail) return;
+  bool is_new = true;
   for (Passage& passage : trail) {
-    if (passage.branch == pc && passage.lanes == lanes && passage.taken == taken) return void(++passage.times);
+    if (passage.bypass != &bypass) continue;
+    passage.carried_on &= ~lanes;
+    if (passage.lanes != lanes || passage.taken != taken) continue;
+    ++passage.times;
+    is_new = false;
   }
-  trail.push_back({.branch = pc, .lanes = lanes, .taken = taken});
+  if (is_new) trail.push_back({.bypass = &bypass, .lanes = lanes, .taken = taken});
 }
 
-std::array<std::uint64_t, 2> BarrierCheck::passages(unsigned thread, Pc branch) const {
+void BarrierCheck::note_store(unsigned warp, Pc pc, LaneMask lanes) {
+  if (trails_[warp].size() == kLongestTrail) return;
+  for (Passage& passage : trails_[warp]) {
+    if (passage.bypass->is_sequel(pc, launch_.program.ops[pc].line)) passage.carried_on |= lanes;
+  }
+}
+
+BarrierCheck::Conduct BarrierCheck::conduct_of(unsigned thread, const Bypass* bypass) const {
   const LaneMask lane = isa::kLaneBits[thread % kWarpSize];
-  std::array<std::uint64_t, 2> times{};
+  Conduct conduct;
   for (const Passage& passage : trails_[thread / kWarpSize]) {
-    if (passage.branch == branch && (passage.lanes & lane) != 0) times[(passage.taken & lane) != 0] += passage.times;
+    if (passage.bypass != bypass || (passage.lanes & lane) == 0) continue;
+    ((passage.taken & lane) != 0 ? conduct.taken : conduct.not_taken) += passage.times;
+    conduct.carried_on |= bypass->prints || (passage.carried_on & lane) != 0;
   }
-  return times;
+  return conduct;
 }
 
-// A thread that merely returned early has done nothing at these branches that the waiting thread has not.
+// It went a way that the waiting thread did not, and then stored, printed or came round again instead of returning.
 std::optional<unsigned> BarrierCheck::find_bypasser(Actor waiter, unsigned warp, LaneMask exited) const {
   LaneMask suspects = 0;
   for (const Passage& passage : trails_[warp]) suspects |= passage.lanes & exited;
   if (suspects == 0 || trails_[waiter.thread / kWarpSize].size() == kLongestTrail) return std::nullopt;
-  for (const Pc branch : launch_.regions.bypasses_of(waiter.pc)) {
-    const auto expected = passages(waiter.thread, branch);
+  for (const Bypass* bypass : launch_.regions.bypasses_of(waiter.pc)) {
+    const Conduct waits = conduct_of(waiter.thread, bypass);
     for (LaneMask rest = suspects; rest != 0; rest &= rest - 1) {
       const unsigned thread = warp * kWarpSize + std::countr_zero(rest);
-      const auto actual = passages(thread, branch);
-      if (actual[0] > expected[0] || actual[1] > expected[1]) return thread;
+      const Conduct left = conduct_of(thread, bypass);
+      const bool parted = left.taken > waits.taken || left.not_taken > waits.not_taken;
+      const bool came_round =
+          bypass->in_loop && left.taken + left.not_taken > std::max<std::uint64_t>(waits.taken + waits.not_taken, 1);
+      if (parted && (left.carried_on || came_round)) return thread;
     }
   }
   return std::nullopt;

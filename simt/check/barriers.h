@@ -26,7 +26,8 @@ class BarrierCheck {
 
   /// At the block's start, and after each barrier of all its threads.
   void forget_branches();
-  void note_branch(unsigned warp, Pc pc, LaneMask lanes, LaneMask taken);
+  void note_branch(unsigned warp, const Bypass& bypass, LaneMask lanes, LaneMask taken);
+  void note_store(unsigned warp, Pc pc, LaneMask lanes);
 
   /// For a __syncthreads that is about to open.
   void check_barrier(exec::Block::WarpMask waiting);
@@ -34,15 +35,21 @@ class BarrierCheck {
 
  private:
   struct Passage {
-    Pc branch = 0;
+    const Bypass* bypass = nullptr;
     LaneMask lanes = 0;
     LaneMask taken = 0;
     std::uint64_t times = 1;
+    LaneMask carried_on = 0;  ///< The lanes that have stored something beyond the join since they last came here.
+  };
+  /// What one thread did at one bypass.
+  struct Conduct {
+    std::uint64_t taken = 0;
+    std::uint64_t not_taken = 0;
+    bool carried_on = false;
   };
   static constexpr std::size_t kLongestTrail = 64;
 
-  /// How often the thread did not take the branch, and how often it did.
-  [[nodiscard]] std::array<std::uint64_t, 2> passages(unsigned thread, Pc branch) const;
+  [[nodiscard]] Conduct conduct_of(unsigned thread, const Bypass* bypass) const;
   /// One of the `exited` lanes that went around the instruction where `waiter` stands.
   [[nodiscard]] std::optional<unsigned> find_bypasser(Actor waiter, unsigned warp, LaneMask exited) const;
   void report(Actor actor, Pc other, const std::string& message);

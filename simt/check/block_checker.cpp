@@ -114,6 +114,7 @@ void BlockChecker::check(const Event& event, const Shape* known, ByteSet& writte
   if (site.action != Action::Read && !written.is_full()) {
     for (const LaneRun run : shape.runs()) written.add(offset + run.offset, run.bytes);
   }
+  if (site.action != Action::Read) barriers_.note_store(event.warp.index, event.pc, event.pattern.lanes);
   if (launch_.sites.signals && (!site.is_plain || site.may_unlock)) acquire_and_release(event, shape);
 }
 
@@ -168,7 +169,7 @@ void BlockChecker::fence(const exec::Warp& warp, Pc pc) {
 }
 
 void BlockChecker::branch(const exec::Warp& warp, Pc pc, LaneMask lanes, LaneMask taken) {
-  if (launch_.regions.is_bypass(pc)) barriers_.note_branch(warp.index, pc, lanes, taken);
+  if (const Bypass* bypass = launch_.regions.bypass_at(pc)) barriers_.note_branch(warp.index, *bypass, lanes, taken);
 }
 
 // Shuffles and votes promise no order of memory, but they bring the lanes together, and so in practice give one.

@@ -39,41 +39,47 @@ class FlowWalker {
   std::uint32_t walk_ = 0;
 };
 
-/// Whether there is work to do after the two sides of a branch have met.
-bool goes_on_after(Pc branch, std::span<const Op> ops, FlowWalker& walker) {
-  const Pc join = ops[branch].reconverge;
-  return walker.any_of(join, kNoPc, [&](Pc pc) {
-    const Op& op = ops[pc];
-    const bool shows = op.effect == Effect::Atomic || op.effect == Effect::Service ||
-                       (op.effect == Effect::Store && op.access.space != Space::Local);
-    // The compiler merges `out[i] = 0; return;` with the kernel's last store. What it merges has no line of its own.
-    const bool is_merged = join != 0 && op.line == ops[join - 1].line;
-    return pc == branch || synchronizes(op) || (shows && !is_merged);
+bool prints_at_once(std::span<const Op> ops, std::uint32_t merged_line) {
+  const auto first = std::ranges::find_if(ops, [](const Op& op) {
+    return op.effect == Effect::Service || op.effect == Effect::Branch || op.effect == Effect::Exit;
   });
+  return first != ops.end() && first->effect == Effect::Service && first->line != merged_line;
 }
 
 }  // namespace
 
-Regions::Regions(const Program& program) : is_bypass_(program.ops.size()) {
-  const std::vector<Op>& ops = program.ops;
+// The compiler may merge `out[i] = 0; return;` with the kernel's last store, which then has no line of its own.
+bool Bypass::is_sequel(Pc store, std::uint32_t line) const {
+  return line != merged_line && !std::ranges::binary_search(stores, store);
+}
+
+Regions::Regions(const Program& program) : bypass_at_(program.ops.size()) {
+  const std::span<const Op> ops = program.ops;
   if (std::ranges::none_of(ops, synchronizes)) return;
   FlowWalker walker(ops);
   for (Pc branch = 0; branch < ops.size(); ++branch) {
-    if (ops[branch].effect != Effect::Branch || ops[branch].guard == 0 || ops[branch].reconverge == kNoPc) continue;
-    std::vector<Pc> inside;
-    walker.any_of(branch, ops[branch].reconverge, [&](Pc pc) {
-      if (synchronizes(ops[pc])) inside.push_back(pc);
+    const Pc join = ops[branch].reconverge;
+    if (ops[branch].effect != Effect::Branch || ops[branch].guard == 0 || join == kNoPc) continue;
+    Bypass bypass{.branch = branch, .merged_line = ops[std::max<Pc>(join, 1) - 1].line};
+    std::vector<Pc> meetings;
+    walker.any_of(branch, join, [&](Pc pc) {
+      if (synchronizes(ops[pc])) meetings.push_back(pc);
+      if (ops[pc].effect == Effect::Store || ops[pc].effect == Effect::Atomic) bypass.stores.push_back(pc);
       return false;
     });
-    if (inside.empty() || !goes_on_after(branch, ops, walker)) continue;
-    is_bypass_[branch] = true;
-    for (const Pc pc : inside) bypasses_[pc].push_back(branch);
+    if (meetings.empty()) continue;
+    std::ranges::sort(bypass.stores);
+    bypass.in_loop = walker.any_of(join, kNoPc, [&](Pc pc) { return pc == branch; });
+    bypass.prints = prints_at_once(ops.subspan(join), bypass.merged_line);
+    bypass_at_[branch] = std::make_unique<Bypass>(std::move(bypass));
+    for (const Pc pc : meetings) bypasses_of_[pc].push_back(bypass_at(branch));
   }
 }
 
-std::span<const Pc> Regions::bypasses_of(Pc pc) const {
-  const auto found = bypasses_.find(pc);
-  return found == bypasses_.end() ? std::span<const Pc>() : found->second;
+std::span<const Bypass* const> Regions::bypasses_of(Pc pc) const {
+  const auto found = bypasses_of_.find(pc);
+  if (found == bypasses_of_.end()) return {};
+  return found->second;
 }
 
 }  // namespace warpglass::simt::check

@@ -69,7 +69,7 @@ BOOST_AUTO_TEST_CASE(a_race_names_both_threads_and_counts_repeats) {
   const simt::Finding race = racing().run("reverse", blocks_of(1, 32)).front();
   BOOST_TEST(race.count == 32);
   BOOST_TEST(race.thread.x == 31);
-  BOOST_TEST((says(race, "124 bytes into staged") && says(race, "thread (0, 0, 0) of the same warp reads")));
+  BOOST_TEST((says(race, "124 bytes into reverse::staged") && says(race, "thread (0, 0, 0) of the same warp reads")));
 }
 
 BOOST_AUTO_TEST_CASE(races_are_between_bytes) {
