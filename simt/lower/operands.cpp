@@ -51,6 +51,22 @@ std::vector<bool> find_shared_pointers(const ptx::Function& function) {
   return shared;
 }
 
+Values literal(const ptx::Operand& operand, Type type) {
+  const auto bits = static_cast<std::uint64_t>(operand.value);
+  if (type == Type::Pred) return {(bits != 0) != operand.negated ? kTrue : kFalse};
+  auto number = static_cast<double>(operand.value);
+  if (operand.kind == OperandKind::Float64) number = std::bit_cast<double>(bits);
+  if (operand.kind == OperandKind::Float32) number = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+
+  const bool single = type == Type::F32 || (size_of(type) == 4 && operand.kind == OperandKind::Float64);
+  if (single && operand.kind != OperandKind::Float32) {
+    return {immediate(std::bit_cast<std::uint32_t>(static_cast<float>(number)))};
+  }
+  if (type == Type::F64 && operand.kind != OperandKind::Float64)
+    return immediate64(std::bit_cast<std::uint64_t>(number));
+  return immediate64(bits);
+}
+
 }  // namespace
 
 Values new_registers(Code& code, std::size_t count) {
@@ -96,22 +112,6 @@ Values Statement::register_words(const ptx::Operand& operand, Type type) {
   Values words = frame_.words_of_register(operand.index, out().code);
   words.resize(isa::words_of(type));
   return words;
-}
-
-Values Statement::literal(const ptx::Operand& operand, Type type) const {
-  const auto bits = static_cast<std::uint64_t>(operand.value);
-  if (type == Type::Pred) return {(bits != 0) != operand.negated ? kTrue : kFalse};
-  auto number = static_cast<double>(operand.value);
-  if (operand.kind == OperandKind::Float64) number = std::bit_cast<double>(bits);
-  if (operand.kind == OperandKind::Float32) number = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-
-  const bool single = type == Type::F32 || (size_of(type) == 4 && operand.kind == OperandKind::Float64);
-  if (single && operand.kind != OperandKind::Float32) {
-    return {immediate(std::bit_cast<std::uint32_t>(static_cast<float>(number)))};
-  }
-  if (type == Type::F64 && operand.kind != OperandKind::Float64)
-    return immediate64(std::bit_cast<std::uint64_t>(number));
-  return immediate64(bits);
 }
 
 Values Statement::special(const std::string& name) {

@@ -95,7 +95,6 @@ class Statement {
 
  private:
   Values register_words(const ptx::Operand& operand, Type type);
-  Values literal(const ptx::Operand& operand, Type type) const;
   Values special(const std::string& name);
   Values address_of(const ptx::Operand& operand);
 

@@ -74,7 +74,8 @@ class Translator {
     out_.line = lines_.first_line_of(kernel);
     Frame frame{.function = kernel};
     program_.local_bytes = translate_outermost(frame, "exit");
-    for (std::size_t next = 0; next < outlined_.size(); ++next) translate_outlined(outlined_[next]);
+    // Each may add more.
+    for (std::size_t next = 0; next < outlined_.size();) translate_outlined(outlined_[next++]);
     program_.uses_call_stack = out_.code.fixed_slots != 0;
     out_.code.bank_bytes = isa::kFirstParameterByte + program_.parameter_bytes;
     return std::move(out_).finish();
