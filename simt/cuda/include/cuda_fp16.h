@@ -18,12 +18,12 @@
 #endif
 #include "wg/narrow_float.h"
 
-typedef __half half;
-typedef __half2 half2;
-typedef __half nv_half;
-typedef __half2 nv_half2;
-typedef __half __nv_half;
-typedef __half2 __nv_half2;
+using half = __half;
+using half2 = __half2;
+using nv_half = __half;
+using nv_half2 = __half2;
+using __nv_half = __half;
+using __nv_half2 = __half2;
 
 #define CUDART_INF_FP16 __ushort_as_half(0x7C00)
 #define CUDART_NAN_FP16 __ushort_as_half(0x7FFF)

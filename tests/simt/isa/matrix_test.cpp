@@ -34,8 +34,8 @@ struct Factors {
 
 void check_wmma(const std::string& types, unsigned m, unsigned n, unsigned k) {
   const Factors factors(types == "u8" ? 120 : -5);
-  std::vector<int> expected;
-  for (unsigned i = 0; i < 4 * m * n; ++i) expected.push_back(factors.result(i / n % m, i % n, k) + 1);
+  std::vector<int> expected(4 * m * n);
+  for (unsigned i = 0; i < expected.size(); ++i) expected[i] = factors.result(i / n % m, i % n, k) + 1;
   const std::string name = fmt::format("{}_{}x{}", types, m, n);
   for (const simt::Mode mode : kAllModes) {
     static std::array gpus{TestGpu(kAllModes[0], {}, "a100"), TestGpu(kAllModes[1], {}, "a100")};

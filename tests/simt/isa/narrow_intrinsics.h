@@ -35,7 +35,7 @@ __host__ __device__ inline void apply_narrow_intrinsics(unsigned x, unsigned y, 
   apply_pair_intrinsics<__nv_bfloat162, __nv_bfloat162_raw>(x, y, out);
   // Exponents from -32 to 31, around the range of half precision.
   const float moderate = __builtin_bit_cast(float, (x & 0x9FFFFFFF) + (95 << 23));
-  const float any = __builtin_bit_cast(float, y);
+  const auto any = __builtin_bit_cast(float, y);
   *out++ = __half_as_ushort(__float2half(moderate));
   *out++ = __half_as_ushort(__float2half_rz(moderate));
   *out++ = __half_as_ushort(__float2half_rd(moderate));
