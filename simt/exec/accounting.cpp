@@ -21,7 +21,7 @@ void learn_bank_passes(AccessPattern& pattern, const Step& step, std::uint32_t p
   for (std::uint32_t& address : addresses) address += phase;
   if (step.effect == Effect::Atomic) {
     // Lanes do not share a word's pass, since each needs the one before it to have finished.
-    const unsigned words = ceil_div<unsigned>(step.access.bytes, kWordBytes);
+    const auto words = ceil_div<unsigned>(step.access.bytes, kWordBytes);
     pattern.passes.wavefronts =
         words * most_lanes_together(addresses, pattern.lanes, words * kWordBytes, kBanks / words);
   } else if (step.access.bytes <= kWordBytes && pattern.last_offset + phase < kLineBytes) {
@@ -64,7 +64,7 @@ void record_access(Warp& warp, const Step& step, AccessPattern& pattern, Space s
 void account_local(Warp& warp, const Step& step, const AccessPattern& pattern, std::uint32_t lowest) {
   constexpr unsigned kMostWords = 4;
   constexpr unsigned kLanesPerSector = kSectorBytes / kWordBytes;
-  const unsigned words = ceil_div<unsigned>(step.access.bytes, kWordBytes);
+  const auto words = ceil_div<unsigned>(step.access.bytes, kWordBytes);
   LineSet<std::size_t{kWarpSize} * kMostWords> lines;
   // When all lanes use the same offset, the first of each sector stands for the rest.
   LaneMask lanes = pattern.lanes;

@@ -40,7 +40,7 @@ void account_global(Warp& warp, const Step& step, AccessPattern& pattern, Device
   Counters& line = warp.worker->lines[step.line];
   line[pick<kEffect>(GlobalLoads, GlobalStores, GlobalAtomics)] += 1;
   line[pick<kEffect>(GlobalLoadSectors, GlobalStoreSectors, GlobalAtomicSectors)] += pattern.lines.sectors();
-  const unsigned packed = ceil_div<unsigned>(std::popcount(pattern.lanes) * step.access.bytes, kSectorBytes);
+  const auto packed = ceil_div<unsigned>(std::popcount(pattern.lanes) * step.access.bytes, kSectorBytes);
   line[GlobalIdealSectors] += std::min(packed, pattern.lines.sectors());
   if (warp.records != nullptr) record_access(warp, step, pattern, Space::Global, lowest);
 }

@@ -25,8 +25,7 @@ void Block::start(std::uint64_t linear_index, std::uint32_t on_sm) {
   sm = on_sm;
   std::ranges::fill(shared, std::byte{0});
   output.clear();
-  executed = writes = writes_at_last_look_ = 0;
-  executed_at_last_look_.clear();
+  executed = changes = 0;
   std::fill_n(barriers_.begin(), barriers_used_, Barrier{});
   released = waiting_warps_ = barriers_used_ = 0;
   live_warps_ = kAllLanes >> (kWarpSize - warps.size());
@@ -70,29 +69,9 @@ void Block::open_if_complete(Barrier& barrier) {
   barrier = {};
 }
 
-bool Block::is_stuck() {
-  const bool wrote = std::exchange(writes_at_last_look_, writes) != writes;
-  const bool stuck = !wrote && !executed_at_last_look_.empty() && std::ranges::all_of(warps, [&](const Warp& warp) {
-    // A warp that can run but has not had its turn is not standing still.
-    const bool waits = warp.state() == Warp::State::AtBarrier || warp.state() == Warp::State::Exited;
-    return warp.repeats() || (waits && warp.executed() == executed_at_last_look_[warp.index]);
-  });
-  executed_at_last_look_.clear();
-  if (wrote) return false;
-  for (Warp& warp : warps) {
-    warp.watch_for_repeat();
-    executed_at_last_look_.push_back(warp.executed());
-  }
-  return stuck;
-}
-
 void Block::check_progress() const {
   if (finished()) return;
   if (waiting_warps_ == live_warps_) stop(ErrorKind::Limit, "every warp waits at a barrier that cannot complete");
-  if (executed > grid.environment.max_instructions) {
-    stop(ErrorKind::Limit, fmt::format("the block ran {} warp instructions without finishing (see --max-instructions)",
-                                       grid.environment.max_instructions));
-  }
   if (grid.interrupted()) stop(ErrorKind::Interrupted, "stopped by Ctrl-C");
 }
 

@@ -27,10 +27,7 @@ class Block {
   void arrive(std::uint32_t barrier, std::uint32_t threads, const Warp& warp, bool waits);
   void exit(const Warp& warp);
 
-  /// To be asked now and then. True if, since the last time, it wrote nothing and each warp stood still or went round
-  /// a loop that changes nothing.
-  bool is_stuck();
-  /// Throws if the block has run past the limit on instructions, if every warp waits at a barrier, or on Ctrl-C.
+  /// Throws if every warp waits at a barrier, or on Ctrl-C.
   void check_progress() const;
   /// Hands an error that it threw, and what it printed before, to the grid.
   void fail(const KernelError& error);
@@ -46,7 +43,7 @@ class Block {
   std::vector<std::byte> shared;
   std::string output;
   std::uint64_t executed = 0;  ///< Ops, by all its warps.
-  std::uint64_t writes = 0;    ///< Stores, and atomics that changed their word.
+  std::uint64_t changes = 0;   ///< Stores, atomics that changed their word, and reads of the clock.
   WarpMask released = 0;       ///< Warps that a barrier let go; for the timing model to read and clear.
 
  private:
@@ -64,8 +61,18 @@ class Block {
   std::uint32_t barriers_used_ = 0;
   WarpMask live_warps_ = 0;
   WarpMask waiting_warps_ = 0;
-  std::uint64_t writes_at_last_look_ = 0;
-  std::vector<std::uint64_t> executed_at_last_look_;  ///< By warp; empty unless they are being watched.
 };
+
+/// Runs `action` on a block, and keeps a fault in the grid. Returns false if there was one.
+template <class Action>
+bool guarded(Block& block, Action action) {
+  try {
+    action();
+    return true;
+  } catch (const KernelError& error) {
+    block.fail(error);
+    return false;
+  }
+}
 
 }  // namespace warpglass::simt::exec

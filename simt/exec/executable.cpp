@@ -26,7 +26,7 @@ isa::Handler handler_for(const Op& op, isa::Simd simd) {
 
 bool is_plain(const Step& step) {
   constexpr std::array kControl{Effect::WarpSync, Effect::Clock,  Effect::Barrier, Effect::Branch,
-                                Effect::Call,     Effect::Return, Effect::Exit};
+                                Effect::Call,     Effect::Return, Effect::Exit,    Effect::Sleep};
   return !step.commits && std::ranges::find(kControl, step.effect) == kControl.end();
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "simt/core/error.h"
+#include "simt/exec/watchdog.h"
 
 namespace warpglass::simt::exec {
 namespace {
@@ -28,12 +29,15 @@ void take_turns(Block& block, Worker& worker) {
 std::uint32_t sm_of(const Grid& grid, std::uint64_t block) { return block % grid.environment.device.sm_count; }
 
 void run_to_end(Block& block, Worker& worker) {
+  Watchdog watchdog;
   std::uint64_t next_look = kOpsBetweenLooks;
-  while (!block.finished() && !block.grid.failed_before(block.index)) {
+  while (!block.finished() && !block.grid.failed_before(block.index + 1)) {
+    const std::uint64_t before = block.executed;
     take_turns(block, worker);
-    if (block.executed < next_look || block.finished()) continue;
+    watchdog.count(block.executed - before);
+    if (block.executed < next_look && !watchdog.past_limit(block.grid)) continue;
     next_look += kOpsBetweenLooks;
-    if (block.is_stuck()) block.stop(ErrorKind::Limit, kEndlessLoop);
+    watchdog.look(std::array{&block});
   }
 }
 
@@ -66,7 +70,7 @@ class Rounds {
       grid_.rethrow();
       commit();
       grid_.rethrow();
-      if (++rounds_since_exit_ % kRoundsBetweenLooks == 0) look_for_hang();
+      if (++rounds_since_exit_ % kRoundsBetweenLooks == 0 || watchdog_.past_limit(grid_)) look_for_hang();
     }
   }
 
@@ -77,7 +81,10 @@ class Rounds {
 
   void admit() {
     const auto done = std::ranges::stable_partition(resident_, [](const auto& block) { return !block->finished(); });
-    if (!done.empty()) rounds_since_exit_ = 0;
+    if (!done.empty()) {
+      rounds_since_exit_ = 0;
+      watchdog_.note_block_end();
+    }
     std::ranges::move(done, std::back_inserter(spare_));
     resident_.erase(done.begin(), done.end());
     const std::size_t capacity = std::size_t{grid_.occupancy.blocks_per_sm} * grid_.environment.device.sm_count;
@@ -111,6 +118,7 @@ class Rounds {
       tbb::parallel_for(all, run_range);
     }
     last_round_ops_ = executed() - before;
+    watchdog_.count(last_round_ops_);
   }
 
   void commit() {
@@ -125,9 +133,9 @@ class Rounds {
   }
 
   void look_for_hang() {
-    bool all_stuck = true;
-    for (const auto& block : resident_) all_stuck &= block->is_stuck();
-    if (all_stuck) guarded(*resident_.front(), [&] { resident_.front()->stop(ErrorKind::Limit, kEndlessLoop); });
+    std::vector<Block*> blocks;
+    for (const auto& block : resident_) blocks.push_back(block.get());
+    if (std::ranges::none_of(blocks, &Block::finished)) watchdog_.look(blocks);
     grid_.rethrow();
   }
 
@@ -135,6 +143,7 @@ class Rounds {
   std::uint64_t next_block_;
   std::vector<std::unique_ptr<Block>> resident_;  // In block order.
   std::vector<std::unique_ptr<Block>> spare_;
+  Watchdog watchdog_;
   std::size_t window_ = kFirstWindow;
   std::uint64_t rounds_since_exit_ = 0;
   std::uint64_t last_round_ops_ = 0;

@@ -65,10 +65,11 @@ struct MemoryBody {
   static void run(const isa::Operation& operation, isa::Registers& registers, LaneMask lanes) {
     const auto& step = static_cast<const Step&>(operation);
     auto& warp = static_cast<Warp&>(registers);
-    if (kEffect != Effect::Store && step.access.ordered) ++warp.polls;
-    if (kEffect == Effect::Store) ++warp.block.writes;
+    const std::uint64_t changes_before = warp.block.changes;
+    if (kEffect == Effect::Store) ++warp.block.changes;
     if (!attempt<kSimd>(step, warp, lanes)) [[unlikely]]
       access_in_groups(step, warp, lanes, attempt<Simd::Portable>);
+    if (step.access.ordered && step.result_count != 0) warp.note_poll(warp.block.changes != changes_before);
   }
 
   template <Simd kSimd>
@@ -174,7 +175,7 @@ struct MemoryBody {
       std::memcpy(&old, memory + pattern.offsets[lane], kBytes);
       const std::uint64_t updated = step.form->update(old, operand(2), operand(2 + second));
       std::memcpy(memory + pattern.offsets[lane], &updated, kBytes);
-      if (updated != old) ++warp.block.writes;
+      if (updated != old) ++warp.block.changes;
       for (unsigned word = 0; word < kWords; ++word) previous[word][lane] = old >> (32 * word);
     });
     if (step.result_count != 0) commit_loaded(step, warp, previous, pattern.lanes);

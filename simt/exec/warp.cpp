@@ -31,7 +31,7 @@ void Warp::start() {
   predicates[0] = kAllLanes;
   local.clear();
   state_ = State::Running;
-  executed_ = polls = looping_lanes_ = 0;
+  executed_ = impatience_ = 0;
   watch_ = {};
 }
 
@@ -48,7 +48,7 @@ inline void Warp::count(Pc first, Pc end, LaneMask lanes) {
 
 inline bool Warp::holds_before(const Step& step) const {
   return step.commits || (records != nullptr && (step.effect == Effect::Barrier || step.effect == Effect::Exit ||
-                                                 step.effect == Effect::Clock));
+                                                 step.effect == Effect::Clock || step.effect == Effect::Sleep));
 }
 
 template <bool kObserved>
@@ -146,9 +146,15 @@ void Warp::fault(ErrorKind kind, std::string finding, const Op& op, unsigned lan
                            .message = std::move(message)});
 }
 
-void Warp::watch_for_repeat() {
+void Warp::start_watch() {
   constexpr std::uint32_t kLoopsWatched = 1024;
-  watch_ = {.loops_left = kLoopsWatched};
+  watch_ = {.loops_left = kLoopsWatched, .executed_before = executed_};
+}
+
+bool Warp::is_stuck() const {
+  // A warp that can run but has not had its turn is not waiting.
+  const bool waits = state_ == State::AtBarrier || state_ == State::Exited;
+  return watch_.repeated || (waits && executed_ == watch_.executed_before);
 }
 
 std::uint64_t Warp::state_hash() const {
@@ -156,7 +162,7 @@ std::uint64_t Warp::state_hash() const {
     const auto bytes = std::as_bytes(std::span(values));
     return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   };
-  std::vector<std::uint64_t> parts{hash_of(word_storage_), hash_of(predicate_storage_), polls};
+  std::vector<std::uint64_t> parts{hash_of(word_storage_), hash_of(predicate_storage_), impatience_};
   for (const Path& path : paths_.all()) parts.push_back(std::uint64_t{path.pc} << kWarpSize | path.lanes);
   return hash_of(parts) | 1;
 }

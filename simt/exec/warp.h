@@ -41,8 +41,11 @@ class Warp : public isa::Registers {
   [[nodiscard]] std::uint64_t executed() const { return executed_; }
 
   /// Starts looking for a loop that comes back to the very same state.
-  void watch_for_repeat();
-  [[nodiscard]] bool repeats() const { return watch_.repeated; }
+  void start_watch();
+  /// Whether it has found one since, or has waited all the while.
+  [[nodiscard]] bool is_stuck() const;
+  /// Counts an atomic or volatile read towards yielding to its other paths.
+  void note_poll(bool changed_memory);
 
   [[noreturn]] void fault(ErrorKind kind, std::string finding, const Op& op, unsigned lane, std::string message) const;
 
@@ -52,12 +55,12 @@ class Warp : public isa::Registers {
   Worker* worker = nullptr;   ///< Of the thread that is running it.
   Records* records = nullptr;
   std::vector<isa::Lanes> local;  ///< Word by word, as hardware interleaves it; grown as it is used.
-  std::uint32_t polls = 0;        ///< Atomic and volatile reads since it last yielded.
   Cycles clock = 0;
 
  private:
   struct Watch {
     std::uint32_t loops_left = 0;
+    std::uint64_t executed_before = 0;
     std::uint64_t first_state = 0;
     bool repeated = false;
   };
@@ -84,7 +87,7 @@ class Warp : public isa::Registers {
   std::vector<LaneMask> predicate_storage_;
   Paths paths_;
   LaneMask live_ = 0;
-  LaneMask looping_lanes_ = 0;
+  std::uint32_t impatience_ = 0;
   State state_ = State::Exited;
   std::uint64_t executed_ = 0;
   Watch watch_;

@@ -12,8 +12,10 @@ namespace {
 
 using isa::Effect;
 
-// A path that has polled memory this often with no lane leaving its loop may be waiting for its own warp.
-constexpr std::uint32_t kPollsBeforeYield = 16;
+// A path that keeps reading an atomic or volatile word may be waiting for its own warp. Sending other lanes ahead
+// splits the warp for good, so that takes 16 reads that change nothing, or thousands of those that do.
+constexpr std::uint32_t kPatience = 4096;
+constexpr std::uint32_t kIdlePoll = kPatience / 16;
 constexpr std::uint32_t kDeepestCall = 4096;
 
 unsigned first_of(LaneMask lanes) { return std::countr_zero(lanes); }
@@ -97,12 +99,13 @@ void Warp::loop_back() {
     watch_.loops_left = watch_.repeated ? 0 : watch_.loops_left - 1;
     if (watch_.first_state == 0) watch_.first_state = now;
   }
-  // A loop that lanes keep leaving is making progress.
-  if (looping_lanes_ != paths_.top().lanes) polls /= 2;
-  looping_lanes_ = paths_.top().lanes;
-  if (polls < kPollsBeforeYield) return;
-  polls = 0;
+  if (paths_.diverged() && impatience_ < kPatience) return;
+  impatience_ = 0;
   paths_.yield();
+}
+
+void Warp::note_poll(bool changed_memory) {
+  impatience_ = std::min(kPatience, impatience_ + (changed_memory ? 1 : kIdlePoll));
 }
 
 void Warp::call(const Step& step, LaneMask lanes) {

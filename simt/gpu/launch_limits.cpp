@@ -57,6 +57,11 @@ Occupancy check_launch(const DeviceSpec& device, const Program& program, const L
   if (resident.limit_warps == 0) refuse(Configuration, fmt::format("an SM holds {} warps", device.max_warps_per_sm));
   if (resident.blocks_per_sm == 0)
     refuse(SharedMemory, fmt::format("{} bytes of shared memory do not fit in an SM", shared));
+  const std::uint64_t resident_threads = std::uint64_t{resident.warps_per_sm} * kWarpSize * device.sm_count;
+  if (resident_threads * program.local_bytes > std::uint64_t{device.memory_mib} << 20) {
+    refuse(Registers, fmt::format("{} bytes of local memory for each of {} resident threads do not fit in the device",
+                                  program.local_bytes, resident_threads));
+  }
   return resident;
 }
 

@@ -107,7 +107,7 @@ void emit_program(const Code& code, Program& program) {
     }
   }
   for (const auto& [address, entry] : code.functions) program.functions[address] = starts[entry];
-  if (std::max<std::size_t>({program.word_slots, program.predicate_slots, program.constants.size()}) > kMaxSlots) {
+  if (program.word_slots > kMaxSlots || program.predicate_slots > kMaxSlots || program.constants.size() > kMaxSlots) {
     fail(ErrorKind::Limit, "kernel {} needs more than {} registers or constants at once", program.name, kMaxSlots);
   }
 }

@@ -14,7 +14,7 @@ constexpr std::uint32_t kRegisterOverhead = 4;
 constexpr std::uint32_t kRegistersForHoisting = 8;
 
 std::uint32_t registers_for(const DeviceSpec& device, std::uint64_t resident_warps) {
-  const std::uint64_t per_partition =
+  const auto per_partition =
       ceil_div<std::uint64_t>(std::max<std::uint64_t>(resident_warps, 1), device.schedulers_per_sm);
   const std::uint64_t units =
       device.registers_per_sm / device.schedulers_per_sm / per_partition / device.register_allocation_unit;
@@ -26,8 +26,7 @@ std::uint32_t register_limit(const ptx::Function& kernel, const DeviceSpec& devi
   std::uint32_t limit = device.max_registers_per_thread;
   if (kernel.max_registers != 0) limit = std::min(limit, kernel.max_registers);
   if (const auto& block = kernel.required_threads ? kernel.required_threads : kernel.max_threads) {
-    const std::uint64_t warps =
-        ceil_div<std::uint64_t>(block->volume(), kWarpSize) * std::max(kernel.min_blocks_per_sm, 1U);
+    const auto warps = ceil_div<std::uint64_t>(block->volume(), kWarpSize) * std::max(kernel.min_blocks_per_sm, 1U);
     limit = std::min(limit, registers_for(device, std::min<std::uint64_t>(warps, device.max_warps_per_sm)));
   }
   return limit;

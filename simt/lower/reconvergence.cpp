@@ -57,9 +57,8 @@ std::vector<BlockId> loop_heads(const Code& code, const Edges& successors) {
   return heads;
 }
 
-}  // namespace
-
-std::vector<BlockId> find_reconvergence_points(const Code& code) {
+/// Lanes that reach one of the `ignored` blocks are simply gone, and nobody waits for them.
+std::vector<BlockId> meeting_points(const Code& code, const std::vector<bool>& ignored) {
   const BlockId end = code.blocks.size();
   Edges successors(end);
   for (BlockId block = 0; block < end; ++block) successors[block] = code.successors(block);
@@ -68,7 +67,7 @@ std::vector<BlockId> find_reconvergence_points(const Code& code) {
   PostOrder order(code.predecessors());
   std::vector<bool> leads_to_end(end);
   for (BlockId block = 0; block < end; ++block) {
-    if (successors[block].empty() && code.blocks[block].back().effect() != isa::Effect::Trap) {
+    if (successors[block].empty() && !ignored[block]) {
       leads_to_end[block] = order.walk_from(block);
     }
   }
@@ -104,6 +103,28 @@ std::vector<BlockId> find_reconvergence_points(const Code& code) {
   for (BlockId block = 0; block < end; ++block) points[block] = meeting_after(block);
   std::ranges::replace(points, end, kNoBlock);
   return points;
+}
+
+}  // namespace
+
+std::vector<BlockId> find_reconvergence_points(const Code& code) {
+  std::vector<bool> ignored;
+  for (const Block& block : code.blocks)
+    ignored.push_back(!block.empty() && block.back().effect() == isa::Effect::Trap);
+  const std::vector<BlockId> points = meeting_points(code, ignored);
+
+  // An early return with some work of its own would put the post-dominator of every branch around it at the very end.
+  // So an exit that only one side of a branch leads to is ignored too, provided that there is another kind.
+  const auto predecessors = code.predecessors();
+  bool has_main_exit = false;
+  for (BlockId block = 0; block < code.blocks.size(); ++block) {
+    if (ignored[block] || !code.successors(block).empty()) continue;
+    const bool early = code.blocks[block].back().effect() == isa::Effect::Exit && predecessors[block].size() == 1 &&
+                       points[predecessors[block].front()] == kNoBlock;
+    ignored[block] = early;
+    has_main_exit |= !early;
+  }
+  return has_main_exit ? meeting_points(code, ignored) : points;
 }
 
 }  // namespace warpglass::simt::lower

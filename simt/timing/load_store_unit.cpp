@@ -104,6 +104,10 @@ std::uint64_t LoadStoreUnit::send(Request request, Cache::Line* fills, bool awai
   request.sent = static_cast<Cycles>(link_free_at_) - slip_;
   request.source_line = current_.instruction->line;
   link_free_at_ += static_cast<double>(count_sectors(request.sectors) * kSectorBytes) / device_.sm_l2_bytes_per_cycle;
+  // The queue before the link is about a round trip long. Once it is full, the unit waits.
+  if (const auto queue_end = static_cast<Cycles>(link_free_at_); queue_end > free_at_ + device_.l2_latency) {
+    free_at_ = queue_end - device_.l2_latency;
+  }
   outstanding_.push_back({.request = request, .fills = fills, .waiter = awaited ? wait() : kNobody});
   return number;
 }

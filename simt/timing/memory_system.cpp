@@ -122,8 +122,8 @@ Cycles MemorySystem::serve(const Request& request, std::uint32_t sm, Counters& c
     counters[Counter::L2Hits] += sectors;
     time += far;
   } else if (request.kind == Request::Kind::Atomic) {
-    const double cycles =
-        std::max<double>(sectors * slice_cycles_per_sector_, std::max(1U, request.repeats * device_.l2_atomic_cycles));
+    const double updates = request.repeats * device_.l2_atomic_cycles;
+    const double cycles = std::max({sectors * slice_cycles_per_sector_, updates, 1.0});
     time = fetch_home(home, request, request.sectors, pass_slice(slice, sent, cycles), counters) + far;
   } else {
     time = pass_slice(own * slices_each + slice % slices_each, sent, sectors * slice_cycles_per_sector_);
@@ -142,7 +142,7 @@ Cycles MemorySystem::serve(const Request& request, std::uint32_t sm, Counters& c
 }
 
 void MemorySystem::note_written(DeviceAddress address, std::uint64_t bytes) {
-  const std::uint64_t end = ceil_div<std::uint64_t>(address + bytes, kLineBytes);
+  const auto end = ceil_div<std::uint64_t>(address + bytes, kLineBytes);
   const std::uint64_t lines_held = std::uint64_t{device_.l2_kib} * 1024 / kLineBytes;
   const std::uint32_t slices_each = device_.l2_slices / device_.l2_partitions;
   // Of a long range only the end stays. It is left clean, so that no kernel is charged for writing it back.

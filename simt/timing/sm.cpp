@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "simt/exec/functional.h"
-
 namespace warpglass::simt::timing {
 namespace {
 
@@ -107,7 +105,7 @@ void Sm::take_answers(Cycles now) {
   }
   for (const std::uint32_t number : committed_) {
     warps_[number].paused_until = now;
-    warps_[number].pause = StallLgThrottle;
+    warps_[number].pause = StallLongScoreboard;
     fetch(warps_[number], now - 1);
   }
   committed_.clear();
@@ -191,8 +189,11 @@ void Sm::apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles 
     pause(StallMembar, std::max(now, memory.free_at()) - now + (device_wide ? device_.l2_latency : device_.l1_latency));
   } else if (instruction.copy == Copy::Commit) {
     warp.copies.commit(now);
-  } else if (instruction.effect == Effect::Sleep && instruction.copy == Copy::No) {
-    pause(StallSleeping, device_.l2_latency);
+  } else if (instruction.effect == Effect::Sleep && instruction.copy == Copy::No && warp.held) {
+    constexpr std::uint32_t kLongestSleepNs = 1'000'000;
+    const isa::Lanes& asked = warp.lanes->word(grid_.program.ops[instruction.pc].source(0));
+    const Cycles nanoseconds = std::min(kLongestSleepNs, asked[std::countr_zero(warp.lanes->paths().top().lanes)]);
+    pause(StallSleeping, nanoseconds * device_.clock_mhz / 1000);
   }
   if (!warp.held) return;
   executing_ = &warp.lanes->block;

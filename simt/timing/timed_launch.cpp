@@ -10,6 +10,7 @@
 
 #include "simt/core/error.h"
 #include "simt/exec/functional.h"
+#include "simt/exec/watchdog.h"
 #include "simt/timing/sm.h"
 
 namespace warpglass::simt::timing {
@@ -25,6 +26,7 @@ constexpr std::uint64_t kIssuesWorthSharing = 128;
 // A very large grid is timed until it has run this much, which is enough for the largest L2 to settle.
 constexpr std::uint64_t kEnoughInstructions = 8'000'000;
 constexpr std::uint64_t kEnoughWaves = 2;
+constexpr std::uint64_t kMostMarks = 16;
 
 class TimedLaunch {
  public:
@@ -104,6 +106,7 @@ class TimedLaunch {
     grid_.rethrow();
     const std::uint64_t before = std::exchange(issued_, 0);
     for (const Sm& sm : sms_) issued_ += sm.issued();
+    watchdog_.count(issued_ - before);
     recent_issues_ = (recent_issues_ + issued_ - before) / 2;
   }
 
@@ -154,6 +157,7 @@ class TimedLaunch {
       ++blocks_done_;
       last_event_ = std::max(last_event_, end);
       last_look_ = now;
+      watchdog_.note_block_end();
       if (may_extrapolate_ && blocks_done_ % wave_ == 0 && timed_blocks_ == grid_.block_count()) mark_wave(now);
       if (next_block_ < timed_blocks_) dispatch(*sm, std::max(now, end + device_.block_launch_latency));
     }
@@ -162,10 +166,9 @@ class TimedLaunch {
   /// Decides, as each wave ends, whether enough have been timed. Only whole waves are left out, so the tail stays.
   void mark_wave(Cycles now) {
     if (grid_.block_count() - next_block_ < wave_) return;
+    if (!marks_.empty() && issued_ - marks_.back().issued < kEnoughInstructions / kMostMarks) return;
     marks_.push_back({.cycle = now, .issued = issued_, .lines = grid_.line_counters()});
-    if (marks_.size() < kEnoughWaves || issued_ < kEnoughInstructions ||
-        issued_ == marks_[(marks_.size() - 1) / 2].issued)
-      return;
+    if (marks_.size() < kEnoughWaves || issued_ < kEnoughInstructions) return;
     timed_blocks_ = next_block_ + (grid_.block_count() - next_block_) % wave_;
   }
 
@@ -194,18 +197,11 @@ class TimedLaunch {
   }
 
   void look_for_hang(Cycles now) {
-    if (now < last_look_ + kCyclesBetweenLooks) return;
+    if (now < last_look_ + kCyclesBetweenLooks && !watchdog_.past_limit(grid_)) return;
     last_look_ = now;
-    exec::Block* first = nullptr;
-    bool all_stuck = true;
-    for (const Sm& sm : sms_) {
-      for (exec::Block* block : sm.resident_blocks()) {
-        all_stuck &= block->is_stuck();
-        if (!block->finished() && (first == nullptr || block->index < first->index)) first = block;
-      }
-    }
-    if (all_stuck && first != nullptr)
-      exec::guarded(*first, [&] { first->stop(ErrorKind::Limit, exec::kEndlessLoop); });
+    std::vector<exec::Block*> resident;
+    for (const Sm& sm : sms_) std::ranges::copy(sm.resident_blocks(), std::back_inserter(resident));
+    watchdog_.look(resident);
     grid_.rethrow();
   }
 
@@ -226,6 +222,7 @@ class TimedLaunch {
   std::uint64_t recent_issues_ = 0;
   Cycles last_event_ = 0;
   Cycles last_look_ = 0;
+  exec::Watchdog watchdog_;
   std::vector<Mark> marks_;
 
   std::vector<Sent> sent_;

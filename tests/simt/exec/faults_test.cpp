@@ -72,7 +72,7 @@ BOOST_AUTO_TEST_CASE(the_instruction_limit_stops_a_loop_that_keeps_changing) {
   for (const simt::Mode mode : kAllModes) {
     TestGpu gpu({.device = "tiny", .mode = mode, .max_instructions = 50000});
     const auto finding = fault_of([&] { gpu.run(exec_kernels(), "count_for_ever", blocks_of(1, 64), {gpu.out}); });
-    check_contains(finding.message, {"50000 warp instructions", "warp", "running"});
+    check_contains(finding.message, {"50000 warp instructions ran with no block finishing", "warp", "running"});
   }
 }
 

@@ -133,3 +133,52 @@ __global__ void overrun_shared(int* out, int index) {
 __global__ void write_from_block(int* out, unsigned first_bad) { out[blockIdx.x < first_bad ? 0 : 1 << 20] = 1; }
 
 __global__ void insist(int limit) { assert(threadIdx.x < limit); }
+
+__device__ unsigned churn(unsigned x, int steps) {
+  for (int i = 0; i < steps; ++i) x = x * x + i;
+  return x;
+}
+
+__global__ void wait_then_work(int* state, int steps_before, int steps_after) {
+  if (blockIdx.x == 0) {
+    atomicExch(state, churn(threadIdx.x, steps_before) | 1);
+  } else {
+    while (atomicAdd(state, 0) == 0) continue;
+    state[1] = churn(threadIdx.x, steps_after) | 1;
+  }
+}
+
+__global__ void wait_with_timeout(int* state, long long cycles) {
+  for (const long long end = clock64() + cycles; clock64() < end && *(volatile int*)state == 0;) continue;
+  state[1] = 1;
+}
+
+__global__ void lock_with_back_off(int* state, int spread) {
+  while (atomicCAS(state, 0, 1) != 0) {
+#pragma unroll 1
+    for (int i = 0; i <= (threadIdx.x & spread) * 4; ++i) __nanosleep(8);
+  }
+  __threadfence();
+  *(volatile int*)&state[1] = *(volatile int*)&state[1] + 1;
+  __threadfence();
+  atomicExch(state, 0);
+}
+
+__global__ void one_lane_counts(int* out, int count) {
+  for (int i = 0; i < count && threadIdx.x == 0; ++i) out[64] += atomicAdd(&out[65], 1);
+  out[threadIdx.x] = __activemask();
+}
+
+__global__ void return_never_taken(int* out, int never) {
+  unsigned x = threadIdx.x;
+  if (x & 1) {
+    x = churn(x, never + 3);
+    if (threadIdx.x == never) {
+      for (int i = 0; i < 12; ++i) out[100 + 7 * i] = x + i;
+      return;
+    }
+    out[200] = 1;
+  }
+  out[64 + threadIdx.x] = churn(x, never);
+  out[threadIdx.x] = __activemask();
+}

@@ -120,6 +120,17 @@ BOOST_AUTO_TEST_CASE(few_requests_in_flight_starve_a_stream_as_littles_law_says)
   BOOST_TEST(metrics.at(kCycles) == (4 << 20) / (2 * 4 * 128 / 400.0), tools::tolerance(0.05));
 }
 
+BOOST_AUTO_TEST_CASE(stores_wait_for_the_link_to_l2) {
+  // 2 SMs with a link of 2 bytes a cycle each. Blocks that ended before their stores had left would leave them idle.
+  const auto metrics = stream(kStreamStore, {{"sm_l2_bytes_per_cycle", "2"}});
+  BOOST_TEST(metrics.at(kCycles) == (4 << 20) / 4.0, tools::tolerance(0.01));
+  BOOST_TEST(metrics.at("sm__cycles_active.avg") == metrics.at(kCycles), tools::tolerance(0.01));
+}
+
+BOOST_AUTO_TEST_CASE(a_sleep_lasts_as_long_as_asked) {
+  BOOST_TEST(cycles_per_step("", "nanosleep.u32 777;", "", 32) == 777);
+}
+
 BOOST_AUTO_TEST_CASE(writes_allocate_in_l2_and_reach_dram_when_evicted) {
   const auto writing = stream(kStreamStore, {});
   BOOST_TEST(writing.at("lts__t_sector_hit_rate.pct") == 100);

@@ -1,0 +1,36 @@
+#include "simt/exec/watchdog.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "simt/core/error.h"
+
+namespace warpglass::simt::exec {
+
+void Watchdog::look(std::span<Block* const> resident) {
+  Block* first = nullptr;
+  std::uint64_t changes = 0;
+  bool stuck = watching_;
+  for (Block* block : resident) {
+    if (!block->finished() && (first == nullptr || block->index < first->index)) first = block;
+    changes += block->changes;
+    stuck = stuck && std::ranges::all_of(block->warps, &Warp::is_stuck);
+  }
+  if (first == nullptr) return;
+  watching_ = std::exchange(changes_, changes) == changes;
+
+  if (past_limit(first->grid)) {
+    const std::string cause = fmt::format("{} warp instructions ran with no block finishing (see --max-instructions)",
+                                          first->grid.environment.max_instructions);
+    guarded(*first, [&] { first->stop(ErrorKind::Limit, cause); });
+  } else if (watching_ && stuck) {
+    guarded(*first, [&] {
+      first->stop(ErrorKind::Limit,
+                  "the kernel cannot finish: every warp waits, or repeats a loop that changes nothing");
+    });
+  } else if (watching_) {
+    for (Block* block : resident) std::ranges::for_each(block->warps, &Warp::start_watch);
+  }
+}
+
+}  // namespace warpglass::simt::exec
