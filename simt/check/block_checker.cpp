@@ -71,6 +71,7 @@ void BlockChecker::access_shared(const exec::Warp& warp, Pc pc, const exec::Acce
     if (deferred_.size() == kMostDeferred) record_deferred();
     deferred_.push_back({shape, offset, order_.stamp(warp.index, pc)});
     deferred_zones_ |= zones;
+    if (site.by_warp) order_.synchronize_warp(warp.index);
     return;
   }
   check(event, shape, shared_written_, 0);
@@ -102,6 +103,7 @@ void BlockChecker::check(const Event& event, const Shape* known, ByteSet& writte
   if (op.effect != isa::Effect::Store && !site.exchanges && !written.is_full())
     check_written(event, shape, written, offset);
 
+  if (site.by_warp) order_.synchronize_warp(event.warp.index);
   RaceCheck races(launch_, order_, order_.stamp(event.warp.index, event.pc));
   const StoredValues values{event.warp, op, event.pattern, event.memory};
   if (site.action == Action::Write) {
@@ -111,6 +113,7 @@ void BlockChecker::check(const Event& event, const Shape* known, ByteSet& writte
   }
   event.in_shared ? races.in_shared(shared_lines_, shape, event.address) : races.in_global(shape, event.address);
 
+  if (site.by_warp) order_.synchronize_warp(event.warp.index);
   if (site.action != Action::Read && !written.is_full()) {
     for (const LaneRun run : shape.runs()) written.add(offset + run.offset, run.bytes);
   }

@@ -60,7 +60,8 @@ Site site_of(std::span<const Op> ops, Pc pc) {
   const auto onward = ops.subspan(pc, std::min(ops.size() - pc, kNearby));
   Site site{.shift = static_cast<std::uint8_t>(std::countr_zero(op.access.bytes)),
             .is_plain = !op.access.ordered,
-            .is_volatile = op.access.is_volatile};
+            .is_volatile = op.access.is_volatile,
+            .by_warp = op.access.by_warp};
   if (op.effect == Effect::Load) {
     site.action = Action::Read;
     site.polls = site.is_volatile && decides_branch(onward);

@@ -17,6 +17,7 @@ struct Site {
   std::uint8_t shift = 0;  ///< Each lane accesses 1 << shift bytes.
   bool is_plain = true;
   bool is_volatile = false;
+  bool by_warp = false;
 
   bool polls = false;            ///< A volatile read that decides a branch.
   bool precedes_atomic = false;  ///< A plain read that may be a look at what an atomic then updates.

@@ -49,6 +49,7 @@ struct Access {
   std::uint8_t merged_from = 0;  ///< If it stands for several loads, the bytes of the widest.
   bool bypass_l1 = false;
   bool read_only = false;  ///< No thread writes it during the launch.
+  bool by_warp = false;    ///< Part of a matrix load or store, which the lanes of a warp begin and end together.
   std::int32_t offset = 0;
 };
 

@@ -81,6 +81,7 @@ class FragmentMover {
     if (access_.space == Space::Generic && statement.points_to_shared(operand.elements[0])) {
       access_.space = Space::Shared;
     }
+    access_.by_warp = true;
     base_ = read_address(statement, operand, access_);
     if (access_.space > Space::Shared) statement.malformed("works on global and shared memory");
     if (statement.operand_count() > 3) statement.expect_operands(3);

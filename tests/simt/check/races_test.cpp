@@ -117,6 +117,21 @@ BOOST_AUTO_TEST_CASE(a_named_barrier_orders_only_its_warps) {
   racing().expect("named_barriers", blocks_of(1, 96), {"error race write read"});
 }
 
+BOOST_AUTO_TEST_CASE(matrix_loads_and_stores_order_their_warp) {
+  const TestGpu gpu = checking_gpu(simt::Mode::Functional);
+  const auto findings_with = [&](std::uint32_t threads) {
+    const std::string ptx = ptx_kernel(
+        "mad.wide.u32 %rd1, %t, 4, %out; st.global.u32 [%rd1], %t;"
+        "wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {%f0, %f1, %f2, %f3, %f4, %f5, %f6, %f7}, [%out], 16;"
+        "wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [%out], {%f0, %f1, %f2, %f3, %f4, %f5, %f6, %f7}, 16;"
+        "ld.global.u32 %r1, [%rd1]; st.global.u32 [%rd1 + 4096], %r1;");
+    gpu.gpu().fill(gpu.out.address(), std::byte{1}, gpu.out.size());
+    return gpu.launch(gpu.load_ptx(ptx).kernel("k"), blocks_of(1, threads), {gpu.out, gpu.in}).findings;
+  };
+  BOOST_TEST(findings_with(32).empty());
+  BOOST_TEST(!findings_with(64).empty());
+}
+
 BOOST_AUTO_TEST_CASE(correct_kernels_stay_silent_unoptimised) {
   const CheckedKernels unoptimised("races.cu", {"-G"});
   unoptimised.expect("two_barriers", {.grid = {2, 2}, .block = {16, 16}});
