@@ -49,12 +49,14 @@ inline void RaceCheck::record(Cell& cell, Stamp own) const {
     cell = {.write = own, .kept = kept_};
   } else if constexpr (kAction == Action::Atomic) {
     second = own;
-  } else if (precedes(first, own)) {
-    first = own;
-  } else if (is_stale(second) ||
-             (!second.is_atomic && (separation(first, own) > separation(first, second) || precedes(second, own)))) {
+  } else {
+    if (precedes(first, own)) {
+      first = own;
+      return;
+    }
     // Of the readers that nothing orders, the two furthest apart are kept: any writer is then far from one of them.
-    second = own;
+    const bool is_further = separation(first, own) > separation(first, second);
+    if (is_stale(second) || (!second.is_atomic && (is_further || precedes(second, own)))) second = own;
   }
 }
 
