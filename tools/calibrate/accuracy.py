@@ -69,7 +69,7 @@ def main() -> None:
         for row, value in zip(rows, pool.map(lambda row: simulate(program, row), rows)):
             error = value / float(row["value"]) - 1
             errors.setdefault((row["set"], row["board"]), []).append(error)
-            print(f"{name_of(row):64}{row['value']:>10}{value:10.5g} {row['unit']:7}{error:+6.0%}", flush=True)
+            print(f"{name_of(row):64}{row['value']:>10}{value:12.6g} {row['unit']:7}{error:+6.0%}", flush=True)
     print_summary(errors)
     worst = 100 * max(abs(error) for group in errors.values() for error in group)
     if arguments.most_error is not None and worst > arguments.most_error:
