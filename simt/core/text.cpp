@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
-#include <vector>
 #include <ranges>
+#include <vector>
 
 #include "simt/core/error.h"
 

@@ -88,13 +88,13 @@ void Block::stop(ErrorKind kind, const std::string& cause) const {
     const bool waits = warp.state() == Warp::State::AtBarrier;
     if (culprit == nullptr || (!waits && culprit->state() == Warp::State::AtBarrier)) culprit = &warp;
     const SourceLine& line = grid.program.lines[grid.program.ops[warp.pc()].line];
-    warps_by_place[fmt::format("{} {}:{}", waits ? "at the barrier on" : "running", line.file, line.line)].push_back(
+    warps_by_place[fmt::format("{} {}:{}", waits ? "at the barrier at" : "running at", line.file, line.line)].push_back(
         warp.index);
   }
   if (culprit == nullptr) throw Error(kind, cause);
   std::string message = cause;
   for (const auto& [place, indices] : warps_by_place) {
-    message += fmt::format("\n  warp{} {}: {}", indices.size() > 1 ? "s" : "", fmt::join(indices, ", "), place);
+    message += fmt::format("; warp{} {} {}", indices.size() > 1 ? "s" : "", fmt::join(indices, ", "), place);
   }
   culprit->fault(kind, kind == ErrorKind::Interrupted ? "interrupted" : "hang", grid.program.ops[culprit->pc()],
                  std::countr_zero(culprit->paths().top().lanes), message);

@@ -10,8 +10,8 @@ __device__ void multiply_tiles(int* ones, int* product) {
   const int row = blockIdx.y * 16 + threadIdx.y, column = blockIdx.x * 16 + T;
   int sum = 0;
   for (int k0 = 0; k0 < 64; k0 += 16) {
-    left[threadIdx.y][T] = ones[row * 64 + k0 + T];                        // one_barrier: left
-    right[threadIdx.y][T] = ones[(k0 + threadIdx.y) * 64 + column];        // one_barrier: right
+    left[threadIdx.y][T] = ones[row * 64 + k0 + T];                  // one_barrier: left
+    right[threadIdx.y][T] = ones[(k0 + threadIdx.y) * 64 + column];  // one_barrier: right
     __syncthreads();
     for (int k = 0; k < 16; ++k) sum += left[threadIdx.y][k] * right[k][T];  // one_barrier: read
     if (kSecondBarrier) __syncthreads();

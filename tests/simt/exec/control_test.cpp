@@ -92,6 +92,14 @@ BOOST_AUTO_TEST_CASE(atomics_hand_out_each_ticket_once_in_an_order_that_threads_
   }
 }
 
+BOOST_AUTO_TEST_CASE(sixteen_million_threads_count_themselves) {
+  for (const std::uint32_t threads : {1U << 16, 1U << 24}) {
+    const TestGpu gpu(simt::Mode::Functional, {}, "a100");
+    gpu.run("red.global.add.u32 [%out], 1;", blocks_of(threads / 256, 256));
+    BOOST_TEST(gpu.out.to_vector<std::uint32_t>()[0] == threads);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(shared_atomics_make_a_histogram) {
   on_every_build_and_mode([](TestGpu& gpu, const CudaFile& file) {
     gpu.run(file, "histogram", blocks_of(50, 100), {gpu.out});

@@ -45,16 +45,17 @@ std::string stall(std::string_view reason) {
   return fmt::format("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", reason);
 }
 
-/// Each thread of 4 MiB's worth moves 16 bytes.
-simt::Metrics stream(std::string_view accesses, const Figures& figures) {
-  TestGpu gpu(simt::Mode::Timed, figures);
-  gpu.in = gpu.allocate(4 << 20);
-  gpu.out = gpu.allocate(4 << 20);
+/// Each thread moves 16 of the bytes.
+simt::Metrics stream(std::string_view accesses, const Figures& figures, const char* device = "tiny",
+                     std::uint32_t bytes = 4 << 20) {
+  TestGpu gpu(simt::Mode::Timed, figures, device);
+  gpu.in = gpu.allocate(bytes);
+  gpu.out = gpu.allocate(bytes);
   return gpu.run(
       "mov.u32 %r1, %ctaid.x; mad.lo.u32 %r1, %r1, 64, %t; mad.wide.u32 %rd1, %r1, 16, %in;"
       "mad.wide.u32 %rd2, %r1, 16, %out;" +
           std::string(accesses),
-      blocks_of(4096, 64));
+      blocks_of(bytes / (16 * 64), 64));
 }
 
 constexpr auto kStreamLoad = "ld.global.v4.f32 {%f1, %f2, %f3, %f4}, [%rd1];";
@@ -137,6 +138,14 @@ BOOST_AUTO_TEST_CASE(writes_allocate_in_l2_and_reach_dram_when_evicted) {
   BOOST_TEST(writing.at("dram__bytes_read.sum") == 0);
   BOOST_TEST(writing.at("dram__bytes_write.sum") == (4 << 20) - (256 << 10), tools::tolerance(1e-3));
   BOOST_TEST(stream(std::string(kStreamLoad) + kStreamStore, {}).at("lts__t_sector_hit_rate.pct") == 50);
+}
+
+BOOST_AUTO_TEST_CASE(l2_hit_rates_on_an_a6000_are_those_of_hardware) {
+  const auto hit_rate = [](const std::string& accesses) {
+    return stream(accesses, {}, "a6000", 32 << 20).at("lts__t_sector_hit_rate.pct");
+  };
+  BOOST_TEST(hit_rate(kStreamStore) > 95);
+  BOOST_TEST(hit_rate(std::string(kStreamLoad) + kStreamStore) == 50, tools::tolerance(0.1));
 }
 
 BOOST_AUTO_TEST_CASE(l2_stays_warm_between_launches_and_l1_does_not) {
