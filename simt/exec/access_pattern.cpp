@@ -89,7 +89,7 @@ std::uint32_t AccessPattern::learn(const isa::Lanes& low, std::uint32_t bias, La
     last_offset = std::max(last_offset, last);
   }
   dense_halves = out_of_line == 0;
-  bank_phase = line_phase = kNoPhase;
+  bank_phase = sector_phase = line_phase = kNoPhase;
   return lowest;
 }
 

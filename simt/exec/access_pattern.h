@@ -83,6 +83,8 @@ struct AccessPattern {
   static constexpr std::uint32_t kNoPhase = ~0U;
   std::uint32_t bank_phase = kNoPhase;
   BankPasses passes;
+  std::uint32_t sector_phase = kNoPhase;
+  std::uint32_t sectors = 0;
   std::uint32_t line_phase = kNoPhase;
   LineSet<kWarpSize> lines;  ///< Counted from the lowest address's line.
 };

@@ -13,6 +13,13 @@ AccessRecord& new_record(Warp& warp, const Step& step, Space space) {
                    .space = space});
 }
 
+void learn_lines(AccessPattern& pattern, std::uint32_t phase) {
+  pattern.line_phase = phase;
+  pattern.lines.clear();
+  isa::for_each_lane(pattern.lanes,
+                     [&](unsigned lane) { pattern.lines.add(std::uint64_t{pattern.offsets[lane]} + phase); });
+}
+
 }  // namespace
 
 void learn_bank_passes(AccessPattern& pattern, const Step& step, std::uint32_t phase) {
@@ -31,11 +38,20 @@ void learn_bank_passes(AccessPattern& pattern, const Step& step, std::uint32_t p
   }
 }
 
-void learn_lines(AccessPattern& pattern, std::uint32_t phase) {
-  pattern.line_phase = phase;
-  pattern.lines.clear();
-  isa::for_each_lane(pattern.lanes,
-                     [&](unsigned lane) { pattern.lines.add(std::uint64_t{pattern.offsets[lane]} + phase); });
+void learn_sectors(AccessPattern& pattern, std::uint32_t phase) {
+  pattern.sector_phase = phase;
+  std::array<std::uint8_t, 4096> seen;
+  if (pattern.last_offset / kSectorBytes + 1 >= seen.size()) {
+    learn_lines(pattern, phase);
+    pattern.sectors = pattern.lines.sectors();
+    return;
+  }
+  // Each sector keeps the last lane that marks it. Inactive lanes stand on the lowest address, so they add none.
+  const auto sector_of = [&](unsigned lane) { return (pattern.offsets[lane] + phase) / kSectorBytes; };
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) seen[sector_of(lane)] = lane;
+  unsigned sectors = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) sectors += seen[sector_of(lane)] == lane ? 1 : 0;
+  pattern.sectors = sectors;
 }
 
 void record_access(Warp& warp, const Step& step, AccessPattern& pattern, Space space, DeviceAddress lowest) {
@@ -55,6 +71,7 @@ void record_access(Warp& warp, const Step& step, AccessPattern& pattern, Space s
     record.repeats = combined ? 0 : most_lanes_together(pattern.offsets, pattern.lanes, 1, 1U << 31);
     record.wavefronts = 1;
   }
+  if (pattern.line_phase != lowest % kLineBytes) learn_lines(pattern, lowest % kLineBytes);
   record.lines = pattern.lines.lines().size();
   for (const LineAccess access : pattern.lines.lines()) {
     warp.records->lines.push_back({.line = access.line + lowest / kLineBytes, .sectors = access.sectors});

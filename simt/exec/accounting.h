@@ -6,7 +6,7 @@
 namespace warpglass::simt::exec {
 
 void learn_bank_passes(AccessPattern& pattern, const Step& step, std::uint32_t phase);
-void learn_lines(AccessPattern& pattern, std::uint32_t phase);
+void learn_sectors(AccessPattern& pattern, std::uint32_t phase);
 void record_access(Warp& warp, const Step& step, AccessPattern& pattern, Space space, DeviceAddress lowest);
 
 /// Local memory is interleaved by lane, so lanes at the same offset share sectors.
@@ -34,14 +34,12 @@ void account_shared(Warp& warp, const Step& step, AccessPattern& pattern, std::u
 template <isa::Effect kEffect>
 void account_global(Warp& warp, const Step& step, AccessPattern& pattern, DeviceAddress lowest) {
   using enum Counter;
-  // The number of sectors depends only on the place within a sector; which lines they lie in is for timing.
-  const std::uint32_t phase = lowest % (warp.records != nullptr ? kLineBytes : kSectorBytes);
-  if (pattern.line_phase != phase) learn_lines(pattern, phase);
+  if (pattern.sector_phase != lowest % kSectorBytes) learn_sectors(pattern, lowest % kSectorBytes);
   Counters& line = warp.worker->lines[step.line];
   line[pick<kEffect>(GlobalLoads, GlobalStores, GlobalAtomics)] += 1;
-  line[pick<kEffect>(GlobalLoadSectors, GlobalStoreSectors, GlobalAtomicSectors)] += pattern.lines.sectors();
+  line[pick<kEffect>(GlobalLoadSectors, GlobalStoreSectors, GlobalAtomicSectors)] += pattern.sectors;
   const auto packed = ceil_div<unsigned>(std::popcount(pattern.lanes) * step.access.bytes, kSectorBytes);
-  line[GlobalIdealSectors] += std::min(packed, pattern.lines.sectors());
+  line[GlobalIdealSectors] += std::min(packed, pattern.sectors);
   if (warp.records != nullptr) record_access(warp, step, pattern, Space::Global, lowest);
 }
 

@@ -14,7 +14,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 REPEATS = 3
 LAUNCHES = {"functional": 21, "timed": 6}
-EPOCH = "train mlp --data fashion-mnist --epochs 1 --batch 128 --optimizer adam --lr 0.001 --threads 2".split()
+EPOCH = "train mlp --data fashion-mnist --epochs 1 --batch 128 --optimizer adam --lr 0.001 --threads 2"
 
 
 @dataclass
@@ -63,7 +63,7 @@ def print_kernels(warpglass: str, yardstick: float) -> None:
 
 def print_epoch(warpglass: str, yardstick: float, folder: Path) -> None:
     record = folder / "run.json"
-    usage = measure([warpglass, *EPOCH, "--json", str(record)])
+    usage = measure([warpglass, *EPOCH.split(), "--json", str(record)])
     accuracy = json.loads(record.read_text())["training"]["test_accuracy"]
     print(
         f"Fashion-MNIST epoch of the MLP, two threads: {usage.wall_seconds / yardstick:.0f} "

@@ -17,10 +17,11 @@ std::string load_of(int bytes) {
 }
 
 double global_sectors(int bytes, int stride_bytes, int offset_bytes, std::uint32_t threads = 32) {
-  const auto metrics = TestGpu(simt::Mode::Functional)
-                           .run(fmt::format("mad.wide.u32 %rd1, %t, {}, %in; ld.global.{}, [%rd1+{}];", stride_bytes,
-                                            load_of(bytes), offset_bytes),
-                                blocks_of(1, threads));
+  TestGpu gpu(simt::Mode::Functional);
+  gpu.in = gpu.allocate(1 << 20);
+  const auto metrics = gpu.run(fmt::format("mad.wide.u32 %rd1, %t, {}, %in; ld.global.{}, [%rd1+{}];", stride_bytes,
+                                           load_of(bytes), offset_bytes),
+                               blocks_of(1, threads));
   BOOST_TEST(metrics.at(kLoadRequests) == 1);
   return metrics.at(kLoadSectors);
 }
@@ -48,6 +49,7 @@ BOOST_AUTO_TEST_CASE(a_stride_spreads_a_load_until_each_lane_has_its_own_sector)
   BOOST_TEST(global_sectors(4, 12, 0) == 12);
   BOOST_TEST(global_sectors(4, 32, 0) == 32);
   BOOST_TEST(global_sectors(4, 512, 0) == 32);
+  BOOST_TEST(global_sectors(4, 8192, 0) == 32);
 }
 
 BOOST_AUTO_TEST_CASE(a_misaligned_start_costs_one_more_sector) {
