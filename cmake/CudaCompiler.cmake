@@ -14,7 +14,9 @@ set(WARPGLASS_CUDA_FLAGS
   -Xclang -target-sdk-version=12.0  # Chooses today's way to launch a kernel.
   # Clang would delete code that nvcc keeps: endless loops, null accesses, unset arguments, casts between types.
   -fno-finite-loops -fno-delete-null-pointer-checks -Xclang -no-enable-noundef-analysis -fno-strict-aliasing
-  -fno-strict-return)
+  -fno-strict-return
+  # Nor may it run a load whose guard is false, which would look like a race. This attribute only forbids that.
+  -mllvm -force-attribute=sanitize_thread)
 set(WARPGLASS_CUDA_DEVICE_FLAGS ${WARPGLASS_CUDA_FLAGS}
   -isystem ${WARPGLASS_CUDA_INCLUDE_DIR} -include wg/prelude.h
   -std=c++17 -O3 --cuda-device-only -gline-directives-only -S)

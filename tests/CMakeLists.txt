@@ -7,6 +7,8 @@ target_compile_definitions(test_support PUBLIC
   TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}" PROGRAMS_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 # Tests spend their time in the libraries, and compile several times faster unoptimised.
 target_compile_options(test_support PUBLIC -O0)
+# In a unity build GCC takes each test file for a header, and then objects to fixtures in its anonymous namespace.
+target_compile_options(test_support PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 # warpglass_test(FOLDER [library...]): the .cpp files of one folder, as one Boost.Test program.
 function(warpglass_test folder)
@@ -43,6 +45,6 @@ warpglass_test(simt/lower)
 
 # The plateaus of the published figures that are quick to simulate; docs/accuracy.md has them all.
 add_test(NAME accuracy COMMAND ${PROJECT_SOURCE_DIR}/tools/calibrate/accuracy.py --warpglass $<TARGET_FILE:warpglass>
-  --most-error 10 "kib=(16\\.|10[02])|^stream (v100|a40) (read|scale) block=(32|768|1024) |barrier|shuffle|stride=(1|2|32)$|elements=4096")
+  --most-error 10 "kib=(16\\.|10[02])|^stream (v100|a40) (init|read) block=(32|768|1024) |barrier|shuffle|stride=(1|2|32)$|elements=4096")
 warpglass_test(kernels/libraries nlohmann_json::nlohmann_json)
 add_dependencies(test_kernels_libraries warpglass)

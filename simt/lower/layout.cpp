@@ -63,6 +63,13 @@ std::vector<const ptx::Variable*> reachable_shared(const ptx::Module& module, co
   return shared;
 }
 
+/// Without the function that it is declared in, whose signature can run to pages.
+std::string short_name(const ptx::Variable& variable) {
+  const std::string name = ptx::source_name(variable.name);
+  const std::size_t scope_end = name.rfind("::");
+  return scope_end == std::string::npos ? name : name.substr(scope_end + 2);
+}
+
 void lay_out_shared(const ptx::Module& module, const ptx::Function& kernel, Program& program, Layout& layout) {
   std::uint64_t end = 0;
   for (const ptx::Variable* variable : reachable_shared(module, kernel, layout)) {
@@ -75,7 +82,7 @@ void lay_out_shared(const ptx::Module& module, const ptx::Function& kernel, Prog
     }
     // Every extern array names the same memory.
     if (!dynamic || program.shared_variables.empty() || !program.shared_variables.back().dynamic) {
-      program.shared_variables.push_back({.name = ptx::source_name(variable->name),
+      program.shared_variables.push_back({.name = short_name(*variable),
                                           .offset = static_cast<std::uint32_t>(offset),
                                           .bytes = dynamic ? 0 : static_cast<std::uint32_t>(variable->bytes),
                                           .dynamic = dynamic});

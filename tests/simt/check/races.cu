@@ -257,3 +257,15 @@ KERNEL(volatile_across_warps) {
   const int other = part[T ^ 32];  // volatile_across_warps: read
   part[T] = other + 1;             // volatile_across_warps: write
 }
+
+KERNEL(first_thread_carries) {
+  __shared__ int carried;
+#pragma unroll 1
+  for (int round = 0; round < 3; ++round) {
+    int value = data[T];
+    if (T == 0 && round > 0) value += carried;
+    data[T] = value;
+    if (T == 0) carried = value;
+    __syncthreads();
+  }
+}

@@ -69,7 +69,11 @@ BOOST_AUTO_TEST_CASE(a_race_names_both_threads_and_counts_repeats) {
   const simt::Finding race = racing().run("reverse", blocks_of(1, 32)).front();
   BOOST_TEST(race.count == 32);
   BOOST_TEST(race.thread.x == 31);
-  BOOST_TEST((says(race, "124 bytes into reverse::staged") && says(race, "thread (0, 0, 0) of the same warp reads")));
+  BOOST_TEST((says(race, "124 bytes into staged") && says(race, "thread (0, 0, 0) of the same warp reads")));
+}
+
+BOOST_AUTO_TEST_CASE(the_compiler_does_not_make_a_race_by_loading_ahead_of_a_guard) {
+  racing().expect("first_thread_carries", blocks_of(1, 64), {});
 }
 
 BOOST_AUTO_TEST_CASE(races_are_between_bytes) {
