@@ -134,6 +134,7 @@ class Rounds {
 
   void look_for_hang() {
     std::vector<Block*> blocks;
+    blocks.reserve(resident_.size());
     for (const auto& block : resident_) blocks.push_back(block.get());
     if (std::ranges::none_of(blocks, &Block::finished)) watchdog_.look(blocks);
     grid_.rethrow();

@@ -109,6 +109,7 @@ std::vector<BlockId> meeting_points(const Code& code, const std::vector<bool>& i
 
 std::vector<BlockId> find_reconvergence_points(const Code& code) {
   std::vector<bool> ignored;
+  ignored.reserve(code.blocks.size());
   for (const Block& block : code.blocks)
     ignored.push_back(!block.empty() && block.back().effect() == isa::Effect::Trap);
   const std::vector<BlockId> points = meeting_points(code, ignored);

@@ -96,7 +96,7 @@ Shape narrowed(Trials& trials, Shape shape) {
 
 BOOST_AUTO_TEST_SUITE(properties)
 
-BOOST_AUTO_TEST_CASE(map) {
+BOOST_AUTO_TEST_CASE(map_on_random_operands) {
   Trials trials(1, "map");
   for (int i = 0; i < 40; ++i) trials.check(OP((-x[0]).tanh()), {trials.strided(small_shape(trials))});
   for (int i = 0; i < 10; ++i) trials.check(OP(concat({x[0], x[0]}, -1)), {trials.strided(small_shape(trials))});
@@ -104,7 +104,7 @@ BOOST_AUTO_TEST_CASE(map) {
   trials.check(OP(-x[0].permute({7, 6, 5, 4, 3, 2, 1, 0})), {trials.strided({2, 3, 2, 2, 2, 2, 3, 2})});
 }
 
-BOOST_AUTO_TEST_CASE(zip) {
+BOOST_AUTO_TEST_CASE(zip_on_random_operands) {
   Trials trials(2, "zip");
   for (int i = 0; i < 80; ++i) {
     const Shape shape = small_shape(trials);
@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(zip) {
   trials.check(OP(x[0] * x[1]), {trials.strided({2, 1, 2, 1, 2, 1, 2}), trials.strided({3, 1, 2, 1, 3, 1})});
 }
 
-BOOST_AUTO_TEST_CASE(reduce) {
+BOOST_AUTO_TEST_CASE(reduce_on_random_operands) {
   Trials trials(3, "reduce");
   for (int i = 0; i < 60; ++i) {
     Shape shape{trials.any_of({1, 1, 3}), trials.any_of({1, 2, 9, 36})};
@@ -162,7 +162,7 @@ BOOST_AUTO_TEST_CASE(matrix_products_with_enough_blocks_for_each_register_tile) 
   }
 }
 
-BOOST_AUTO_TEST_CASE(rows) {
+BOOST_AUTO_TEST_CASE(rows_on_random_operands) {
   Trials trials(5);
   for (int i = 0; i < 15; ++i) {
     const std::int64_t count = trials.any_of({1, 3, 9});
@@ -180,7 +180,7 @@ BOOST_AUTO_TEST_CASE(rows) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(images) {
+BOOST_AUTO_TEST_CASE(images_on_random_operands) {
   Trials trials(6);
   for (int i = 0; i < 25; ++i) {
     const int size = trials.any_of<int>({1, 2, 3});

@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(atomics_race_with_plain_accesses) {
   racing().expect("look_before_max", blocks_of(2, 64), {"warning race both both"});
 }
 
-BOOST_AUTO_TEST_CASE(locks) {
+BOOST_AUTO_TEST_CASE(locks_order_what_they_guard) {
   racing().expect("locked", blocks_of(2, 40));
   racing().expect("lock_without_fence", blocks_of(3, 1), {"warning race add add"});
   racing().expect("lock_ignored", blocks_of(3, 1), {"error race add add"});

@@ -50,7 +50,9 @@ BOOST_AUTO_TEST_CASE(recursion_function_pointers_and_lambdas) { check_prints("ke
 
 BOOST_AUTO_TEST_CASE(math_agrees_with_the_hosts_for_every_kind_of_argument) { check_prints("kernels", "math", "24"); }
 
-BOOST_AUTO_TEST_CASE(intrinsics) { check_prints("kernels", "intrinsics", "4 20 9 0 15 2 3 1 5 8 496 7 15 "); }
+BOOST_AUTO_TEST_CASE(intrinsics_give_their_values) {
+  check_prints("kernels", "intrinsics", "4 20 9 0 15 2 3 1 5 8 496 7 15 ");
+}
 
 BOOST_AUTO_TEST_CASE(unoptimised_code_gives_the_same_values) {
   check_prints("kernels", "math", "24", "-G");

@@ -60,7 +60,7 @@ bool is_sound(const Module& module) {
 
 BOOST_AUTO_TEST_SUITE(errors)
 
-BOOST_AUTO_TEST_CASE(names) {
+BOOST_AUTO_TEST_CASE(mistakes_in_names) {
   malformed(kernel_text(".reg .b32 %r<3>;\nmov %r3;"), ":2: undeclared register '%r3': it is not among %r<3>");
   malformed(kernel_text("\n\nbra nowhere;\n"), ":3: undeclared name 'nowhere'");
   malformed(kernel_text("{ inner: } bra inner;"), "undeclared name 'inner'");
@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(names) {
   malformed(".global .u64 p = missing;", "undeclared name 'missing'");
 }
 
-BOOST_AUTO_TEST_CASE(syntax) {
+BOOST_AUTO_TEST_CASE(mistakes_in_syntax) {
   malformed(kernel_text("\nmov 1\n\nret;"), ":2: expected ';'");
   malformed("\n.entry k {\nret;\n", ":2: this '{' in 'k' is never closed");
   malformed(".entry k { ret;\n.visible .entry j {}", ":2: a function starts inside 'k'");
@@ -102,7 +102,7 @@ BOOST_AUTO_TEST_CASE(other_kinds_of_file) {
   malformed(".entry\xC2\xA0k", "unexpected byte 0xC2");
 }
 
-BOOST_AUTO_TEST_CASE(variables) {
+BOOST_AUTO_TEST_CASE(mistakes_in_variables) {
   malformed(".global .u33 x;", "unknown type '.u33'");
   malformed(".global x;", "expected a type");
   malformed(".global .align 3 .u8 x;", "not a power of two");

@@ -24,7 +24,7 @@ BOOST_AUTO_TEST_CASE(the_sample_resolves_every_name) {
              "call.uni (v4), f1, (v3); ld.param.b32 r10, [v4]; brx.idx r10, (L4, L13); mov.u32 r11, %tid.x; ret;");
 }
 
-BOOST_AUTO_TEST_CASE(literals) {
+BOOST_AUTO_TEST_CASE(every_form_of_literal) {
   for (const char* literal : {"42", "42U", "0x2a", "0X2AU", "052", "0b101010", "WARP_SZ+10"}) {
     BOOST_TEST(evaluate(literal) == "42");
   }
@@ -70,7 +70,7 @@ BOOST_AUTO_TEST_CASE(vector_registers_are_several_scalars) {
   BOOST_TEST(read_back(".reg .b128 wide; mov wide;") == "mov {r0, r1};");
 }
 
-BOOST_AUTO_TEST_CASE(ranges) {
+BOOST_AUTO_TEST_CASE(ranges_of_registers) {
   BOOST_TEST(read_back(".reg .b32 %r<20>, %rd<2>, t<2>; mov %r10, %rd1, t1, %r1, %r01;") == "mov r0, r1, r2, r3, r3;");
   BOOST_TEST(read_back(".reg .b32 r<1>; bra r1; r1:") == "bra L1;");
 }
