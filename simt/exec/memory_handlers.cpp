@@ -14,15 +14,6 @@ namespace {
 using isa::Effect;
 using isa::Simd;
 
-/// Whether `values[lane] - base` is `expected[lane]` in all these lanes.
-inline bool lanes_match(const isa::Lanes& values, std::uint32_t base, const isa::Lanes& expected, LaneMask lanes) {
-  std::uint32_t differences = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    differences |= ((values[lane] - base) ^ expected[lane]) & ((lanes & isa::kLaneBits[lane]) != 0 ? ~0U : 0U);
-  }
-  return differences == 0;
-}
-
 [[gnu::noinline]] void remember_allocation(AccessPattern& pattern, const DeviceMemory& memory, DeviceAddress address) {
   if (const Allocation* allocation = memory.find(address)) {
     pattern.region_address = allocation->address;
@@ -79,14 +70,14 @@ struct MemoryBody {
     std::uint32_t bias = step.access.offset;
     if (!has_32_bit_addresses(place.space)) {
       const isa::Lanes& high = warp.word(step.source(1));
-      if (!lanes_match(high, high[first], isa::Lanes{}, lanes)) return false;
+      if (!lanes_match<kSimd>(high, high[first], isa::Lanes{}, lanes)) return false;
       place.address = (DeviceAddress{high[first]} << 32) + step.access.offset;
       bias = 0;
     }
     const isa::Lanes& low = warp.word(step.source(0));
     AccessPattern& pattern = warp.worker->patterns[step.pattern];
     std::uint32_t lowest = low[first] + bias - pattern.offsets[first];
-    if (pattern.lanes != lanes || !lanes_match(low, lowest - bias, pattern.offsets, lanes) ||
+    if (pattern.lanes != lanes || !lanes_match<kSimd>(low, lowest - bias, pattern.offsets, lanes) ||
         ~lowest < pattern.last_offset) {
       lowest = pattern.learn(low, bias, lanes, kBytes);
     }

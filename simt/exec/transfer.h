@@ -1,4 +1,4 @@
-// Moves the data of an access whose pattern is known and whose bounds have been checked.
+// The vector work of an access: matching it to a pattern and, once its bounds have been checked, moving its data.
 // `memory` is the host's copy of the access's lowest address.
 #pragma once
 
@@ -24,6 +24,31 @@ std::uint32_t load_word(const std::byte* from) {
   std::conditional_t<kBytes == 1, std::uint8_t, std::conditional_t<kBytes == 2, std::uint16_t, std::uint32_t>> value;
   std::memcpy(&value, from, sizeof value);
   return value;
+}
+
+#ifdef __x86_64__
+/// Comparing into a mask spares the reduction across lanes that the vectoriser would write.
+[[gnu::target(WARPGLASS_AVX512)]] inline LaneMask differing_lanes(const isa::Lanes& values, std::uint32_t base,
+                                                                  const isa::Lanes& expected) {
+  const __m512i bases = _mm512_set1_epi32(static_cast<int>(base));
+  const __m512i low = _mm512_sub_epi32(_mm512_load_si512(values.data()), bases);
+  const __m512i high = _mm512_sub_epi32(_mm512_load_si512(&values[kHalfWarp]), bases);
+  return _mm512_kunpackw(_mm512_cmpneq_epi32_mask(high, _mm512_load_si512(&expected[kHalfWarp])),
+                         _mm512_cmpneq_epi32_mask(low, _mm512_load_si512(expected.data())));
+}
+#endif
+
+/// Whether `values[lane] - base` is `expected[lane]` in all these lanes.
+template <isa::Simd kSimd>
+bool lanes_match(const isa::Lanes& values, std::uint32_t base, const isa::Lanes& expected, LaneMask lanes) {
+#ifdef __x86_64__
+  if constexpr (kSimd == isa::Simd::Avx512) return (differing_lanes(values, base, expected) & lanes) == 0;
+#endif
+  std::uint32_t differences = 0;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    differences |= ((values[lane] - base) ^ expected[lane]) & ((lanes & isa::kLaneBits[lane]) != 0 ? ~0U : 0U);
+  }
+  return differences == 0;
 }
 
 inline constexpr unsigned kWindowWords = 64;

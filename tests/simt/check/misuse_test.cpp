@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(in_global_and_shared_memory) {
   misusing().expect("short_tile", blocks_of(2, 64), {"warning unwritten-read read"});
   const simt::Finding last_word = misusing().run("short_tile", blocks_of(2, 64)).front();
   BOOST_TEST((last_word.block.x == 1 && last_word.thread.x == 60 && last_word.count == 4));
-  BOOST_TEST(last_word.message.find("252 bytes into short_tile::tile") != std::string::npos);
+  BOOST_TEST(last_word.message.find("252 bytes into tile") != std::string::npos);
 }
 
 BOOST_AUTO_TEST_CASE(padding_and_variables_are_no_finding) {
