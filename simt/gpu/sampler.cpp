@@ -10,8 +10,8 @@ namespace {
 constexpr unsigned kSamplesKept = 16;
 
 bool same_exact_counts(const Counters& a, const Counters& b) {
-  return std::equal(a.values.begin(), a.values.begin() + static_cast<std::ptrdiff_t>(kFirstTimedCounter),
-                    b.values.begin());
+  const auto exact = static_cast<std::ptrdiff_t>(kFirstTimedCounter);
+  return std::equal(a.values.begin(), a.values.begin() + exact, b.values.begin());
 }
 
 }  // namespace
@@ -22,23 +22,24 @@ bool Sampler::should_time_next() {
 }
 
 void Sampler::remember(const timing::Measurement& timed) {
-  const bool known =
-      std::erase_if(samples_, [&](const auto& sample) { return same_exact_counts(sample.launch, timed.launch); }) != 0;
+  const auto is_twin = [&](const Sample& sample) { return same_exact_counts(sample.launch, timed.launch); };
+  const bool known = std::erase_if(samples_, is_twin) != 0;
   if (samples_.size() == kSamplesKept) samples_.erase(samples_.begin());
-  samples_.push_back(timed);
+  samples_.push_back({timed, launches_});
   // If counts keep changing, there is nothing to wait for.
   if (tries_left_ != 0) tries_left_ = same_exact_counts(timed.launch, wanted_) || !known ? 0 : tries_left_ - 1;
 }
 
 void Sampler::estimate(timing::Measurement& untimed) {
   const std::uint64_t instructions = untimed.launch[Counter::Instructions];
-  const auto distance = [&](const timing::Measurement& sample) {
+  const auto distance = [&](const Sample& sample) {
     const std::uint64_t theirs = sample.launch[Counter::Instructions];
     return std::pair(std::max(theirs, instructions) - std::min(theirs, instructions),
                      !same_exact_counts(sample.launch, untimed.launch));
   };
-  const timing::Measurement& sample = *std::ranges::min_element(std::views::reverse(samples_), {}, distance);
-  if (!same_exact_counts(sample.launch, untimed.launch)) {
+  const Sample& sample = *std::ranges::min_element(std::views::reverse(samples_), {}, distance);
+  // Where two kinds of launch take turns, the powers of two all fall on one, and the other would keep its cold start.
+  if (!same_exact_counts(sample.launch, untimed.launch) || sample.number < std::bit_floor(launches_)) {
     wanted_ = untimed.launch;
     tries_left_ = kSamplesKept;
   }

@@ -12,7 +12,7 @@ namespace warpglass::simt {
 class Sampler {
  public:
   /// Counts a launch. Timed are the first three, each power of two, and those that follow exact counts which no
-  /// timed launch had, until one has them.
+  /// launch timed since the last power of two had, until one has them.
   bool should_time_next();
 
   void remember(const timing::Measurement& timed);
@@ -20,8 +20,12 @@ class Sampler {
   void estimate(timing::Measurement& untimed);
 
  private:
+  struct Sample : timing::Measurement {
+    std::uint64_t number = 0;  ///< Of its launch.
+  };
+
   std::uint64_t launches_ = 0;
-  std::vector<timing::Measurement> samples_;  // With different exact counts; the latest last.
+  std::vector<Sample> samples_;  // With different exact counts; the latest last.
   Counters wanted_;
   unsigned tries_left_ = 0;
 };

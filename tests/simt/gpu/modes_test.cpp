@@ -52,6 +52,17 @@ BOOST_AUTO_TEST_CASE(sampled_times_the_launch_after_a_change_in_counts) {
   BOOST_TEST(repeater.launch(5).metrics.at("gpu__time_duration.sum") == before);
 }
 
+BOOST_AUTO_TEST_CASE(launches_that_take_turns_are_each_timed_again) {
+  const Repeater repeater({.device = "tiny"});
+  std::array<int, 2> timed_late{};
+  for (int launch = 1; launch < 64; ++launch) {
+    const bool timed = repeater.launch(5 + launch % 2).timing == Timing::Simulated;
+    if (timed && launch >= 32) ++timed_late[launch % 2];
+  }
+  BOOST_TEST(timed_late[1] == 1);
+  BOOST_TEST(timed_late[0] <= 2);
+}
+
 BOOST_AUTO_TEST_CASE(a_very_large_grid_is_estimated_from_its_first_waves) {
   const simt::LaunchResult sampled = Repeater({.device = "tiny"}).launch(20, 24000);
   const simt::LaunchResult timed = Repeater({.device = "tiny", .mode = simt::Mode::Timed}).launch(20, 24000);
