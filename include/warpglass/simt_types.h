@@ -45,7 +45,7 @@ struct DeviceOptions {
   std::map<std::string, std::string> set;  ///< Figures to change, such as {"sm_count", "56"}.
   Mode mode = Mode::Sampled;
   Checks checks = Checks::Memory;
-  std::uint64_t max_instructions = 2'000'000'000;  ///< Warp instructions of one block before it counts as hung.
+  std::uint64_t max_instructions = 2'000'000'000;  ///< Warp instructions with no block finishing.
   int threads = 0;                                 ///< Host threads; 0 is all cores.
 };
 

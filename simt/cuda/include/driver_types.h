@@ -107,7 +107,7 @@ typedef enum cudaAccessProperty {
 } cudaAccessProperty;
 typedef enum cudaLaunchAttributeID {
   cudaLaunchAttributeIgnore, cudaLaunchAttributeAccessPolicyWindow, cudaLaunchAttributeCooperative,
-  cudaLaunchAttributePriority = 8
+  cudaLaunchAttributeProgrammaticStreamSerialization = 6, cudaLaunchAttributePriority = 8
 } cudaLaunchAttributeID;
 
 typedef struct cudaMemLocation { cudaMemLocationType type; int id; } cudaMemLocation;
@@ -152,7 +152,7 @@ typedef struct cudaAccessPolicyWindow {
 typedef union cudaLaunchAttributeValue {
   char pad[64];
   cudaAccessPolicyWindow accessPolicyWindow;
-  int cooperative, priority;
+  int cooperative, priority, programmaticStreamSerializationAllowed;
 } cudaLaunchAttributeValue;
 
 #define cudaStreamAttrID cudaLaunchAttributeID

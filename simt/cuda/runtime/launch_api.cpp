@@ -98,7 +98,10 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ke
     const cudaLaunchConfig_t& c = pointee(config);
     bool cooperative = false;
     for (const cudaLaunchAttribute& attribute : std::span(c.attrs, c.numAttrs)) {
-      if (attribute.id > cudaLaunchAttributeCooperative && attribute.id != cudaLaunchAttributePriority) {
+      // These only allow a kernel to start sooner, which none does here.
+      const bool is_hint = attribute.id == cudaLaunchAttributePriority ||
+                           attribute.id == cudaLaunchAttributeProgrammaticStreamSerialization;
+      if (attribute.id > cudaLaunchAttributeCooperative && !is_hint) {
         fail(ErrorKind::Unsupported, "launch attribute {} is not supported", static_cast<int>(attribute.id));
       }
       cooperative |= attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0;

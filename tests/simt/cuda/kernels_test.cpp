@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(tiles_of_every_kind) {
 }
 
 BOOST_AUTO_TEST_CASE(a_grid_syncs_only_in_a_cooperative_launch_that_fits) {
-  check_prints("groups_and_textures", "grid", "720 0 192 191");
+  check_prints("groups_and_textures", "grid", "720 0 0 192 191");
   const Finished finished = scenario("groups_and_textures", "grid_without_cooperation");
   BOOST_TEST(finished.status == 101);
   check_contains(finished.err, {"cudaLaunchCooperativeKernel"});

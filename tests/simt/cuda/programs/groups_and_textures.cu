@@ -55,6 +55,11 @@ void grid() {
   void* arguments[] = {&x.data};
   show(cudaLaunchCooperativeKernel(pass_around, 1000000, 64, arguments));
   show(cudaLaunchCooperativeKernel(pass_around, 4, 64, arguments));
+  cudaLaunchAttribute attributes[2] = {{cudaLaunchAttributeCooperative},
+                                       {cudaLaunchAttributeProgrammaticStreamSerialization}};
+  attributes[0].val.cooperative = 1;
+  const cudaLaunchConfig_t config{4, 64, 0, nullptr, attributes, 2};
+  show(cudaLaunchKernelExC(&config, (const void*)pass_around, arguments));
   printf("%d %d", x[0], x[255]);
 }
 
