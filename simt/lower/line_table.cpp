@@ -16,7 +16,7 @@ std::optional<std::uint32_t> LineTable::line_of(const ptx::Instruction& instruct
   for (const ptx::Location& place : instruction.locations) {
     const auto file = module_.files.find(place.file);
     if (place.line > 0 && file != module_.files.end() && !is_library_header(file->second)) {
-      return intern(file->second.substr(file->second.starts_with("./") ? 2 : 0), place.line);
+      return intern(file->second, place.line);
     }
   }
   return std::nullopt;
