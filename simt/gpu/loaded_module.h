@@ -47,6 +47,9 @@ class LoadedKernel {
   /// Lets launches ask for more dynamic shared memory than the device allows by default.
   std::uint32_t opted_in_shared_bytes = 0;
   std::optional<std::uint32_t> carveout_percent;  ///< As cudaFuncAttributePreferredSharedMemoryCarveout.
+  /// It stands in for a kernel of NVIDIA's libraries, and gets no advice: the user cannot change it, and the real one
+  /// differs.
+  bool is_stand_in = false;
 
   // What it was lowered from.
   const LoadedModule* module = nullptr;

@@ -140,7 +140,7 @@ class WhatIfWatcher : public LaunchWatcher {
     Evidence& evidence = evidence_of(run_);
     const std::string& name = launch.record.kernel;
     kernel_ = nullptr;
-    if (evidence.stand_ins.contains(name) || name.starts_with("thrust::")) return;
+    if (launch.kernel.is_stand_in) return;
     const auto [entry, is_new] = evidence.kernels.try_emplace(name);
     kernel_ = &entry->second;
     if (is_new) kernel_->code = facts_of(launch.executable.program);
@@ -194,8 +194,6 @@ class WhatIfWatcher : public LaunchWatcher {
 };
 
 }  // namespace
-
-void mark_as_stand_in(Run& run, const std::string& kernel) { evidence_of(run).stand_ins.insert(kernel); }
 
 std::shared_ptr<LaunchWatcher> what_if_watcher(Run& run) { return std::make_shared<WhatIfWatcher>(run); }
 

@@ -11,10 +11,6 @@ namespace warpglass::simt {
 /// Keeps `run.evidence`. Every device has one.
 std::shared_ptr<LaunchWatcher> what_if_watcher(Run& run);
 
-/// Says that a kernel stands in for one of NVIDIA's libraries. It gets no advice: the user cannot change it, and the
-/// real one differs.
-void mark_as_stand_in(Run& run, const std::string& kernel);
-
 CodeFacts facts_of(const Program& program);
 
 /// The same ops, those on the given lines at the cost of their float32 forms. Conversions go, where they can.

@@ -1,11 +1,21 @@
 #include "simt/lower/line_table.h"
 
+#include <algorithm>
+#include <array>
+
 namespace warpglass::simt::lower {
 
 bool is_library_header(std::string_view path) {
   const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
-  if (has("-packages/numba/") || has("-packages/numba_cuda/") || has("-packages/triton/")) return true;
-  return has("/include/") && (path.starts_with("/usr/") || has("/targets/") || has("/cuda/include/"));
+  const auto lies_in = [&](std::string_view folder) { return path.starts_with(folder); };
+  // Only where libraries are installed: a user's own project may well be /usr/src/app/cuda/include.
+  constexpr std::array kPackages{"-packages/numba/", "-packages/numba_cuda/", "-packages/triton/"};
+  constexpr std::array kToolkits{"/warpglass/cuda/include/", "simt/cuda/include/", "-linux/include/",
+                                 "-packages/nvidia/"};
+  constexpr std::array kSystem{"/usr/include/",  "/usr/lib",        "/usr/bin/", "/usr/local/include/",
+                               "/usr/local/lib", "/usr/local/cuda", "/opt/cuda/"};
+  if (std::ranges::any_of(kPackages, has)) return true;
+  return has("/include/") && (std::ranges::any_of(kToolkits, has) || std::ranges::any_of(kSystem, lies_in));
 }
 
 std::optional<std::uint32_t> LineTable::line_of(const ptx::Instruction& instruction) {

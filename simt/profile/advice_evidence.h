@@ -68,7 +68,6 @@ struct KernelEvidence {
 
 struct Evidence {
   std::map<std::string, KernelEvidence> kernels;
-  std::set<std::string> stand_ins;
   std::uint64_t rerun_effort = 0;
 };
 

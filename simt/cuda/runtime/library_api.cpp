@@ -2,7 +2,6 @@
 
 #include "simt/cuda/runtime/launches.h"
 #include "simt/cuda/runtime/runtime.h"
-#include "simt/gpu/what_if.h"
 
 namespace warpglass::simt::cuda {
 
@@ -16,8 +15,7 @@ void __cudaLibraryFailure(const char* function, const void* site, const char* st
 }
 
 void __cudaLibraryKernel(const void* stub) {
-  api([&](Runtime& runtime) { mark_as_stand_in(runtime.gpu.run(), kernel_of(runtime, stub).name()); },
-      AfterFault::Works);
+  api([&](Runtime& runtime) { kernel_of(runtime, stub).is_stand_in = true; }, AfterFault::Works);
 }
 
 void __cudaLibraryRefusal(const char* what) {

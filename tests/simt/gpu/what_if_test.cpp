@@ -19,9 +19,15 @@ BOOST_AUTO_TEST_CASE(reruns_leave_values_counters_caches_and_cycles_as_they_were
     // An L2 of half the data, so that what a launch finds there depends on all that came before.
     const testing::TestGpu device(Mode::Timed, {{"l2_kib", "32"}, {"l2_atomic_cycles", "1"}});
     Run& run = device.gpu().run();
-    if (!with_reruns) mark_as_stand_in(run, "k");
+    LoadedKernel& kernel = device.gpu().load(testing::ptx_kernel(kStridedUpdate), "k.ptx").kernel("k");
+    kernel.is_stand_in = !with_reruns;
+    const std::array arguments{device.out.address(), device.in.address()};
     std::vector<Metrics> launches(3);
-    for (Metrics& metrics : launches) metrics = device.run(kStridedUpdate, testing::blocks_of(16, 128));
+    for (Metrics& metrics : launches) {
+      const LaunchRecord record =
+          device.gpu().launch(kernel, testing::blocks_of(16, 128), std::as_bytes(std::span(arguments)));
+      metrics = metrics_of(record, device.gpu().spec());
+    }
     const std::vector<Advice> advice = advise(run);
     BOOST_TEST(std::ranges::any_of(advice, [](const Advice& item) { return item.ceiling.has_value(); }) == with_reruns);
     return std::tuple(launches, device.out.to_vector<std::uint32_t>(), device.in.to_vector<std::uint32_t>(),

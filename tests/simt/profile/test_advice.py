@@ -203,3 +203,30 @@ def test_a_rerun_leaves_no_trace_and_threads_change_nothing(scenario):
     assert run == scenario("strided", "sampled", "--threads", 2)
     exact = scenario("strided", "functional")["kernels"][0]["metrics"]
     assert exact.items() <= run["kernels"][0]["metrics"].items()
+
+
+def test_advice_goes_by_whose_code_it_is_and_not_by_names_or_folders(simulate, tmp_path):
+    header = tmp_path / "cuda/include/mine.cuh"
+    header.parent.mkdir(parents=True)
+    header.write_text(
+        "namespace thrust {\n__global__ void spread(float* x) { x[8 * threadIdx.x + 2048 * blockIdx.x] = 1; }\n}"
+    )
+    (tmp_path / "main.cu").write_text(
+        """#include <thrust/for_each.h>
+        #include <thrust/iterator/counting_iterator.h>
+        #include <thrust/execution_policy.h>
+        #include "cuda/include/mine.cuh"
+        int main() {
+          float* x;
+          cudaMalloc(&x, 4 * 2048 * 128);
+          thrust::spread<<<128, 256>>>(x);
+          thrust::for_each_n(thrust::device, thrust::counting_iterator<int>(0), 128 * 256,
+                             [=] __device__(int i) { x[8 * i] = 1; });
+          cudaFree(x);
+        }"""
+    )
+    run = simulate(tmp_path / "main.cu", ["--mode", "functional"])
+    assert len(run["kernels"]) == 2
+    assert [(each["kernel"], each["kind"], each["file"], each["line"]) for each in advice_in(run)] == [
+        ("thrust::spread", "uncoalesced-access", str(header), 2)
+    ]

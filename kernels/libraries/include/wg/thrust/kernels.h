@@ -1,6 +1,9 @@
 // The three kernels under all of Thrust. They know nothing of iterators: `load(i)` gives element i.
 #pragma once
 
+/// Tells the runtime that a kernel is not the program's own, so that it gets no advice.
+extern "C" void __cudaLibraryKernel(const void* stub);
+
 namespace thrust::detail {
 
 constexpr int kBlock = 256;
@@ -85,6 +88,7 @@ template <class... Parameters>
 void launch(void (*kernel)(Parameters...), ptrdiff_t blocks, cudaStream_t stream,
             std::common_type_t<Parameters>... arguments) {
   void* pointers[] = {&arguments...};
+  __cudaLibraryKernel(reinterpret_cast<const void*>(kernel));
   check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(blocks), dim3(kBlock), pointers, 0, stream));
 }
 
