@@ -214,6 +214,11 @@ Product Compiler::link(const Words& objects) {
   const auto make = [&] {
     const std::string output = folder_.new_file(".out");
     const Process::Result result = Process(command + Words{"-o", output}).finish();
+    if (!result.succeeded && Process(command + Words{"-Wl,--defsym=main=0", "-o", output}).finish().succeeded) {
+      fail(ErrorKind::Compile,
+           "the program has no main function\nAdd one, or name a kernel with its --grid and --block: "
+           "'warpglass launch' runs that alone, and 'warpglass debug' steps through it.");
+    }
     if (!result.succeeded) fail_to_build("the program did not link", result.output);
     return Product{.file = output, .inputs = objects, .warnings = result.output};
   };

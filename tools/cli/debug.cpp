@@ -56,6 +56,21 @@ Words take_debugger_options(const CommandLine& line, debug::Request& request) {
   return others + Words(word, words.end());
 }
 
+[[noreturn]] void refuse_timing(std::string_view option) {
+  fail(ErrorKind::Input, "{} would show unoptimised code that is not timed; use it with 'run' or 'launch'", option);
+}
+
+/// Whether they are among the words, or come from the environment.
+void refuse_timed_outputs(const Words& words, const simt::SimulationOptions& options) {
+  for (const simt::SimulationOption& option : simt::simulation_options()) {
+    if ((option.output == nullptr && option.name != "trace-warps") || option.name == "json") continue;
+    const std::string spelling = fmt::format("--{}", option.name);
+    const auto names_it = [&](const std::string& word) { return word.substr(0, word.find('=')) == spelling; };
+    if (std::any_of(words.begin(), std::ranges::find(words, "--"), names_it) || !option.write(options).empty())
+      refuse_timing(spelling);
+  }
+}
+
 /// Runs another command of this program, and returns its exit status as a shell would give it.
 int run_own_command(const Words& words) {
   const pid_t child = ::fork();
@@ -100,7 +115,8 @@ int debug_command(CommandLine& given) {
   // The rest goes to `run` or `launch` as it is. It is read here too, to find the files and how to compile them.
   CommandLine line("debug", std::ranges::find(kCommands, "debug", &Command::name)->summary, words);
   simt::cuda::CompileOptions compile;
-  simt::SimulationOptions options{.device = {.checks = simt::Checks::All}};
+  simt::SimulationOptions options = simt::options_from_environment({.device = {.checks = simt::Checks::All}});
+  refuse_timed_outputs(words, options);
   Words arguments;
   line.usage("FILE.cu...|PROGRAM [OPTIONS] [-- ARGUMENTS]");
   line.usage("FILE.cu|FILE.ptx KERNEL --grid G --block B [OPTIONS] ARGUMENTS...");
@@ -112,17 +128,19 @@ int debug_command(CommandLine& given) {
   add_compile_options(line, compile);
   line.option(",l", "NAME", "link a library", pass_on);
   line.option(",L", "FOLDER", "look for libraries there too", pass_on);
-  add_simulation_options(line, options);
+  line.section("Simulation");
+  for (const char* name : {"device", "set", "check", "max-instructions", "threads"})
+    add_simulation_option(line, options, name);
+  const auto require_functional = [](auto what, const auto& text) {
+    if (simt::parse_mode(what, text) != simt::Mode::Functional) refuse_timing("--mode " + text);
+  };
+  line.option("mode", "functional", "the debugger's one mode, which simulates no time", require_functional);
+  add_output_option(line, "json", options.json, "write the run as JSON");
   line.after_dashes(arguments);
   const Words operands = line.parse(1, CommandLine::kAny);
   const bool launches = line.given("grid") || line.given("block") || to_lower(operands[0]).ends_with(".ptx");
   if (launches && !(line.given("grid") && line.given("block") && operands.size() > 1)) {
     line.usage_error("a kernel's name, --grid and --block are needed");
-  }
-  for (const simt::SimulationOption& option : simt::simulation_options()) {
-    if (option.output == nullptr || option.name == "json" || (options.*option.output).empty()) continue;
-    fail(ErrorKind::Input, "--{} would show unoptimised code that is not timed; use it with 'run' or 'launch'",
-         option.name);
   }
   simt::load_device(options.device.device, options.device.set);
 

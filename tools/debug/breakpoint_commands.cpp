@@ -94,7 +94,8 @@ template <bool kTemporary>
 void set_breakpoint(Session& session, std::string_view arguments) {
   std::string_view rest = arguments;
   Breakpoint breakpoint;
-  if (const std::string_view word = take_word(rest); word == "finding" || word == "findings") {
+  const std::string_view word = take_word(rest);
+  if ((word == "finding" || word == "findings") && !source_of(session, {.function = std::string(word)})) {
     breakpoint = on_finding(rest);
   } else {
     breakpoint = take_restrictions(arguments);

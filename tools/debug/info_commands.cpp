@@ -164,9 +164,11 @@ void show_kernel(Session& session, std::string_view /*arguments*/) {
 }
 
 void show_allocations(Session& session, std::string_view /*arguments*/) {
+  // Clang gives these a byte each when it does not optimise. No variable of the user's can share their names.
+  constexpr auto kBuiltIn = std::to_array<std::string_view>({"threadIdx", "blockIdx", "blockDim", "gridDim"});
   for (const auto& [address, allocation] : session.launch().machine.grid().environment.memory.allocations()) {
     const bool is_built_in = allocation.kind == simt::MemoryKind::Variable && allocation.bytes == 1 &&
-                             (allocation.name.ends_with("Idx") || allocation.name.ends_with("Dim"));
+                             std::ranges::count(kBuiltIn, allocation.name) != 0;
     if (!is_built_in) say("{:#x} {:>12} bytes  {}", address, allocation.bytes, allocation.name);
   }
 }

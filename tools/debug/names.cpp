@@ -95,9 +95,9 @@ const DataType& ptx_type(const simt::ptx::Variable& variable, std::uint64_t byte
 }
 
 /// DWARF leaves out `extern __shared__` arrays, and optimised PTX has none, so the declaration has to tell.
-const DataType* declared_type(const Thread& thread, const std::string& file, std::string_view name,
+const DataType* declared_type(const Thread& thread, const simt::SourceLine& where, std::string_view name,
                               std::uint64_t bytes) {
-  const DataType* element = thread.find_type(thread.sources.shared_element_type(file, name));
+  const DataType* element = thread.find_type(thread.sources.shared_element_type(where, name));
   return element != nullptr && element->bytes != 0 ? &array_of(*element, bytes / element->bytes) : nullptr;
 }
 
@@ -109,7 +109,7 @@ std::optional<Value> undescribed_value(const Thread& thread, const StackFrame& f
   if (variable == nullptr) return std::nullopt;
   const bool is_shared = variable->space == simt::Space::Shared;
   const std::uint64_t bytes = is_shared && variable->is_extern ? thread.warp.grid.config.shared_bytes : variable->bytes;
-  const DataType* type = is_shared ? declared_type(thread, frame.code->where.file, name, bytes) : nullptr;
+  const DataType* type = is_shared ? declared_type(thread, frame.code->where, name, bytes) : nullptr;
   return ptx_value(thread, frame, *variable, type != nullptr ? *type : ptx_type(*variable, bytes));
 }
 
@@ -149,9 +149,9 @@ Value named_register(const Thread& thread, const StackFrame& frame, std::string_
 }  // namespace
 
 Value Thread::lookup(std::string_view name) const {
-  if (auto found = built_in_value(*this, name)) return *found;
   const StackFrame selected = selected_frame();
-  if (auto found = local_value(*this, selected, name)) return *found;
+  if (auto found = local_value(*this, selected, name)) return *found;  // It may be called warpSize or gridDim.
+  if (auto found = built_in_value(*this, name)) return *found;
   const std::vector<Variable>& globals = code.unit->description.global.variables;
   auto global = std::ranges::find(globals, name, &Variable::name);
   if (global == globals.end()) {
@@ -204,7 +204,7 @@ Value Thread::shared_variable(std::size_t index) const {
       continue;  // It is not in this frame's scope.
     }
   }
-  const DataType* type = declared_type(*this, selected_frame().code->where.file, shared.name, shared.bytes);
+  const DataType* type = declared_type(*this, selected_frame().code->where, shared.name, shared.bytes);
   const DataType& word = builtin_type(shared.bytes % simt::kWordBytes == 0 ? "int" : "char");
   return {.type = type != nullptr ? type : &array_of(word, shared.bytes / word.bytes), .address = address};
 }

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "warpglass/simt_types.h"
+
 namespace warpglass::debug {
 
 /// Source files, read when they are first needed.
@@ -17,8 +19,9 @@ class Sources {
   void add(const std::string& file, std::vector<std::string> lines) { files_[file] = std::move(lines); }
   /// Empty if the file cannot be read.
   const std::vector<std::string>& lines(const std::string& file);
-  /// "float", if the file declares `__shared__ float name[...]`; otherwise empty.
-  std::string shared_element_type(const std::string& file, std::string_view name);
+  /// "float", if `__shared__ float name[...]` is the last such declaration up to that line, or else the first after it.
+  /// Empty if the file has none.
+  std::string shared_element_type(const simt::SourceLine& where, std::string_view name);
 
  private:
   std::filesystem::path folder_;

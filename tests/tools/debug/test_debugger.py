@@ -272,3 +272,40 @@ def test_a_terminal_has_editing_history_and_ctrl_c(build):
             assert process.wait(120) == 0
         finally:
             process.kill()
+
+
+def test_names_mean_what_the_program_declares(warpglass, tmp_path):
+    (tmp_path / "names.cu").write_text(
+        """__device__ char nextIdx;
+        namespace a { __global__ void other(int* out) { extern __shared__ int words[]; *out = words[0]; } }
+        __global__ void finding(int warpSize) {
+          // extern __shared__ double words[];
+          extern __shared__ __align__(8) float
+              first[], words[];
+          words[0] = 1.5f;
+          nextIdx = warpSize + threadIdx.x;
+        }"""
+    )
+    commands = ["break finding", "break 8", "run", "continue", "p warpSize", "p words[0]", "info memory"]
+    launch = ["names.cu", "finding", "--grid=1", "--block=1", "--shared=8", 7]
+    said = warpglass("debug", *launch, "--batch", *(f"-ex={command}" for command in commands), cwd=tmp_path).stdout
+    assert "Breakpoint 1 at finding" in said
+    assert "warpSize = 7" in said and "words[0] = 1.5" in said
+    assert "bytes  nextIdx" in said and "bytes  threadIdx" not in said
+
+
+@pytest.mark.parametrize(
+    "option", ["--report=r.html", "--trace=t", "--trace-warps=all", "--warp-log=w", "--mode=timed"]
+)
+def test_options_that_need_time_are_refused_and_not_offered(warpglass, option):
+    said = warpglass("debug", "kernels.cu", option, cwd=HERE, status=2).stderr
+    assert option.split("=")[0] in said and "use it with 'run' or 'launch'" in said
+    assert option.replace("--mode=", "").split("=")[0] not in warpglass("debug", "--help").stdout
+
+
+@pytest.mark.parametrize("command", [["run"], ["debug", "--batch", "-ex", "run"]])
+def test_a_file_without_main_is_told_how_to_launch_its_kernel(warpglass, tmp_path, command):
+    (tmp_path / "alone.cu").write_text("__global__ void alone() {}")
+    said = warpglass(*command, "alone.cu", cwd=tmp_path, status=100).stderr
+    assert "no main function" in said and "--grid and --block" in said
+    assert "_start" not in said
