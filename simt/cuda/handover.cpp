@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <fstream>
 #include <set>
@@ -11,6 +12,7 @@
 #include "simt/core/error.h"
 #include "simt/core/files.h"
 #include "simt/cuda/toolkit.h"
+#include "simt/cuda/verdict.h"
 #include "simt/profile/outputs.h"
 #include "simt/profile/run_bytes.h"
 #include "simt/profile/summary.h"
@@ -85,6 +87,27 @@ bool hand_over(const Run& run, const SimulationOptions& options, bool is_final) 
   return false;
 }
 
+bool is_gathered() { return !handover_folder().empty(); }
+
+void hand_over_part(const Run& run, const DeviceOptions& device) {
+  static std::atomic<std::uint64_t> parts = 0;
+  const fs::path folder = handover_folder();
+  if (folder.empty()) return;
+  report_verdict(run.has_errors() ? exit_status(ErrorKind::Fault) : 0);
+  if (run.totals().launches + run.totals().copies + run.findings().size() == 0) return;
+  // A fork inherits the name and the count.
+  const std::string name = fmt::format("{}-{}-{:09}", own_name(), ::getpid(), parts++);
+  SimulationOptions options = options_from_environment();
+  options.device.device = device.device;
+  options.device.set = device.set;
+  options.device.mode = device.mode;
+  if (settings_of(options) == read_file(folder / "settings")) {
+    write_file(folder / (name + ".part"), run_to_bytes(run));
+  } else {
+    write_file(folder / (name + ".apart"), summary_text(run, told_painter()));
+  }
+}
+
 Gathering::Gathering(SimulationOptions options)
     : options_(std::move(options)),
       whole_(load_device(options_.device.device, options_.device.set), options_.device.mode) {
@@ -101,13 +124,13 @@ void Gathering::report() {
     if (file.extension() == ".apart") print_told(read_file(file));
     if (file.extension() == ".owed")
       fmt::print(stderr, "warpglass: note: a process was killed or is still running, so some of its work is missing\n");
-    if (file.extension() == ".run") runs.push_back(file);
+    if (file.extension() == ".run" || file.extension() == ".part") runs.push_back(file);
   }
   const fs::path only_summary = runs.size() == 1 ? fs::path(runs.front()).replace_extension(".summary") : "";
   if (fs::exists(only_summary)) return print_told(read_file(only_summary));
   for (const fs::path& file : runs) append_run_bytes(whole_, read_file(file));
-  if (runs.size() > 1)
-    fmt::print(stderr, "warpglass: {} processes used the device, here one after another\n", runs.size());
+  if (const auto processes = std::ranges::count(runs, ".run", &fs::path::extension); processes > 1)
+    fmt::print(stderr, "warpglass: {} processes used the device, here one after another\n", processes);
   print_summary(whole_);
   write_outputs(whole_, options_);
 }

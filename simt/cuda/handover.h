@@ -23,6 +23,12 @@ void promise_hand_over();
 /// After the final one, the process writes the outputs itself.
 bool hand_over(const Run& run, const SimulationOptions& options, bool is_final);
 
+/// Whether a `warpglass run` is there to take what this process simulates.
+bool is_gathered();
+
+/// For devices other than the runtime's, of which a process may have many. Each call adds to what it left before.
+void hand_over_part(const Run& run, const DeviceOptions& device);
+
 /// Whether the device was only asked about.
 bool is_blank(const Run& run);
 

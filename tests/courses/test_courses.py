@@ -21,7 +21,11 @@ def test_numba_and_a_library_land_in_one_report_under_pytest(course):
 
 
 def test_a_pycuda_string_keeps_the_lines_of_its_python_file(course):
-    result = course.python("like_pycuda.py", status=101)
+    # Whatever the student's folder is called.
+    script = course.folder / "homework/pycuda/like_pycuda.py"
+    script.parent.mkdir(parents=True)
+    script.write_text((course.folder / script.name).read_text())
+    result = course.python(script, status=101, PYTHONPATH=str(course.folder))
     assert course.race_places(result.bugs) == {course.place("like_pycuda.py", word) for word in ("stage", "take")}
 
 
@@ -90,3 +94,11 @@ def test_tritons_add_softmax_and_matmul_match_numpy_through_compile(course):
     assert errors["softmax"] < 1e-7
     assert errors["matmul"] < 1e-4
     assert "KernelWarning" not in result.stderr
+
+
+def test_the_packages_own_devices_report_too(course):
+    result = course.python("own_devices.py", status=101)
+    assert result.stdout == "caught\n"
+    assert result.launches == {"fill": 3}  # Another device cannot be added to them, and has a summary of its own.
+    assert result.stderr.count("error: out-of-bounds") == 1
+    assert "no CUDA call" not in result.stderr and "processes" not in result.stderr

@@ -21,9 +21,9 @@ class Tensor:
 
 @triton.autotune([triton.Config({"BLOCK": 32}, num_warps=1), triton.Config({"BLOCK": 1024})], key=[])
 @triton.jit
-def scale(source, target, factor, n, BLOCK: tl.constexpr):
+def scale(source, target, factor, more: tl.bfloat16, n, BLOCK: tl.constexpr):
     at = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    tl.store(target + at, factor * tl.load(source + at, at < n), at < n)  # scale
+    tl.store(target + at, tl.load(source + at, at < n) * factor * more, at < n)  # scale
 
 
 @triton.jit
@@ -33,7 +33,7 @@ def overrun(target):
 
 n = 200_000
 both = np.arange(2 * n, dtype=np.float32)
-scale[lambda meta: (triton.cdiv(n, meta["BLOCK"]),)](Tensor(both[:n]), Tensor(both[n:]), 0.5, n)
+scale[lambda meta: (triton.cdiv(n, meta["BLOCK"]),)](Tensor(both[:n]), Tensor(both[n:]), 0.25, 2.0, n)
 assert (both[n:] == np.arange(n) / 2).all()
 print(scale.best_config.kwargs["BLOCK"], flush=True)
 overrun[(1,)](Tensor(np.zeros(100, np.float32)))

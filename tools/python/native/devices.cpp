@@ -1,6 +1,7 @@
 // Devices and their runs. Python holds a device by its `simt` backend.
 #include "simt/core/error.h"
 #include "simt/core/options.h"
+#include "simt/cuda/handover.h"
 #include "simt/devices/device_file.h"
 #include "simt/devices/keys.h"
 #include "simt/gpu/detail_recorder.h"
@@ -32,11 +33,14 @@ Backend open_device(const Texts& given, const Texts& figures, const Texts& kerne
   return simt_backend(device, kernels);
 }
 
-/// Returns what the device has done so far. Its caches stay as they are.
+/// Returns what the device has done so far, and gives it to `warpglass run` if that is there. Its caches stay as they
+/// are.
 simt::Run restart_run(const Backend& backend) {
   simt::Gpu& gpu = gpu_of(backend);
   gpu.timeline() = {};
-  return gpu.restart_run();
+  simt::Run finished = gpu.restart_run();
+  simt::cuda::hand_over_part(finished, gpu.options());
+  return finished;
 }
 
 std::vector<std::string_view> device_key_names() {
@@ -61,6 +65,7 @@ void bind_devices(nb::module_& module) {
           "summary", [](const simt::Run& run) { return simt::summary_text(run); }, kWork)
       .def("trace", simt::trace_text, kWork);
   module.def("open_device", open_device, kWork);
+  module.def("is_gathered", simt::cuda::is_gathered);
   module.def("device_names", simt::built_in_device_names);
   module.def("device_keys", device_key_names);
   module.def("empty_run", [](const Backend& on) { return simt::Run(gpu_of(on).spec(), gpu_of(on).options().mode); });

@@ -15,6 +15,7 @@ from . import _core
 from ._arrays import ShapeLike, integers, native_dtype
 from ._data import TensorData
 from ._errors import InputError
+from ._reporting import reporting
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -131,7 +132,7 @@ _making_default = threading.Lock()
 
 @functools.cache
 def _default_simt() -> Backend:
-    return backend_of(_core.open_device({}, {}, {}, True))
+    return reporting(backend_of(_core.open_device({}, {}, {}, True)))
 
 
 def get_backend(backend: str | Backend | Device | None = None) -> Backend:

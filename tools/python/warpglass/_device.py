@@ -13,6 +13,7 @@ import numpy as np
 from . import _core
 from ._backend import Backend, backend_of, get_backend
 from ._errors import InputError
+from ._reporting import reporting
 from ._run import Run
 
 
@@ -46,7 +47,7 @@ class Device:
         options |= {key: _figure_text(value) for key, value in limits.items() if value is not None}
         figures = {key: _figure_text(value) for key, value in dict(set or {}).items()}
         variants = {op: str(variant) for op, variant in dict(kernels or {}).items()}
-        self.backend = backend_of(_core.open_device(options, figures, variants, False))
+        self.backend = reporting(backend_of(_core.open_device(options, figures, variants, False)))
 
     @staticmethod
     def _of(backend: Backend) -> Device:

@@ -58,6 +58,8 @@ def finish_before_exit() -> None:
         try:
             import ctypes
 
+            if package := sys.modules.get("warpglass._reporting"):
+                package.report_all()
             ctypes.CDLL(RUNTIME, os.RTLD_NOLOAD)["__cudaFinishRun"]()
         finally:  # Also when the runtime was never loaded.
             real_exit(status)

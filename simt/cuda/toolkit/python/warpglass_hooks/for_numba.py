@@ -16,7 +16,7 @@ JIT_INPUTS = {"cubin": 0, "ptx": 1, "fatbin": 2, "object": 3, "library": 4, "lto
 
 
 def is_numba_cuda(module: Any) -> bool:
-    return "numba_cuda" in Path(module.__file__).parts
+    return Path(module.__file__).match("numba_cuda/numba/cuda/cudadrv/*")
 
 
 def in_wheels(pattern: str) -> str | None:

@@ -6,6 +6,7 @@ import functools
 import hashlib
 import json
 import os
+import sys
 import traceback
 from collections import Counter
 from collections.abc import Iterator
@@ -15,10 +16,11 @@ from typing import Any
 
 def files_of_callers() -> Iterator[tuple[Path, int]]:
     """The Python files on the stack, innermost first, each with its current line, and the CUDA files beside them."""
-    for frame in reversed(traceback.extract_stack()):
-        file = Path(frame.filename)
-        if file.parent.name not in ("pycuda", "pytools", "warpglass_hooks") and file.is_file():
-            yield file, frame.lineno or 0
+    for frame, line in traceback.walk_stack(sys._getframe()):
+        file = Path(frame.f_code.co_filename)
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package not in ("pycuda", "pytools", __package__) and file.is_file():
+            yield file, line or 0
             yield from ((beside, 0) for beside in sorted(file.parent.glob("*.cu")))
 
 

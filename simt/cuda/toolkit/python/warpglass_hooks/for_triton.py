@@ -115,6 +115,8 @@ def packed(kind: Any, value: Any, buffers: Buffers) -> Iterator[bytes]:
         yield struct.pack("Q", buffers.address_of(value))
     elif kind in SCALARS:
         yield struct.pack(SCALARS[kind], value)
+    elif kind == "bf16":
+        yield struct.pack("f", value)[2:]  # Triton's own launcher truncates too.
     elif kind[0] in "iu":
         yield struct.pack("Q", int(value) % 2**64)  # A narrower parameter takes the low bytes.
     elif kind != "constexpr":
