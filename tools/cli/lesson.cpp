@@ -5,6 +5,7 @@
 
 #include "simt/core/error.h"
 #include "simt/core/files.h"
+#include "simt/cuda/process.h"
 #include "simt/profile/format.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/interrupt.h"
@@ -129,12 +130,16 @@ int check_action(CommandLine& line) {
   for (const simt::SimulationOption& option : simt::simulation_options()) {
     if (option.output != nullptr) {
       add_output_option(line, option.name, options.*option.output, option.help);
+    } else if (option.name == "check") {
+      line.option("check", "all", "a lesson always runs every check", [&](auto what, const auto& text) {
+        if (simt::parse_checks(what, text) != simt::Checks::All)
+          line.usage_error("a lesson always runs with --check all");
+      });
     } else {
       add_simulation_option(line, options, option.name);
     }
   }
   const std::vector<std::string> operands = line.parse(2, 2);
-  if (options.device.checks != simt::Checks::All) line.usage_error("a lesson always runs with --check all");
   Lesson lesson = course::read_lesson(course::find_lesson(operands[0]));
   const std::filesystem::path file = operands[1];
   course::Submission submission = course::read_submission(file, file, absolute(file).parent_path(), lesson.solution());
@@ -143,7 +148,7 @@ int check_action(CommandLine& line) {
 
   const InterruptGuard guard;
   const course::Verdict verdict =
-      course::judge_apart(lesson, {.read = [&](std::size_t) { return submission; },
+      course::judge_apart(lesson, {.read = [&](std::size_t, const auto&) { return submission; },
                                    .cores = static_cast<unsigned>(options.device.threads),
                                    .outputs = options,
                                    .keep_going = [&](std::size_t) { return !guard.interrupted(); }})[0];
@@ -169,46 +174,47 @@ int grade_action(CommandLine& line) {
   simt::SimulationOptions options{.device = Lesson().device};
   unsigned cores = 0;
   std::string output_name = "grades";
-  line.usage("NAME FOLDER [OPTIONS]");
+  line.usage("NAME FOLDER|ARCHIVE [OPTIONS]");
   line.epilogue(
-      "Each .cu file and each folder in FOLDER is one submission. The output folder gets grades.csv, and\n"
-      "submissions/NAME/results.json for Gradescope.");
+      "Each file, folder and archive in FOLDER or ARCHIVE is one submission. The output folder gets grades.csv,\n"
+      "with a row for each, and submissions/NAME/results.json for Gradescope.");
   line.option("output,o", "FOLDER", output_name, "where the grades go");
   line.option("threads", "N", cores, "submissions at a time; 0 is one for each core", 0, 4096);
   for (const char* name : {"device", "set", "max-instructions"}) add_simulation_option(line, options, name);
   const std::vector<std::string> operands = line.parse(2, 2);
   Lesson lesson = course::read_lesson(course::find_lesson(operands[0]));
   const std::filesystem::path output = output_name;
-  const course::Roster roster = course::read_roster(operands[1], output);
-  for (const std::string& name : roster.skipped)
-    fmt::print(stderr, "note: {} is not a .cu file, and is left out\n", simt::printable(name));
+  const std::filesystem::path table = output / course::kGradesTable;
+  const std::filesystem::path results = output / course::kResultsFolder;
+  const InterruptGuard guard;  // So that what is unpacked is removed.
+  const simt::cuda::TemporaryFolder scratch;
+  const course::Roster roster = course::read_roster(operands[1], output, scratch.path());
   choose_device(lesson, line, options.device);
   course::learn_from_solution(lesson);
-  make_folder(output / "submissions");
-  check_writable(output / "grades.csv");
+  make_folder(results);
+  check_writable(table);
 
-  const InterruptGuard guard;
   ProgressBar bar("grading", roster.entries.size());
-  const std::vector<course::Verdict> verdicts =
-      course::judge_apart(lesson, {.submissions = roster.entries.size(),
-                                   .read = [&](std::size_t index) { return read_entry(roster.entries[index], lesson); },
-                                   .cores = cores,
-                                   .keep_going =
-                                       [&](std::size_t done) {
-                                         bar.update(done);
-                                         return !guard.interrupted();
-                                       }});
+  const std::vector<course::Verdict> verdicts = course::judge_apart(
+      lesson, {.submissions = roster.entries.size(),
+               .read = [&](std::size_t index,
+                           const auto& unpacked) { return read_entry(roster.entries[index], lesson, unpacked); },
+               .cores = cores,
+               .keep_going =
+                   [&](std::size_t done) {
+                     bar.update(done);
+                     return !guard.interrupted();
+                   }});
   bar.clear();
-  write_file(output / "grades.csv", grades_csv(roster.names, verdicts));
+  write_file(table, grades_csv(roster.names, verdicts));
   std::map<std::string_view, std::size_t> statuses;
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
-    make_folder(output / "submissions" / roster.names[i]);
-    write_file(output / "submissions" / roster.names[i] / "results.json", gradescope_json(verdicts[i]));
+    make_folder(results / roster.names[i]);
+    write_file(results / roster.names[i] / course::kGradescopeFile, gradescope_json(verdicts[i]));
     ++statuses[verdicts[i].status()];
   }
   for (const auto& [status, count] : statuses) fmt::print("{:>5} {}\n", count, status);
-  fmt::print("Wrote {}, and a results.json for each in {}\n", (output / "grades.csv").string(),
-             (output / "submissions").string());
+  fmt::print("Wrote {}, and a results.json for each in {}\n", table.string(), results.string());
   return 0;
 }
 
@@ -235,7 +241,8 @@ int lesson_command(CommandLine& line) {
     names.push_back(action.name);
     help += fmt::format("  {:<7}{}\n", action.name, action.summary);
   }
-  for (const char* form : {"list", "start|show|hint NAME", "check NAME FILE.cu", "grade NAME FOLDER"}) line.usage(form);
+  for (const char* form : {"list", "start|show|hint NAME", "check NAME FILE.cu", "grade NAME FOLDER|ARCHIVE"})
+    line.usage(form);
   line.epilogue(help + "\nNAME is a lesson's name, or a teacher's folder. 'warpglass lesson ACTION --help' says more.");
   const std::string action = line.parse(1, CommandLine::kAny)[0];
   line.usage_error(fmt::format("unknown action '{}'{}", action, suggestion(action, names)));

@@ -1,5 +1,6 @@
 warpglass_part(workloads_course USES workloads_data)
-target_link_libraries(workloads_course PRIVATE Boost::headers nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+target_link_libraries(workloads_course PRIVATE
+  Boost::headers LibArchive::LibArchive nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 # The lessons and the capstone's starters lie next to the toolkit, in the build tree and when installed.
 foreach(folder IN ITEMS lessons capstone)

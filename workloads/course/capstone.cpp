@@ -37,7 +37,7 @@ std::vector<OwnCall> awkward_calls(std::string_view op) {
       {"matmul", "", {1, 130, 67}},
       {"matmul", "", {130, 1, 5}},
       {"matmul", "", {33, 12, 36}},
-      {"matmul", "", {3, 5, 300}},
+      {"matmul", "", {5, 9, 1000}},
   };
   std::vector<OwnCall> calls;
   std::ranges::copy_if(all, std::back_inserter(calls), [&](const OwnCall& call) { return call.op == op; });

@@ -150,17 +150,6 @@ simt::KernelProfile Execution::profile(std::string_view kernel) const {
   return sum;
 }
 
-double Execution::figure(const Budget& budget) const {
-  const simt::Metrics metrics = metrics_of(profile(budget.kernel), gpu->spec());
-  double sum = 0;
-  for (const std::string& name : budget.metrics) {
-    if (!metrics.contains(name))
-      fail(ErrorKind::Input, "this lesson measures {}, which functional mode does not give", name);
-    sum += metrics.at(name);
-  }
-  return sum;
-}
-
 Build::Build(std::string ptx, Submission source, const Limits& limits)
     : ptx_(std::move(ptx)),
       source_(std::move(source)),
@@ -177,19 +166,44 @@ Execution Build::replay(const Trial& trial, simt::DeviceOptions device, const Op
   return execute(trial, {.device = std::move(device)}, std::make_shared<Meter>(limits_, listener));
 }
 
+const SpreadWatcher& Build::spread(const Trial& trial, const Execution& execution, const std::string& kernel) {
+  std::shared_ptr<SpreadWatcher>& watcher = spreads_[kernel];
+  if (watcher) return *watcher;
+  watcher = std::make_shared<SpreadWatcher>(kernel);
+  simt::DeviceOptions device = execution.gpu->options();
+  device.checks = simt::Checks::Memory;
+  device.mode = simt::Mode::Functional;
+  execute(trial, {.device = std::move(device)}, watcher);
+  return *watcher;
+}
+
+double Build::figure(const Budget& budget, const Trial& trial, const Execution& execution) {
+  if (const SpreadMetric* metric = find_spread_metric(budget.metrics.front()))
+    return spread(trial, execution, budget.kernel).spread.*metric->figure;
+  const simt::Metrics metrics = metrics_of(execution.profile(budget.kernel), execution.gpu->spec());
+  double sum = 0;
+  for (const std::string& name : budget.metrics) {
+    if (!metrics.contains(name))
+      fail(ErrorKind::Input, "this lesson measures {}, which functional mode does not give", name);
+    sum += metrics.at(name);
+  }
+  return sum;
+}
+
 simt::Dim3 Build::size_of(const Extent& extent) {
   const auto* call = std::get_if<FunctionCall>(&extent);
   return call == nullptr ? std::get<simt::Dim3>(extent) : shapes_.call(call->function, call->arguments);
 }
 
-Execution Build::execute(const Trial& trial, const simt::SimulationOptions& options, std::shared_ptr<Meter> meter) {
+Execution Build::execute(const Trial& trial, const simt::SimulationOptions& options,
+                         std::shared_ptr<simt::LaunchWatcher> watcher) {
   Execution execution{.gpu = std::make_unique<simt::Gpu>(options.device)};
   simt::Gpu& gpu = *execution.gpu;
   const auto is_wanted = [&](const auto& option) {
     return option.output != nullptr && !(options.*option.output).empty();
   };
   if (std::ranges::any_of(simt::simulation_options(), is_wanted)) start_recording(gpu, options);
-  gpu.add_watcher(std::move(meter));
+  gpu.add_watcher(std::move(watcher));
   gpu.print = [&](std::string_view text) { execution.printed += text.substr(0, limits_.output_bytes); };
   for (const Array& array : trial.arrays) execution.addresses.push_back(upload_array(gpu, array));
   gpu.flush_caches();

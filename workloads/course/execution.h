@@ -10,6 +10,7 @@
 #include "tensor/device/shape_functions.h"
 #include "workloads/course/lesson.h"
 #include "workloads/course/submission.h"
+#include "workloads/course/work_spread.h"
 
 namespace warpglass::course {
 
@@ -29,7 +30,6 @@ struct Execution {
   [[nodiscard]] std::span<const std::byte> bytes(const Trial& trial, std::size_t array) const;
   /// Of one kernel, or of all launches together if `kernel` is empty.
   [[nodiscard]] simt::KernelProfile profile(std::string_view kernel) const;
-  [[nodiscard]] double figure(const Budget& budget) const;
 };
 
 /// Hears of each op just before it runs.
@@ -44,10 +44,15 @@ class Build {
   Execution run(const Trial& trial, const simt::SimulationOptions& options);
   /// The same again, with no checks, to see what went wrong.
   Execution replay(const Trial& trial, simt::DeviceOptions device, const OpListener& listener);
+  /// The same again, to see how `kernel`, or all if that is empty, spread the work.
+  const SpreadWatcher& spread(const Trial& trial, const Execution& execution, const std::string& kernel);
+  /// What a budget holds a finished run of the last trial to.
+  double figure(const Budget& budget, const Trial& trial, const Execution& execution);
 
  private:
   class Meter;
-  Execution execute(const Trial& trial, const simt::SimulationOptions& options, std::shared_ptr<Meter> meter);
+  Execution execute(const Trial& trial, const simt::SimulationOptions& options,
+                    std::shared_ptr<simt::LaunchWatcher> watcher);
   simt::Dim3 size_of(const Extent& extent);
 
   std::string ptx_;
@@ -55,6 +60,7 @@ class Build {
   Limits limits_;
   std::shared_ptr<Meter> meter_;
   ShapeFunctions shapes_;
+  std::map<std::string, std::shared_ptr<SpreadWatcher>> spreads_;  // By kernel.
 };
 
 }  // namespace warpglass::course

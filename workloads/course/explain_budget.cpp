@@ -31,6 +31,7 @@ class BudgetExplainer {
         device_(scene.execution.gpu->spec()) {}
 
   [[nodiscard]] std::string text() const {
+    if (mentions({"launch__shared_mem"})) return residency();
     if (mentions({"occupancy", "warps_active", "maximum_warps", "launch__"})) return residency() + waiting_lines();
     if (mentions({"time_duration", "cycles", "throughput", "stalled"})) return waiting_lines() + stalls();
     std::string picture;
@@ -154,6 +155,12 @@ class BudgetExplainer {
 
 }  // namespace
 
-std::string explain_budget(const Scene& scene, const Budget& budget) { return BudgetExplainer(scene, budget).text(); }
+std::string explain_budget(const Scene& scene, const Budget& budget) {
+  const SpreadMetric* metric = find_spread_metric(budget.metrics.front());
+  if (metric == nullptr) return BudgetExplainer(scene, budget).text();
+  const auto& lines = scene.build.spread(scene.trial, scene.execution, budget.kernel).lines_by_metric;
+  const auto line = lines.find(metric->name);
+  return paragraph(metric->meaning) + (line == lines.end() ? "" : scene.at(line->second, "it ends on this line."));
+}
 
 }  // namespace warpglass::course

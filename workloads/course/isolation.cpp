@@ -72,9 +72,9 @@ class Examination {
     fs::path folder;
   };
 
-  [[nodiscard]] Verdict examine(const Running& own) const try {
+  [[nodiscard]] Verdict examine(const Running& own, Submission& submission) const try {
     impose(lesson_.limits);
-    const Submission submission = sitting_.read(own.index);
+    submission = sitting_.read(own.index, own.folder);
     const Ptx ptx = compiler_.compile(submission, shape_appendix(lesson_.trials), own.folder);
     return judge(lesson_, submission, ptx, sitting_.outputs);
   } catch (const Error& error) {
@@ -90,7 +90,10 @@ class Examination {
   [[noreturn]] void be_child(const Running& own) const noexcept {
     std::signal(SIGINT, SIG_DFL);
     try {
-      const std::string bytes = to_bytes(examine(own));
+      Submission submission;
+      Verdict verdict = examine(own, submission);
+      verdict.note = submission.note;
+      const std::string bytes = to_bytes(verdict);
       const bool saved =
           static_cast<bool>(std::ofstream(own.folder / "verdict", std::ios::binary) << bytes << std::flush);
       std::fflush(nullptr);

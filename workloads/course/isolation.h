@@ -9,8 +9,9 @@ namespace warpglass::course {
 
 struct Sitting {
   std::size_t submissions = 1;
-  /// Runs in the submission's process. An Error that it throws becomes the verdict.
-  std::function<Submission(std::size_t index)> read;
+  /// Runs in the submission's process, and may write in the folder `scratch`. An Error that it throws becomes the
+  /// verdict.
+  std::function<Submission(std::size_t index, const std::filesystem::path& scratch)> read;
   unsigned cores = 0;  ///< 0 is all of them.
   simt::SimulationOptions outputs;
   /// Hears how many are done, and ends it all with ErrorKind::Interrupted by returning false.

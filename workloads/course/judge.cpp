@@ -30,7 +30,7 @@ std::string figure_text(double value) {
   return value >= 1000 ? simt::format_count(std::llround(value)) : fmt::format("{:.4g}", value);
 }
 
-/// Memory that nothing wrote holds zeros here and anything on a GPU, so reading it is a bug. Only the unoptimised
+/// Memory that nothing wrote may hold anything on a GPU, so reading it is a bug. Only the unoptimised
 /// build is let off, since it also loads values that it then drops.
 bool counts_as_bug(const simt::Finding& finding, bool is_debug) {
   return finding.severity == simt::Severity::Error || (finding.kind == "unwritten-read" && !is_debug);
@@ -91,7 +91,18 @@ class Judge {
              execution.finished() ? explain_results(scene, lesson_.tolerance) : paragraph(execution.refusal));
       }
     }
+    if (results().outcome != Missed) miss(results(), describe_luck(scene, is_debug));
     return execution.finished() && (results().outcome != Missed || bugs().outcome != Missed);
+  }
+
+  /// Values that match are not right if they rest on what memory happened to hold.
+  static std::string describe_luck(const Scene& scene, bool is_debug) {
+    for (const simt::Finding& finding : scene.execution.gpu->run().findings()) {
+      if (finding.kind != "unwritten-read" || !counts_as_bug(finding, is_debug)) continue;
+      return scene.at(finding.where,
+                      "the values match, but this reads something that was never set. A GPU may hold anything there.");
+    }
+    return "";
   }
 
   std::string describe_bugs(const Scene& scene, bool is_debug) {
@@ -111,7 +122,7 @@ class Judge {
   }
 
   static void hold_to(const Budget& budget, const Scene& scene, Criterion& criterion) {
-    const double figure = scene.execution.figure(budget);
+    const double figure = scene.build.figure(budget, scene.trial, scene.execution);
     const bool met = budget.is_floor ? figure >= budget.limit() : figure <= budget.limit();
     criterion.outcome = met ? Met : Missed;
     criterion.detail = paragraph(fmt::format("Yours is {}, the solution's is {}, and the budget is {} {}.",
@@ -120,7 +131,7 @@ class Judge {
     if (met) return;
     criterion.detail +=
         paragraph(fmt::format("Measured with {}, as {}", scene.trial.label, fmt::join(budget.metrics, " + ")));
-    criterion.detail += explain_budget(scene, budget);
+    criterion.detail += explain_budget(scene, budget) + paragraph(budget.advice);
   }
 
   const Lesson& lesson_;
@@ -168,7 +179,7 @@ void learn_from_solution(Lesson& lesson) {
     }
     learn_outputs(lesson, trial, execution);
     if (!is_last) continue;
-    for (Budget& budget : lesson.budgets) budget.solution = execution.figure(budget);
+    for (Budget& budget : lesson.budgets) budget.solution = solution.figure(budget, trial, execution);
   }
 }
 

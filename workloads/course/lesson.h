@@ -14,6 +14,7 @@ struct Budget {
   double points = 0;
   std::vector<std::string> metrics;  ///< Their sum is held to the bound.
   std::string kernel;                ///< Empty for all launches together.
+  std::string advice;                ///< For a student who misses it.
   double bound = 0;
   bool is_floor = false;
   bool is_relative = false;  ///< The bound is a multiple of the solution's figure.

@@ -6,6 +6,7 @@
 #include "warpglass/random.h"
 #include "workloads/course/lesson.h"
 #include "workloads/course/toml_field.h"
+#include "workloads/course/work_spread.h"
 #include "workloads/data/input_file.h"
 
 namespace warpglass::course {
@@ -125,6 +126,7 @@ std::string metric_name(const Field& field) {
   for (const simt::MetricGroup& group : simt::metric_groups()) {
     for (const simt::Metric& metric : group.metrics) names.push_back(metric.name);
   }
+  for (const SpreadMetric& metric : spread_metrics()) names.push_back(metric.name);
   std::string name = field.text();
   if (std::ranges::count(names, name) == 0)
     field.refuse(fmt::format("unknown metric '{}'{}", name, suggestion(name, names)));
@@ -132,9 +134,12 @@ std::string metric_name(const Field& field) {
 }
 
 Budget read_budget(const Field& field, const Trial& measured) {
-  field.allow_only({"name", "points", "metric", "kernel", "at_most", "at_least", "relative"});
+  field.allow_only({"name", "points", "metric", "kernel", "at_most", "at_least", "relative", "advice"});
   Budget budget{.name = field["name"].text(), .points = field["points"].number(0, kMostPoints)};
   for (const Field& metric : field["metric"].items(1)) budget.metrics.push_back(metric_name(metric));
+  if (budget.metrics.size() > 1 && std::ranges::any_of(budget.metrics, find_spread_metric))
+    field["metric"].refuse("only the profiler's metrics can be added up");
+  if (const auto advice = field.find("advice")) budget.advice = advice->text();
   if (const auto kernel = field.find("kernel")) {
     budget.kernel = kernel->text();
     if (std::ranges::count(measured.launches, budget.kernel, &TrialLaunch::kernel) == 0) {

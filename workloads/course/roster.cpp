@@ -1,68 +1,105 @@
 #include "workloads/course/roster.h"
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "simt/core/error.h"
 #include "simt/core/text.h"
+#include "workloads/course/unpacker.h"
+#include "workloads/course/verdict.h"
 
 namespace warpglass::course {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_hidden(const fs::path& path) {
-  return path.filename().string().starts_with('.') || path.filename() == "__MACOSX";
-}
-bool names_cuda_file(const fs::path& path) { return to_lower(path.extension().string()) == ".cu"; }
+constexpr std::uint64_t kMostClassMib = 4096;
+constexpr std::uint64_t kMostClassFiles = 200'000;
 
-/// The one named after the lesson, or else the only one.
-fs::path main_file_in(const fs::path& folder, const Lesson& lesson) {
-  std::vector<fs::path> all;
-  std::vector<fs::path> named;
-  for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-    const fs::path& path = entry->path();
-    if (is_hidden(path)) entry.disable_recursion_pending();
-    if (is_hidden(path) || !is_regular_file(entry->symlink_status()) || !names_cuda_file(path)) continue;
-    all.push_back(path);
-    if (to_lower(path.stem().string()) == to_lower(lesson.name)) named.push_back(path);
+std::set<fs::path> entries_of(const fs::path& folder) {
+  std::error_code error;
+  const fs::directory_iterator listing(folder, error);
+  if (error) fail(ErrorKind::Input, "cannot read the folder '{}': {}", folder.string(), error.message());
+  std::set<fs::path> paths(begin(listing), end(listing));
+  std::erase_if(paths, is_litter);
+  return paths;
+}
+
+/// An archive of a folder, such as Gradescope's export, has that folder as its only entry.
+fs::path unpack_class(const fs::path& archive, const fs::path& scratch) {
+  Unpacker(kMostClassMib, kMostClassFiles).unpack(archive, scratch);
+  const std::set<fs::path> top = entries_of(scratch);
+  return top.size() == 1 && is_directory(*top.begin()) ? *top.begin() : scratch;
+}
+
+bool lies_in(const fs::path& inner, const fs::path& outer) {
+  const fs::path relative = weakly_canonical(absolute(inner)).lexically_relative(weakly_canonical(absolute(outer)));
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+/// Also as a spreadsheet saves it again.
+void require_earlier_grades(const fs::path& table) {
+  std::string heading;
+  if (!is_regular_file(table) || !std::getline(std::ifstream(table), heading)) return;
+  if (heading.find("max_score") != std::string::npos) return;
+  fail(ErrorKind::Input, "{} was not written by 'lesson grade', and would be replaced; choose another folder with -o",
+       table.string());
+}
+
+void require_only_grades(const fs::path& folder) {
+  std::error_code missing;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder, missing)) {
+    const fs::path name = entry.path().filename();
+    if (entry.is_directory() || is_litter(name) || name == kGradesTable || name == kGradescopeFile) continue;
+    fail(ErrorKind::Input, "the grades would go among handed-in work, such as {}; choose another folder with -o",
+         entry.path().string());
   }
-  if (named.size() == 1) return named.front();
-  if (all.size() == 1) return all.front();
-  fail(ErrorKind::Input, "the folder must hold one {}.cu, or just one .cu file; it holds {} .cu files", lesson.name,
-       all.size());
+}
+
+/// "alice" for alice.cu, alice.tar.gz and alice.cu.txt.
+fs::path short_name(const fs::path& file) {
+  const std::string inner = to_lower(file.stem().extension().string());
+  return inner == ".tar" || inner == ".cu" ? file.stem().stem() : file.stem();
 }
 
 }  // namespace
 
-Roster read_roster(const fs::path& folder, const fs::path& output) {
-  std::error_code error;
-  const fs::directory_iterator listing(folder, error);
-  if (error) fail(ErrorKind::Input, "cannot read the folder '{}': {}", folder.string(), error.message());
-  const std::set<fs::path> paths(begin(listing), end(listing));
-  Roster roster;
-  std::set<fs::path> taken;
-  for (const fs::path& path : paths) taken.insert(path.filename());
-  for (const fs::path& path : paths) {
-    if (is_hidden(path) || equivalent(path, output, error)) continue;
-    const bool is_folder = is_directory(path, error);
-    if (!is_folder && !names_cuda_file(path)) {
-      roster.skipped.push_back(path.filename());
-      continue;
-    }
-    roster.entries.push_back(path);
-    roster.names.push_back(!is_folder && taken.insert(path.stem()).second ? path.stem() : path.filename());
-  }
-  if (roster.entries.empty()) fail(ErrorKind::Input, "{} holds no .cu file and no folder", folder.string());
-  return roster;
+bool is_litter(const fs::path& path) {
+  const std::string name = to_lower(path.filename().string());
+  return name.starts_with('.') || name == "__macosx" || name == "thumbs.db" || name == "desktop.ini";
 }
 
-Submission read_entry(const fs::path& entry, const Lesson& lesson) {
-  const fs::file_status status = symlink_status(entry);
-  if (is_regular_file(status)) return read_submission(entry, entry.filename(), {}, {});
-  if (!is_directory(status)) fail(ErrorKind::Input, "it is a link or a special file, which is not followed");
-  const fs::path file = main_file_in(entry, lesson);
-  return read_submission(file, file.filename(), entry, lesson.solution());
+Roster read_roster(const fs::path& handed_in, const fs::path& output, const fs::path& scratch) {
+  const fs::path table = output / kGradesTable;
+  const fs::path results = output / kResultsFolder;
+  require_earlier_grades(table);
+  if (lies_in(handed_in, results)) require_only_grades(results);
+
+  const bool is_packed = names_archive(handed_in) && is_regular_file(handed_in);
+  std::set<fs::path> paths = entries_of(is_packed ? unpack_class(handed_in, scratch) : handed_in);
+  std::erase_if(paths, [&](const fs::path& path) {
+    if (is_symlink(path) || !(lies_in(table, path) || lies_in(results, path))) return false;
+    require_only_grades(path);
+    return true;
+  });
+  if (paths.empty()) fail(ErrorKind::Input, "{} holds no submission", handed_in.string());
+
+  Roster roster{.entries = {paths.begin(), paths.end()}};
+  std::set<fs::path> taken;
+  for (const fs::path& path : paths) taken.insert(path.filename());
+  roster.names.resize(paths.size());
+  // alice.cu is "alice" even beside alice.bak.
+  for (const bool for_cuda : {true, false}) {
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      const fs::path& path = roster.entries[i];
+      if ((to_lower(path.extension().string()) == ".cu") != for_cuda) continue;
+      std::error_code unreadable;
+      const bool shortens = !is_directory(path, unreadable) && taken.insert(short_name(path)).second;
+      roster.names[i] = shortens ? short_name(path) : path.filename();
+    }
+  }
+  return roster;
 }
 
 }  // namespace warpglass::course

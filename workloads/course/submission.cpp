@@ -1,5 +1,7 @@
 #include "workloads/course/submission.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "simt/core/error.h"
 #include "simt/core/text.h"
 #include "simt/profile/format.h"
@@ -13,12 +15,15 @@ namespace fs = std::filesystem;
 constexpr std::uintmax_t kLargestSource = 1 << 20;
 constexpr std::size_t kMostHeaders = 64;
 
-std::string read_source(const fs::path& file) {
+/// Messages call it `name`, since it may lie in a temporary folder.
+std::string read_source(const fs::path& file, const std::string& name) try {
   std::error_code not_regular;
   if (const std::uintmax_t bytes = file_size(file, not_regular); !not_regular && bytes > kLargestSource) {
     fail(ErrorKind::Input, "{} is larger than the limit of 1 MiB", file.string());
   }
   return workloads::read_text_file(file);
+} catch (const Error& error) {
+  throw Error(error.kind(), boost::replace_first_copy(std::string(error.what()), file.string(), name));
 }
 
 bool stays_inside(const fs::path& relative) {
@@ -49,7 +54,8 @@ void read_headers(Submission& submission, std::string_view text, const fs::path&
     if (submission.headers.size() == kMostHeaders) {
       fail(ErrorKind::Input, "{} includes more than {} files of its own", submission.name, kMostHeaders);
     }
-    read_headers(submission, submission.headers[header] = read_source(real), header.parent_path(), folder, forbidden);
+    read_headers(submission, submission.headers[header] = read_source(real, header), header.parent_path(), folder,
+                 forbidden);
   }
 }
 
@@ -79,7 +85,9 @@ std::string Submission::quote(const simt::SourceLine& place) const {
 }
 
 Submission read_submission(const fs::path& file, std::string name, const fs::path& folder, const fs::path& forbidden) {
-  Submission submission{.name = std::move(name), .text = read_source(file)};
+  Submission submission{.name = std::move(name)};
+  submission.text = read_source(file, submission.name);
+  if (trim(submission.text).empty()) fail(ErrorKind::Input, "{} is empty", submission.name);
   if (folder.empty()) return submission;
   submission.subfolder = canonical(absolute(file).parent_path()).lexically_relative(canonical(folder));
   read_headers(submission, submission.text, submission.subfolder, canonical(folder), forbidden);

@@ -16,6 +16,7 @@ struct Submission {
   std::string text;
   std::filesystem::path subfolder;             ///< Of the main file, within the submission's folder.
   std::map<std::string, std::string> headers;  ///< By their paths within that folder.
+  std::string note;                            ///< For the teacher: which of several files this is.
 
   /// Empty unless the file is its own.
   [[nodiscard]] std::string_view source(const std::string& file) const;

@@ -99,7 +99,8 @@ std::string grades_csv(const std::vector<std::string>& names, const std::vector<
     text +=
         fmt::format("{},{},{:g},{:g}", text_cell(names[row]), verdict.status(), verdict.score(), verdict.most_score());
     for (const Criterion& criterion : verdict.criteria) text += fmt::format(",{:g}", criterion.score());
-    text += fmt::format(",{}\r\n", text_cell(verdict.message.substr(0, verdict.message.find('\n'))));
+    const std::string why = verdict.message.substr(0, verdict.message.find('\n'));
+    text += fmt::format(",{}\r\n", text_cell(why + (why.empty() || verdict.note.empty() ? "" : "; ") + verdict.note));
   }
   return text;
 }
@@ -109,14 +110,15 @@ std::string to_bytes(const Verdict& verdict) {
   for (const Criterion& each : verdict.criteria)
     criteria.push_back(Json::array({each.name, each.points, each.outcome, each.detail}));
   std::string bytes;
-  Json::to_cbor(Json::array({criteria, verdict.stop ? Json(*verdict.stop) : Json(), verdict.message, verdict.printed}),
+  Json::to_cbor(Json::array({criteria, verdict.stop ? Json(*verdict.stop) : Json(), verdict.message, verdict.printed,
+                             verdict.note}),
                 bytes);
   return bytes;
 }
 
 Verdict verdict_from_bytes(std::string_view bytes) {
   const Json fields = Json::from_cbor(bytes);
-  Verdict verdict{.message = fields[2], .printed = fields[3]};
+  Verdict verdict{.message = fields[2], .printed = fields[3], .note = fields[4]};
   for (const Json& each : fields[0]) verdict.criteria.push_back({each[0], each[1], each[2], each[3]});
   if (!fields[1].is_null()) verdict.stop = fields[1].get<ErrorKind>();
   return verdict;

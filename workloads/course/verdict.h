@@ -26,6 +26,7 @@ struct Verdict {
   std::optional<ErrorKind> stop;    ///< What kept it from running to the end.
   std::string message;              ///< About that.
   std::string printed;              ///< The start of what its kernels printed.
+  std::string note;                 ///< For the teacher alone.
 
   [[nodiscard]] bool passed() const;
   [[nodiscard]] double score() const;
@@ -36,6 +37,11 @@ struct Verdict {
 
 /// One criterion after another, with what explains each.
 std::string criteria_text(const Verdict& verdict, Painter paint);
+
+// The output of grading is kGradesTable, and kResultsFolder/NAME/kGradescopeFile for each submission.
+inline constexpr const char* kGradesTable = "grades.csv";
+inline constexpr const char* kResultsFolder = "submissions";
+inline constexpr const char* kGradescopeFile = "results.json";
 
 /// Gradescope's results.json.
 std::string gradescope_json(const Verdict& verdict);

@@ -43,6 +43,10 @@ def test_the_lesson_s_matmul_trains_and_is_set_beside_the_built_in_one(warpglass
     "op, old, new, status, said",
     [
         ("reduce", "Op::kIdentity;", "0;", 1, "With max, outer = 1, length = 1, inner = 1"),
+        # Lazy ones, which do for the default network.
+        ("map", "Op::apply(in[i])", "fmaxf(in[i], 0)", 1, "With exp, n = 1"),
+        ("zip", "a[row * a_row + column * a_column]", "a[i]", 101, "With sub, rows = 5, columns = 36"),
+        ("matmul", "k < depth", "k < min(depth, 784)", 1, "depth = 1000"),
         ("matmul", "if (row >= rows || column >= columns) return;", "", 101, "out-of-bounds"),
     ],
 )

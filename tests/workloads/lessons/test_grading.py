@@ -1,16 +1,20 @@
 """What students and teachers do with `warpglass lesson`, and what a submission must not be able to do."""
 
 import csv
+import io
 import json
 import os
 import shutil
 import subprocess
+import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
 
 LESSONS = Path(__file__).parents[3] / "workloads/lessons"
 SOLUTION = (LESSONS / "threads/solution.cu").read_text()
+STARTER = (LESSONS / "threads/starter.cu").read_text()
 STORE = "if (i < n) out[i] = a[i] + b[i];"
 
 
@@ -30,6 +34,25 @@ def hand_in(folder, files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return folder
+
+
+def zipped(files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return packed.getvalue()
+
+
+def tarred(*members):
+    """Each is a name with its text, or with the Path that it links to."""
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in members:
+            member, text = tarfile.TarInfo(name), b"" if isinstance(content, Path) else content.encode()
+            member.size = len(text)
+            if isinstance(content, Path):
+                member.type, member.linkname = tarfile.SYMTYPE, str(content)
+            archive.addfile(member, io.BytesIO(text))
+    return packed.getvalue()
 
 
 def grade(warpglass, lesson, folder, *options):
@@ -81,7 +104,6 @@ def test_files_and_names_as_students_save_them_grade_alike(warpglass, tmp_path):
         "-with a folder/src/threads.cu": '#include "../lib/all.cuh"\nint main() { add<<<1, 1>>>(0, 0, 0, 0); }',
         "-with a folder/lib/all.cuh": "// caf\xe9\n".encode("latin-1") + SOLUTION.encode(),
         "-with a folder/scratch.cu": "nonsense",
-        "notes.txt": "",
         ".hidden.cu": "",
     }
     rows, written = grade(warpglass, "threads", hand_in(tmp_path / "class", files))
@@ -89,6 +111,80 @@ def test_files_and_names_as_students_save_them_grade_alike(warpglass, tmp_path):
         name: ("passed", "10") for name in ["'-with a folder", "'=1+1", 'Zoë O\'Brien, "Z"']
     }
     assert len({text for name, text in written.items() if name.endswith("results.json")}) == 1
+
+
+def test_every_form_of_submission_is_graded(warpglass, tmp_path):
+    files = {
+        "ann.ZIP": zipped({"wörk/Threads.CU": '#include "k.h"', "wörk/k.h": SOLUTION, "__MACOSX/wörk/._a.cu": "\0"}),
+        "ann.cu.txt": SOLUTION,
+        "bo.tar.gz": tarred(("./threads.cu", STARTER), ("./old/mine.cu", SOLUTION), ("./mine.cu", SOLUTION)),
+        "Cy_12_assignsubmission_file/work.zip": zipped({"again.zip": zipped({"src\\add.cpp": SOLUTION, "a.txt": "x"})}),
+        "Thumbs.db": "",
+    }
+    rows, _ = grade(warpglass, "threads", hand_in(tmp_path / "class", files))
+    assert {name: row["score"] for name, row in rows.items()} == dict.fromkeys(
+        ["ann", "ann.cu.txt", "bo", "Cy_12_assignsubmission_file"], "10"
+    )
+    assert rows["bo"]["note"] == "graded mine.cu, of mine.cu, old/mine.cu, threads.cu"
+
+
+def test_a_class_may_be_one_archive(warpglass, tmp_path):
+    export = tarred(("export/Zoë/add.cu", SOLUTION), ("export/al.cu", STARTER), ("export/al.cu", SOLUTION))
+    rows, _ = grade(warpglass, "threads", hand_in(tmp_path, {"export.tgz": export}) / "export.tgz")
+    assert {name: row["score"] for name, row in rows.items()} == {"Zoë": "10", "al": "0", "al (2)": "10"}
+
+
+def test_what_cannot_be_graded_has_a_row_that_says_why(warpglass, tmp_path):
+    outside = hand_in(tmp_path / "outside", {"solution.cu": SOLUTION})
+    whole = zipped({"threads.cu": SOLUTION})
+    locked = whole.replace(b"PK\3\4\x14\0\0", b"PK\3\4\x14\0\1").replace(b"\x14\3\x14\0\0", b"\x14\3\x14\0\1")
+    cases = {
+        "report.pdf": (b"%PDF", "neither a source file nor an archive"),
+        "empty.cu": ("", "empty.cu is empty"),
+        "cut.zip": (whole[:100], "cut.zip cannot be unpacked"),
+        "locked.zip": (locked, "it needs a password"),
+        "pictures.zip": (zipped({"a.png": "x"}), "no source file, only a.png"),
+        "binary.zip": (zipped({"a.cu": b"\0"}), "a.cu is not text"),
+        "two.zip": (zipped({"a.cu": "1", "b.cu": "2"}), "it holds a.cu, b.cu"),
+        "upwards.zip": (zipped({"a/../../threads.cu": SOLUTION}), "would lie outside its folder"),
+        "link.tgz": (tarred(("threads.cu", outside / "solution.cu")), "threads.cu is empty"),
+        "through.tgz": (tarred(("out", outside), ("out/new.cu", SOLUTION)), "cannot be unpacked"),
+        "absolute.tgz": (tarred((f"{outside}/new.cu", "")), "new.cu is empty"),
+        "deep.zip": (zipped({"2.zip": zipped({"3.zip": zipped({"4.zip": whole})})}), "nested more than 3 deep"),
+        "many.zip": (zipped({"./" * (i % 100) + f"{i // 100}/": "" for i in range(20_001)}), "20000 files"),
+    }
+    folder = hand_in(tmp_path / "class", {name: content for name, (content, _) in cases.items()})
+    rows, written = grade(warpglass, "threads", folder)
+    for name, (_, why) in cases.items():
+        assert why in rows[Path(name).stem]["note"]
+        assert rows[Path(name).stem]["score"] == "0"
+    assert [file.name for file in outside.iterdir()] == ["solution.cu"]
+    assert grade(warpglass, "threads", folder)[1] == written
+
+
+@pytest.mark.parametrize("output", [".", "submissions/ann", "submissions/ann/out", "gradebook"])
+def test_grades_never_go_over_or_among_what_was_handed_in(warpglass, tmp_path, output):
+    hand_in(tmp_path, {"submissions/ann/threads.cu": SOLUTION, "gradebook/grades.csv": "name,week 1\n"})
+    before = set(tmp_path.rglob("*"))
+    said = warpglass("lesson", "grade", "threads", "submissions", "-o", output, cwd=tmp_path, status=2).stderr
+    assert "choose another folder with -o" in said
+    assert set(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("output", [".", "grades"])
+def test_earlier_grades_in_the_class_s_folder_are_no_submission(warpglass, tmp_path, output):
+    hand_in(tmp_path, {"ann.pdf": ""})
+    for _ in range(2):
+        warpglass("lesson", "grade", "threads", ".", "-o", output, cwd=tmp_path)
+        assert len((tmp_path / output / "grades.csv").read_text().splitlines()) == 2
+
+
+def test_a_lesson_stored_by_release_a38ec70_grades_as_it_did(warpglass, tmp_path):
+    stored = Path(__file__).parents[2] / "data/a38ec70/lesson"
+    files = {name: (stored / name).read_text() for name in ("solution.cu", "starter.cu")}
+    _, written = grade(warpglass, stored, hand_in(tmp_path / "class", files))
+    assert written["grades.csv"].decode().splitlines() == (stored / "grades.csv").read_text("utf-8").splitlines()
+    assert "Scaling rows" in warpglass("lesson", "start", stored, cwd=tmp_path).stdout
 
 
 def test_a_submission_sees_only_its_own_folder_and_the_standard_headers(warpglass, lesson, tmp_path):

@@ -1,6 +1,7 @@
-"""Every lesson, against its solution, its starter, typical mistakes, and a right answer that is written differently."""
+"""Every lesson, against its solution, its starter, typical mistakes, lazy answers, and right ones unlike ours."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -33,19 +34,6 @@ MISTAKES = {
     },
     "divergence": {
         "even lengths only": ([("even + 1 < n", "even < n")], BUGS, ["With n = 1001", "in[1001]"]),
-        "computes both": (
-            [
-                ("(n + 255) / 256", "(n + 127) / 128"),
-                ("2 * (blockIdx", "(blockIdx"),
-                (
-                    "cool(in[even], steps);",
-                    "(1 - even % 2) * cool(in[even], steps) + even % 2 * warm(in[even], steps);",
-                ),
-                ("if (even + 1 < n)", "if (false)"),
-            ],
-            "No work",
-            ["most of it comes from this line"],
-        ),
     },
     "coalescing": {
         "x down the rows": (
@@ -74,7 +62,6 @@ MISTAKES = {
     "bank-conflicts": {
         "pads by two": ([("kTile + 1", "kTile + 2")], "No bank", ["takes 2 passes", "#.#.#.#.", "lanes 16-31"]),
         "no barrier": ([NO_BARRIER], BUGS, ["race"]),
-        "no tile": ([("= tile[x][y]", "= in[(top + x) * columns + left + y]")], "Loads and", ["touches 32 sectors"]),
     },
     "reduction": {
         "no barrier between rounds": ([("distance];\n    __syncthreads();", "distance];")], BUGS, ["race"]),
@@ -95,7 +82,6 @@ MISTAKES = {
         "a round short": ([("distance = 16", "distance = 8")], RESULTS, ["out[0] is", "wrote it last"]),
     },
     "atomics": {
-        "never cleared": ([("if (threadIdx.x < kBins) counts[threadIdx.x] = 0;", "")], BUGS, ["unwritten-read"]),
         "no second barrier": ([("__syncthreads();  // No bin", "// No bin")], BUGS, ["race"]),
         "straight to global": ([("&counts[values[i]]", "&bins[values[i]]")], "Few atomics", ["Yours is 641"]),
     },
@@ -120,7 +106,6 @@ MISTAKES = {
         ),
     },
     "occupancy": {
-        "small blocks": ([("kThreads = 256", "kThreads = 32")], "The SM", ["32 of 64", "out of block slots"]),
         "large array": ([("staged[kThreads + 1]", "staged[8192]")], "The SM", ["32 of 64", "out of shared memory"]),
     },
     "matmul": {
@@ -165,6 +150,27 @@ STARTERS = {
 }
 
 
+SHORTHAND = """
+#define T int(threadIdx.x)
+#define I int(blockIdx.x * blockDim.x + threadIdx.x)
+#define LAUNCH(grid, block, ...) \\
+  __device__ dim3 grid_for(__VA_ARGS__) { return grid; } __device__ dim3 block_for(__VA_ARGS__) { return block; }
+"""
+
+
+def attempts(name):
+    """The sections of attempts/NAME.cu, each after the lines that they share.
+
+    One starts with "// Honest: TITLE", or with "// Lazy: TITLE | CRITERION THAT IT MISSES | WHAT THAT MUST SAY".
+    """
+    shared, *parts = re.split(
+        r"^// (?:Lazy|Honest): (.*)", (HERE / f"attempts/{name}.cu").read_text(), flags=re.MULTILINE
+    )
+    for heading, source in zip(parts[::2], parts[1::2], strict=True):
+        title, *reason = (part.strip() for part in heading.split("|"))
+        yield title, SHORTHAND + shared + source, reason
+
+
 def test_the_list_has_every_lesson_in_order(warpglass):
     names = [line.split()[0] for line in warpglass("lesson", "list").stdout.splitlines()]
     assert names == list(STARTERS) == list(MISTAKES)
@@ -185,6 +191,14 @@ def test_right_answers_pass_and_wrong_ones_fail_for_their_reason(warpglass, tmp_
             assert old in source
             source = source.replace(old, new)
         (folder / f"{mistake}.cu").write_text(source)
+    honest = ["solution", "another way"]
+    for title, source, reason in attempts(name):
+        (folder / f"{title}.cu").write_text(source)
+        if reason:
+            reasons[title] = reason[0], reason[1:]
+        else:
+            honest.append(title)
+    assert len(reasons) >= 1 + len(MISTAKES[name]) + 3
 
     warpglass("lesson", "grade", name, folder, cwd=tmp_path)
 
@@ -193,9 +207,10 @@ def test_right_answers_pass_and_wrong_ones_fail_for_their_reason(warpglass, tmp_
         assert results["output"] == ""
         return {test["name"]: test["output"] for test in results["tests"] if test["status"] != "passed"}
 
-    assert misses("solution") == {}
-    assert misses("another way") == {}
+    for submission in honest:
+        assert misses(submission) == {}, submission
     for submission, (criterion, fragments) in reasons.items():
         explanation = "".join(text for title, text in misses(submission).items() if title.startswith(criterion))
+        assert explanation, (submission, misses(submission))
         for fragment in fragments:
             assert " ".join(fragment.split()) in " ".join(explanation.split()), (submission, misses(submission))
