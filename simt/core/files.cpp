@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/output_file.h"
 
 namespace warpglass {
@@ -60,6 +61,7 @@ fs::path link_target(fs::path path) {
 }  // namespace
 
 std::string read_file(const fs::path& path, std::size_t most_bytes) {
+  claim_input(path);
   const File file(std::fopen(path.c_str(), "rbe"));
   if (!file) fail_on_file("read", path);
   std::error_code not_regular;
@@ -108,13 +110,14 @@ void OutputFile::append(std::string_view text) {
   if (error_ == 0 && std::fwrite(text.data(), 1, text.size(), file_) != text.size()) error_ = errno;
 }
 
-void OutputFile::finish() {
-  if (error_ == 0 && std::fflush(file_) != 0) error_ = errno;
-  if (error_ == 0 && !draft_.empty() &&
-      (::fsync(fileno(file_)) != 0 || std::rename(draft_.c_str(), link_target(path_).c_str()) != 0)) {
-    error_ = errno;
-  }
+void OutputFile::flush() {
+  if (error_ == 0 && (std::fflush(file_) != 0 || (!draft_.empty() && ::fsync(fileno(file_)) != 0))) error_ = errno;
   if (error_ != 0) fail_on_file("write", path_, error_);
+}
+
+void OutputFile::finish() {
+  flush();
+  if (!draft_.empty() && std::rename(draft_.c_str(), link_target(path_).c_str()) != 0) fail_on_file("write", path_);
   draft_.clear();
 }
 
@@ -122,6 +125,20 @@ void write_file(const fs::path& path, std::string_view contents) {
   OutputFile file(path);
   file.append(contents);
   file.finish();
+}
+
+bool is_replaced_whole(const fs::path& path) { return standard_stream(path) == nullptr && !is_special(path); }
+
+bool is_same_file(const fs::path& first, const fs::path& second) {
+  std::error_code unknown;
+  const auto on_disk = [](const fs::path& path) { return path == "-" ? fs::path("/dev/stdout") : path; };
+  if (fs::exists(on_disk(first), unknown)) {
+    return fs::is_regular_file(on_disk(first), unknown) && fs::equivalent(on_disk(first), on_disk(second), unknown);
+  }
+  const fs::path one = link_target(first);
+  const fs::path other = link_target(second);
+  return one.filename() == other.filename() &&
+         fs::equivalent(one.parent_path() / ".", other.parent_path() / ".", unknown);
 }
 
 bool is_standard_output(const fs::path& path) { return standard_stream(path) == stdout; }

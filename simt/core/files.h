@@ -18,6 +18,12 @@ void write_file(const std::filesystem::path& path, std::string_view contents);
 /// Throws now if write_file would later, so that no long run is lost. Changes nothing.
 void check_writable(const std::filesystem::path& path);
 
+/// Whether write_file would replace a file, and not write to a stream, a pipe or a device. Never throws.
+bool is_replaced_whole(const std::filesystem::path& path);
+
+/// Whether both lead to one file on disk, which need not exist yet. Never throws.
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second);
+
 /// Whether write_file would write to standard output. Never throws.
 bool is_standard_output(const std::filesystem::path& path);
 

@@ -172,7 +172,7 @@ NpyArray parse_npy(std::string_view contents, std::string_view name) {
 
 NpyArray read_npy(const std::filesystem::path& path) { return parse_npy(read_file(path), path.string()); }
 
-void write_npy(const std::filesystem::path& path, const NpyArray& array) {
+std::string npy_contents(const NpyArray& array) {
   std::string header = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    array.type.bytes == 1 ? '|' : '<', static_cast<char>(array.type.kind),
                                    array.type.bytes, fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
@@ -183,7 +183,9 @@ void write_npy(const std::filesystem::path& path, const NpyArray& array) {
   contents += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
   contents += header;
   contents.append(reinterpret_cast<const char*>(array.bytes.data()), array.bytes.size());
-  write_file(path, contents);
+  return contents;
 }
+
+void write_npy(const std::filesystem::path& path, const NpyArray& array) { write_file(path, npy_contents(array)); }
 
 }  // namespace warpglass

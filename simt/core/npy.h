@@ -34,6 +34,8 @@ struct NpyArray {
 NpyArray parse_npy(std::string_view contents, std::string_view name);
 NpyArray read_npy(const std::filesystem::path& path);
 
+/// The contents of its file.
+std::string npy_contents(const NpyArray& array);
 /// Writes the file whole or not at all.
 void write_npy(const std::filesystem::path& path, const NpyArray& array);
 

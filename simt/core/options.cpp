@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/text.h"
 #include "simt/core/warp_choice.h"
 
@@ -54,13 +55,14 @@ std::string write_settings(const SimulationOptions& options) {
 }
 
 template <std::string SimulationOptions::* kPath>
-constexpr SimulationOption output_option(std::string_view name, std::string_view help) {
+constexpr SimulationOption output_option(std::string_view name, FileKind kind, std::string_view help) {
   return {.name = name,
           .value_name = "FILE",
           .help = help,
           .read = [](SimulationOptions& options, std::string_view, std::string_view text) { options.*kPath = text; },
           .write = [](const SimulationOptions& options) { return options.*kPath; },
-          .output = kPath};
+          .output = kPath,
+          .output_kind = kind};
 }
 
 constexpr auto kSimulationOptions = std::to_array<SimulationOption>({
@@ -95,9 +97,9 @@ constexpr auto kSimulationOptions = std::to_array<SimulationOption>({
      .read = [](auto& options, auto what,
                 auto text) { options.device.threads = static_cast<int>(parse_count(what, text, 0, kMostThreads)); },
      .write = [](const auto& options) { return std::to_string(options.device.threads); }},
-    output_option<&SimulationOptions::json>("json", "write the run as JSON"),
-    output_option<&SimulationOptions::report>("report", "write the run as one HTML page"),
-    output_option<&SimulationOptions::trace>("trace", "write the run as a trace for Perfetto"),
+    output_option<&SimulationOptions::json>("json", FileKind::Json, "write the run as JSON"),
+    output_option<&SimulationOptions::report>("report", FileKind::Page, "write the run as one HTML page"),
+    output_option<&SimulationOptions::trace>("trace", FileKind::Trace, "write the run as a trace for Perfetto"),
     {.name = "trace-warps",
      .value_name = "CHOICE",
      .help = "also trace every instruction of these warps: 'all', or such as launch=0,block=0-3,cycle=100-200; "
@@ -109,7 +111,7 @@ constexpr auto kSimulationOptions = std::to_array<SimulationOption>({
          },
      .write = [](const auto& options) { return options.trace_warps; }},
     output_option<&SimulationOptions::warp_log>(
-        "warp-log", "write warp instructions as JSON Lines: those of --trace-warps, or else all"),
+        "warp-log", FileKind::WarpLog, "write warp instructions as JSON Lines: those of --trace-warps, or else all"),
 });
 
 }  // namespace
@@ -135,6 +137,13 @@ std::map<std::string, std::string> to_environment(const SimulationOptions& optio
   std::map<std::string, std::string> variables;
   for (const SimulationOption& option : kSimulationOptions) variables[option.variable()] = option.write(options);
   return variables;
+}
+
+void claim_outputs(const SimulationOptions& options) {
+  for (const SimulationOption& option : kSimulationOptions) {
+    if (option.output == nullptr || (options.*option.output).empty()) continue;
+    claim_output(option.variable(), options.*option.output, option.output_kind);
+  }
 }
 
 void make_paths_absolute(SimulationOptions& options) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "simt/core/file_kind.h"
 #include "warpglass/simt_types.h"
 
 namespace warpglass {
@@ -36,6 +37,7 @@ struct SimulationOption {
   /// Text that `read` turns back into the same value.
   std::string (*write)(const SimulationOptions& options);
   std::string SimulationOptions::* output = nullptr;  ///< If it names a file to write.
+  FileKind output_kind = FileKind::Unknown;
 
   [[nodiscard]] std::string variable() const;
 };
@@ -47,6 +49,9 @@ SimulationOptions options_from_environment(SimulationOptions defaults = {});
 
 /// The variables that pass these options on to another process.
 std::map<std::string, std::string> to_environment(const SimulationOptions& options);
+
+/// Claims the files that the options name as outputs, in the names of their variables.
+void claim_outputs(const SimulationOptions& options);
 
 /// For a process that may change its directory before it reads or writes the files.
 void make_paths_absolute(SimulationOptions& options);

@@ -16,6 +16,8 @@ class OutputFile {
 
   /// Never throws: `finish` reports a failure.
   void append(std::string_view text);
+  /// Throws unless all the text is on disk, and still replaces nothing. It lets several files change together.
+  void flush();
   void finish();
 
  private:

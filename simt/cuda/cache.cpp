@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "simt/cuda/toolkit.h"
 
@@ -94,11 +95,14 @@ std::string store_entry(const fs::path& entry, const Product& product, fs::file_
 Product cached(const Words& recipe, const std::function<Product()>& make) {
   const Words context{fs::current_path(), environment("CPATH"), environment("CPLUS_INCLUDE_PATH")};
   const fs::path entry = cache_folder() / (digest(joined_with_nulls(recipe + context)) + ".wg-recipe");
-  if (std::optional<Product> found = find_entry(entry)) return *found;
-  const fs::file_time_type started = fs::file_time_type::clock::now();
-  Product product = make();
-  product.file = store_entry(entry, product, started);
-  return product;
+  std::optional<Product> product = find_entry(entry);
+  if (!product) {
+    const fs::file_time_type started = fs::file_time_type::clock::now();
+    product = make();
+    product->file = store_entry(entry, *product, started);
+  }
+  for (const std::string& input : product->inputs) claim_input(input);
+  return *product;
 }
 
 }  // namespace warpglass::simt::cuda

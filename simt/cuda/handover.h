@@ -19,9 +19,14 @@ Painter told_painter();
 /// Has `warpglass run` say so if this process never makes its final handover.
 void promise_hand_over();
 
-/// Replaces what this process left before. Returns false if no `warpglass run` is there to take it.
-/// After the final one, the process writes the outputs itself.
-bool hand_over(const Run& run, const SimulationOptions& options, bool is_final);
+/// The same options, but that under `warpglass run` the warp log goes where the command collects it.
+SimulationOptions options_for_recording(SimulationOptions options);
+
+/// Leaves the run so far, in case this process never ends in good order. Does nothing outside `warpglass run`.
+void hand_over(const Run& run, const SimulationOptions& options);
+
+/// When the process ends: hands the run over for the last time, or else prints its summary and writes its files.
+void deliver_run(const Run& run, const SimulationOptions& options);
 
 /// Whether a `warpglass run` is there to take what this process simulates.
 bool is_gathered();
@@ -29,18 +34,24 @@ bool is_gathered();
 /// For devices other than the runtime's, of which a process may have many. Each call adds to what it left before.
 void hand_over_part(const Run& run, const DeviceOptions& device);
 
-/// Whether the device was only asked about.
-bool is_blank(const Run& run);
-
 /// The side of `warpglass run`. Processes that start while it exists hand over to it.
 class Gathering {
  public:
   explicit Gathering(SimulationOptions options);
 
-  /// Prints the messages and the summary. Writes the outputs, unless a single process has already written them all.
-  void report();
+  /// Prints the messages and the summary, and writes the files. `partial_reason` says what cut the program short, if
+  /// anything did. Without `writes_files`, they are written only if some process has left a run.
+  void report(const std::string& partial_reason, bool writes_files);
 
  private:
+  /// What one process left.
+  struct Part {
+    std::filesystem::path run;
+    std::uint64_t launches_before = 0;
+  };
+
+  void join_warp_logs(const std::vector<Part>& parts) const;
+
   SimulationOptions options_;
   Run whole_;
   TemporaryFolder folder_;

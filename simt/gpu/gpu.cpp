@@ -185,6 +185,7 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
         state.arena.execute([&] { return state.execute(grid, launch, kernel.state_->machine_code, sampler); });
   } catch (const Error& error) {
     deliver_results();
+    state.run.partial_reason = fmt::format("a launch of {} did not finish", program.name);
     if (error.kind() == ErrorKind::Interrupted) {
       *state.interrupted = false;
     } else if (const auto* fault = dynamic_cast<const KernelError*>(&error)) {

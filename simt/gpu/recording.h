@@ -5,7 +5,7 @@
 
 namespace warpglass::simt {
 
-/// Checks that the files which the options ask for can be written, and has the device record what they need.
+/// Has the device record what is needed for the files that the options ask for.
 void start_recording(Gpu& gpu, const SimulationOptions& options);
 
 }  // namespace warpglass::simt

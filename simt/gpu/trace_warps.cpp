@@ -13,7 +13,7 @@ WarpTracer::WarpTracer(const Launch& launch, const WarpChoice& choice, Trace& tr
       timed_(launch.timed),
       grid_(launch.record.config.grid),
       launch_members_(
-          fmt::format(R"("format":1,"launch":{},"kernel":{})", launch.number, json_quoted(launch.record.kernel))) {
+          fmt::format(R"({}{},"kernel":{})", kWarpLogLineStart, launch.number, json_quoted(launch.record.kernel))) {
   const Program& program = launch.executable.program;
   for (const Op& op : program.ops) {
     const TracedOp& traced = ops_.emplace_back(TracedOp{.text = to_string(program, op),
@@ -89,7 +89,7 @@ void WarpTracer::emit(TracedInstruction& instruction, bool has_cycle) {
 void WarpTracer::log(const TracedInstruction& instruction, bool has_cycle) {
   fmt::memory_buffer line;
   const auto out = fmt::appender(line);
-  fmt::format_to(out, R"({{{},"block":{},"warp":{},"sm":{},"cycle":{},{},"mask":{})", launch_members_,
+  fmt::format_to(out, R"({},"block":{},"warp":{},"sm":{},"cycle":{},{},"mask":{})", launch_members_,
                  json_triple(position_in(grid_, instruction.block)), instruction.warp, instruction.sm,
                  has_cycle ? std::to_string(instruction.cycle) : "null", op_members_[instruction.pc],
                  instruction.lanes);

@@ -159,7 +159,10 @@ class RunDiff {
       const std::string how = device.is_null()
                                   ? "no device"
                                   : fmt::format("{}, {} mode", words_of(device), words_of(member_of(run, "mode")));
-      return fmt::format("{} {} ({})\n", options_.paint(Style::Bold, letter), printable(name), how);
+      const std::string partial =
+          fmt::format("   This run is partial: {}.\n", words_of(member_of(run, "partial_reason")));
+      return fmt::format("{} {} ({})\n{}", options_.paint(Style::Bold, letter), printable(name), how,
+                         member_of(run, "partial") == true ? options_.paint(Style::Yellow, partial) : "");
     };
     std::string text = line("A:", options_.name_a, a_) + line("B:", options_.name_b, b_);
     const Json& first = member_of(a_, "device");

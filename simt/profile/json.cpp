@@ -166,6 +166,12 @@ Json device_json(const DeviceSpec& device) {
   return json;
 }
 
+void mark_partial(Json& run, const std::string& reason) {
+  if (reason.empty()) return;
+  run["partial"] = true;
+  run["partial_reason"] = reason;
+}
+
 Json run_json(const Run& run) {
   const DeviceSpec& device = run.device();
   Json json = Json::object();
@@ -173,6 +179,7 @@ Json run_json(const Run& run) {
   constexpr std::size_t kRoom = 32;
   json.get_ref<Json::object_t&>().reserve(kRoom);
   json["format"] = kJsonFormat;
+  mark_partial(json, run.partial_reason);
   json["device"] = device_json(device);
   json["mode"] = to_string(run.mode());
   json["totals"] = whole_run_json(run);

@@ -17,6 +17,9 @@ inline constexpr int kJsonFormat = 1;
 
 Json run_json(const Run& run);
 
+/// Adds "partial" and "partial_reason", unless the reason is empty.
+void mark_partial(Json& run, const std::string& reason);
+
 /// Every key of the device, with its value.
 Json device_json(const DeviceSpec& device);
 

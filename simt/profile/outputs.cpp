@@ -3,23 +3,30 @@
 #include <nlohmann/json.hpp>
 
 #include "simt/core/files.h"
+#include "simt/core/independently.h"
 #include "simt/profile/page.h"
 #include "simt/profile/trace.h"
 
 namespace warpglass::simt {
 
 void write_json_and_page(const Json& run, const SimulationOptions& options) {
-  if (!options.json.empty()) write_file(options.json, json_text(run));
-  if (!options.report.empty()) write_file(options.report, page_html(run));
+  const auto write_json = [&] {
+    if (!options.json.empty()) write_file(options.json, json_text(run));
+  };
+  const auto write_page = [&] {
+    if (!options.report.empty()) write_file(options.report, page_html(run));
+  };
+  do_independently({write_json, write_page});
 }
 
 void write_outputs(const Run& run, const SimulationOptions& options, const Json* training) {
-  if (!options.json.empty() || !options.report.empty()) {
+  const auto write_from_json = [&] {
+    if (options.json.empty() && options.report.empty()) return;
     Json json = run_json(run);
     if (training != nullptr) json["training"] = *training;
     write_json_and_page(json, options);
-  }
-  write_traces(run, options);
+  };
+  do_independently({write_from_json, [&] { write_trace(run, options); }, [&] { finish_warp_log(run, options); }});
 }
 
 }  // namespace warpglass::simt

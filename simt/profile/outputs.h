@@ -5,7 +5,8 @@
 
 namespace warpglass::simt {
 
-/// Writes every file that the options ask for. `training` becomes that member of the JSON.
+/// Writes every file that the options ask for, even if another cannot be written.
+/// `training` becomes that member of the JSON.
 void write_outputs(const Run& run, const SimulationOptions& options, const Json* training = nullptr);
 
 /// The two files that are made from the JSON alone.

@@ -132,6 +132,9 @@ class Run {
   [[nodiscard]] double end_ns() const { return end_ns_; }
   [[nodiscard]] std::uint64_t memory_peak_bytes() const { return memory_peak_bytes_; }
 
+  /// Why work is missing from it, as a clause: "the program was interrupted". Empty if it is whole.
+  std::string partial_reason;
+
   std::shared_ptr<Detail> detail;
   std::shared_ptr<Trace> trace;
   std::shared_ptr<Evidence> evidence;

@@ -5,6 +5,7 @@
 #include "simt/core/error.h"
 #include "simt/profile/advice_evidence.h"
 #include "simt/profile/detail.h"
+#include "simt/profile/trace.h"
 
 namespace warpglass::simt {
 namespace {
@@ -45,6 +46,16 @@ auto tied_members(KernelDetail& k) {
                   k.sm, k.left_out);
 }
 auto tied_members(Detail& d) { return std::tie(d.kernels); }
+auto tied_members(TracedOp& o) { return std::tie(o.text, o.where, o.bytes, o.instructions); }
+auto tied_members(TracedInstruction& i) { return std::tie(i.block, i.warp, i.pc, i.lanes, i.sm, i.cycle, i.addresses); }
+auto tied_members(TracedWork& w) {
+  return std::tie(w.label, w.stream, w.start_ns, w.copy, w.bytes, w.copy_ns, w.kernel, w.number, w.config, w.registers,
+                  w.shared_bytes, w.timing, w.instruction_count, w.elapsed, w.whole, w.blocks, w.stretches,
+                  w.instructions, w.ops);
+}
+auto tied_members(Trace& t) {
+  return std::tie(t.work, t.launches_left_out, t.blocks_left_out, t.instructions_left_out, t.any_warp_chosen);
+}
 
 template <class T>
 T& emplaced(std::optional<T>& maybe) {
@@ -138,7 +149,8 @@ void list_later(std::vector<Record>& whole, const std::vector<Record>& part, dou
 struct RunBytes {
   static auto tied_members(auto& run) {
     return std::tie(run.launches_, run.copies_, run.findings_, run.kernels_, run.totals_, run.by_label_,
-                    run.by_copy_kind_, run.end_ns_, run.memory_peak_bytes_, run.evidence, run.detail);
+                    run.by_copy_kind_, run.end_ns_, run.memory_peak_bytes_, run.evidence, run.detail, run.trace,
+                    run.partial_reason);
   }
 
   static void append(Run& whole, const Run& part) {
@@ -154,11 +166,13 @@ struct RunBytes {
       }
       add_profile(sum, kernel);
     }
-    // A kernel that only ever faulted has no profile, but the report shows its code.
-    for (const Finding& finding : part.findings_) {
-      if (!whole.detail || !whole.detail->kernels.contains(finding.kernel))
-        take_recorded(whole.detail, part.detail, finding.kernel);
+    // A kernel that never finished a launch has no profile, but the report shows its code.
+    if (part.detail) (whole.detail ? *whole.detail : emplaced(whole.detail)).kernels.merge(part.detail->kernels);
+    if (part.trace) {
+      (whole.trace ? *whole.trace : emplaced(whole.trace))
+          .append(std::move(*part.trace), whole.end_ns_, whole.totals_.launches);
     }
+    if (whole.partial_reason.empty()) whole.partial_reason = part.partial_reason;
     whole.totals_ += part.totals_;
     for (const auto& [label, totals] : part.by_label_) whole.by_label_[label] += totals;
     for (const auto& [kind, totals] : part.by_copy_kind_) whole.by_copy_kind_[kind] += totals;

@@ -51,6 +51,7 @@ struct TracedInstruction {
 
 /// A launch or a copy.
 struct TracedWork {
+  TracedWork() = default;
   explicit TracedWork(const LaunchRecord& launch, std::uint64_t launch_number);
   explicit TracedWork(const CopyRecord& record);
 
@@ -88,6 +89,8 @@ struct Trace {
   TracedWork* latest_launch() { return launches_left_out == 0 ? &work.back() : nullptr; }
   void add(const LaunchRecord& launch, std::uint64_t number);
   void add(const CopyRecord& copy);
+  /// Adds the trace of another process, as far as the limits allow.
+  void append(Trace later, double delay_ns, std::uint64_t launches_before);
 
   std::vector<TracedWork> work;  ///< In the order in which it was enqueued.
   std::uint64_t launches_left_out = 0;
@@ -106,8 +109,15 @@ std::string trace_text(const Run& run);
 /// Sentences on what the trace's limits made it leave out.
 std::vector<std::string> trace_omissions(const Run& run);
 
-/// Writes --trace and completes --warp-log, if the options ask for them.
-void write_traces(const Run& run, const SimulationOptions& options);
+// These do nothing unless the options ask for the file.
+void write_trace(const Run& run, const SimulationOptions& options);
+void finish_warp_log(const Run& run, const SimulationOptions& options);
+
+/// The launch's number follows.
+inline constexpr std::string_view kWarpLogLineStart = R"({"format":1,"launch":)";
+
+/// Copies the log of one process into that of the whole run, with its launches numbered from `launches_before`.
+void append_warp_log(OutputFile& log, const std::filesystem::path& part, std::uint64_t launches_before);
 
 /// In quotes, for JSON. Bytes that are not UTF-8 become U+FFFD.
 std::string json_quoted(std::string_view text);

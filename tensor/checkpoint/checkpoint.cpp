@@ -8,7 +8,6 @@ namespace warpglass {
 namespace {
 
 constexpr const char* kFormatNote = "warpglass_checkpoint";
-constexpr std::string_view kCheckpointFormat = "1";
 
 }  // namespace
 
@@ -26,7 +25,7 @@ const std::string& Checkpoint::note(const std::string& name) const {
 
 void save_checkpoint(const std::string& path, const Checkpoint& checkpoint) {
   Safetensors contents{.metadata = checkpoint.notes};
-  contents.metadata.emplace(kFormatNote, kCheckpointFormat);
+  contents.metadata.emplace(kFormatNote, std::to_string(checkpoint.format));
   for (const auto& [group, arrays] : checkpoint.groups) {
     for (const auto& [name, array] : arrays) contents.arrays.emplace(fmt::format("{}.{}", group, name), array);
   }
@@ -37,11 +36,11 @@ Checkpoint load_checkpoint(const std::string& path) {
   Safetensors contents = parse_safetensors(read_file(path), path);
   const auto format = contents.metadata.extract(kFormatNote);
   if (!format) fail(ErrorKind::Input, "{} is a safetensors file, but not a checkpoint of Warpglass", path);
-  if (format.mapped() != kCheckpointFormat) {
-    fail(ErrorKind::Input, "{} is a checkpoint of format {}, and this Warpglass reads format {}", path, format.mapped(),
-         kCheckpointFormat);
+  if (format.mapped() != "1" && format.mapped() != "2") {
+    fail(ErrorKind::Input, "{} is a checkpoint of format {}, and this Warpglass reads formats 1 and 2", path,
+         format.mapped());
   }
-  Checkpoint checkpoint{.file = path, .notes = std::move(contents.metadata)};
+  Checkpoint checkpoint{.file = path, .notes = std::move(contents.metadata), .format = std::stoi(format.mapped())};
   for (const auto& [key, array] : contents.arrays) {
     const std::size_t dot = key.find('.');
     checkpoint.groups[key.substr(0, dot)].emplace(key.substr(dot + 1), array);

@@ -12,6 +12,7 @@ struct Checkpoint {
   std::string file;                          ///< Where it was loaded from, for error messages.
   std::map<std::string, State> groups;       ///< The array "hidden.W" of "model" is "model.hidden.W" in the file.
   std::map<std::string, std::string> notes;  ///< The file's metadata.
+  int format = 2;  ///< Format 1 says nothing of how the data was read, or of what was trained on.
 
   // These throw ErrorKind::Input if there is none.
   [[nodiscard]] const TensorData& array(const std::string& group, const std::string& name) const;

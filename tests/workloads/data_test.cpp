@@ -35,7 +35,7 @@ struct IdxFolder : testing::Scratch {
   void check_refused(const std::string& name, const std::string& bytes, std::string_view cause) const {
     const std::string before = read_file(path(name));
     file(name, bytes);
-    check_error(ErrorKind::Input, {name, cause}, [&] { load_idx_folder(folder()); });
+    check_error(ErrorKind::Input, {name, cause}, [&] { load_idx_folder(folder(), {}); });
     file(name, before);
   }
 };
@@ -43,7 +43,7 @@ struct IdxFolder : testing::Scratch {
 BOOST_AUTO_TEST_SUITE(data)
 
 BOOST_FIXTURE_TEST_CASE(idx_files_are_read_gzipped_or_not, IdxFolder) {
-  const Dataset data = load_idx_folder(folder());
+  const Dataset data = load_idx_folder(folder(), {});
   for (const Examples& examples : {data.train, data.test}) {
     const Examples swapped = examples.select(std::vector<std::int64_t>{1, 0});
     BOOST_TEST(swapped.inputs.to_tensor_data().shape() == (Shape{2, 1, 1, 2}));
@@ -51,6 +51,12 @@ BOOST_FIXTURE_TEST_CASE(idx_files_are_read_gzipped_or_not, IdxFolder) {
     BOOST_TEST(swapped.targets.to_tensor_data().to_vector<std::int64_t>() == (std::vector<std::int64_t>{0, 2}));
   }
   BOOST_TEST(data.classes.size() == 3U);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_test_image_that_is_trained_on_is_left_out, IdxFolder) {
+  file("t10k-images.idx3-ubyte", kTwoImages.substr(0, 18) + "\xFF\xFF");
+  const Dataset data = load_idx_folder(folder(), {});
+  BOOST_TEST(data.test.inputs.to_tensor_data().to_vector<float>() == (std::vector<float>{1, 1}));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_bad_idx_file_is_named, IdxFolder) {
@@ -64,34 +70,35 @@ BOOST_FIXTURE_TEST_CASE(a_bad_idx_file_is_named, IdxFolder) {
   check_refused(packed, read_file(path(packed)).substr(0, 20), "truncated");
   check_refused("train-labels-idx1-ubyte", "\0\0\x08\x01\0\0\0\x01\x02"s, "has 1 labels");
   std::filesystem::remove(path(images));
-  check_error(ErrorKind::Input, {"no t10k-images-idx3-ubyte"}, [&] { load_idx_folder(folder()); });
+  check_error(ErrorKind::Input, {"no t10k-images-idx3-ubyte"}, [&] { load_idx_folder(folder(), {}); });
 }
 
 BOOST_AUTO_TEST_CASE(the_last_tenth_of_a_text_is_held_out) {
   std::string text;
   for (int i = 0; i < 150; ++i) text += "aé";
-  const Dataset data = characters_dataset(text + std::string(33, 'z'), "text");
-  BOOST_TEST(data.vocabulary == (std::vector<std::string>{"\uFFFD", "a", "é", "z"}));
+  const Dataset data = characters_dataset(text + std::string(33, 'z'), "text", {});
+  BOOST_TEST(data.vocabulary == (std::vector<std::string>{"\uFFFD", "a", "é"}));  // Only the test has a z.
   BOOST_TEST(data.train.count() == 9);  // 299 pairs of characters, 32 to an example.
   const auto& inputs = std::get<std::vector<Index>>(data.train.inputs.values);
   const auto& targets = std::get<std::vector<Index>>(data.train.targets.values);
   BOOST_TEST(std::equal(inputs.begin() + 1, inputs.end(), targets.begin()));
-  BOOST_TEST(std::ranges::count(targets, 3) == 0);
-  BOOST_TEST(std::get<std::vector<Index>>(data.test.inputs.values) == std::vector<Index>(32, 3));
-  // Nothing is known to follow z, so all four tokens are as likely.
-  BOOST_TEST(bigram_loss(data) == std::log(4), boost::test_tools::tolerance(1e-12));
+  BOOST_TEST(std::ranges::count(targets, 0) == 0);
+  BOOST_TEST(std::get<std::vector<Index>>(data.test.inputs.values) == std::vector<Index>(32, 0));
+  // Nothing is known to follow z, so all three tokens are as likely.
+  BOOST_TEST(bigram_loss(data) == std::log(3), boost::test_tools::tolerance(1e-12));
 }
 
 BOOST_AUTO_TEST_CASE(the_bigram_model_adds_one_to_each_count) {
   // 288 pairs "aa" are counted, and the only other token is the unknown one.
-  BOOST_TEST(bigram_loss(characters_dataset(std::string(330, 'a'), "text")) == -std::log(289.0 / 290),
+  BOOST_TEST(bigram_loss(characters_dataset(std::string(330, 'a'), "text", {})) == -std::log(289.0 / 290),
              boost::test_tools::tolerance(1e-12));
 }
 
 BOOST_FIXTURE_TEST_CASE(data_that_does_not_suit_the_model_is_refused, testing::Scratch) {
   const auto refused = [](const char* model, const std::string& source, std::string_view cause,
                           const char* label = "") {
-    check_error(ErrorKind::Input, {source, cause}, [&] { load_dataset(find_workload("model", model), source, label); });
+    check_error(ErrorKind::Input, {source, cause},
+                [&] { load_dataset(find_workload("model", model), source, {.label = label}); });
   };
   refused("mlp", "fashion_mnist", "did you mean 'fashion-mnist'");
   refused("mlp", "spirals", "--label", "x");

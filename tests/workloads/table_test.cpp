@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <numeric>
 
 #include "tests/support/errors.h"
 #include "tests/support/scratch.h"
@@ -26,17 +27,18 @@ struct Tables : testing::Scratch {
   [[nodiscard]] std::string read(const std::string& text) const {
     const Table table(csv(text), {});
     BOOST_TEST_REQUIRE(table.columns().size() == 3U, text);
-    const Labels labels = read_labels(table, table.columns()[2]);
+    Dataset data;
+    const auto labels = std::get<std::vector<Index>>(read_labels(table, table.columns()[2], data).values);
     std::string shown;
     for (std::size_t row = 0; row < table.rows(); ++row) {
       shown += fmt::format("{} {} {} | ", table.number(row, table.columns()[0]), table.number(row, table.columns()[1]),
-                           labels.classes[labels.of_row[row]]);
+                           data.classes[labels[row]]);
     }
     return shown;
   }
 
-  void check_refused(const std::string& text, std::string_view cause, std::string_view label = "") const {
-    testing::check_error(ErrorKind::Input, {"t.csv", cause}, [&] { numbers_dataset(csv(text), label); });
+  void check_refused(const std::string& text, std::string_view cause, const std::string& label = "") const {
+    testing::check_error(ErrorKind::Input, {"t.csv", cause}, [&] { numbers_dataset(csv(text), {.label = label}); });
   }
 };
 
@@ -85,10 +87,9 @@ BOOST_AUTO_TEST_CASE(a_row_of_data_may_equal_a_header_of_numbers) {
 BOOST_AUTO_TEST_CASE(a_bad_cell_is_named_by_line_and_column) {
   const std::string clean = "A title\n\n" + kHeader + kRows;
   check_refused(clean + "1,tall,cat\n", "line 8, column 2 (height): 'tall' is not a number");
-  check_refused(clean + "nan,1,cat\n", "line 8, column 1 (width): 'nan'");
+  check_refused(clean + "inf,1,cat\n", "line 8, column 1 (width): 'inf'");
   check_refused(clean + "1e39,1,cat\n", "too large");
-  check_refused(clean + "1,,cat\n", "line 8, column 2 (height): the cell is empty");
-  check_refused(clean + "1,2\n", "line 8, column 3 (kind): the cell is empty");
+  check_refused("cat 1 2\ndog 3 4\ncat 5\n", "line 3, column 3: the cell is missing", "1");
   check_refused(clean + "1,2,cat,4\n", "line 8, column 4: '4' is beyond");
   check_refused(clean + "1,2,\"a\nb\"\nx,2,cat\n", "line 10, column 1");
   check_refused(clean + "1,2,\"cat\n1,2,dog\n", "line 8: a cell opens a quote");
@@ -117,19 +118,20 @@ BOOST_AUTO_TEST_CASE(tables_that_cannot_be_trained_on_say_why) {
 
 BOOST_AUTO_TEST_CASE(the_label_is_chosen_by_name_or_number_or_else_found) {
   const std::string rows = "10,1,5\n9.0,2,6\n9,3,7\n10,4,5\n";
-  BOOST_TEST(numbers_dataset(csv("a,b,c\n" + rows), "").classes == (Strings{"5", "6", "7"}));
-  BOOST_TEST(numbers_dataset(csv("a,b,c\n" + rows), "A").classes == (Strings{"9", "10"}));
-  BOOST_TEST(numbers_dataset(csv(rows), "1").classes == (Strings{"9", "10"}));
-  BOOST_TEST(numbers_dataset(csv("Label,2019,2020\n" + rows), "").classes == (Strings{"9", "10"}));
+  BOOST_TEST(numbers_dataset(csv("a,b,c\n" + rows), {}).classes == (Strings{"5", "6", "7"}));
+  BOOST_TEST(numbers_dataset(csv("a,b,c\n" + rows), {.label = "A"}).classes == (Strings{"9", "10"}));
+  BOOST_TEST(numbers_dataset(csv(rows), {.label = "1"}).classes == (Strings{"9", "10"}));
+  BOOST_TEST(numbers_dataset(csv("Label,2019,2020\n" + rows), {}).classes == (Strings{"9", "10"}));
 }
 
 BOOST_AUTO_TEST_CASE(a_label_that_comes_once_is_pointed_out) {
-  BOOST_TEST(numbers_dataset(csv(kRows), "").warning == "");
-  BOOST_TEST(numbers_dataset(csv(kRows + "1,2,cta\n"), "").warning.starts_with("t.csv: line 5, column 3: 'cta'"));
+  BOOST_TEST(numbers_dataset(csv(kRows), {}).warnings.empty());
+  BOOST_TEST(
+      numbers_dataset(csv(kRows + "1,2,cta\n"), {}).warnings.at(0).starts_with("t.csv: line 5, column 3: 'cta'"));
 }
 
 BOOST_AUTO_TEST_CASE(numbers_are_standardised_on_the_training_rows) {
-  const Dataset data = numbers_dataset(csv("10,7,a\n20,7,b\n40,7,a\n"), "");
+  const Dataset data = numbers_dataset(csv("10,7,a\n20,7,b\n40,7,a\n"), {});
   BOOST_TEST(data.test.count() == 1);
   auto values = std::get<std::vector<float>>(data.train.inputs.values);
   std::ranges::sort(values);
@@ -149,10 +151,23 @@ BOOST_AUTO_TEST_CASE(text_and_label_are_found_in_either_order) {
   for (const char* text :
        {"So good; good,up\nbad,down\n\"Good, so\",up\n", "up\tSo good\ndown\tbad\nup\tgood so GOOD\n",
         "id,mood,review\n1,up,So good\n2,down,bad\n3,up,good so good\n"}) {
-    const Dataset data = sentences_dataset(csv(text), "");
+    const Dataset data = sentences_dataset(csv(text), {});
     BOOST_TEST(data.classes == (Strings{"down", "up"}));
-    BOOST_TEST(data.vocabulary == (Strings{"<pad>", "<unknown>", "good", "so", "bad"}));
+    BOOST_TEST(std::ranges::count(data.vocabulary, "good") == 1);
   }
+}
+
+BOOST_AUTO_TEST_CASE(the_vocabulary_is_that_of_the_training_rows) {
+  const Dataset data = sentences_dataset(csv("a\tup\nb\tdown\nc\tup\nd\tdown\ne\tup\n"), {});
+  BOOST_TEST(data.vocabulary.size() == 2U + 4);
+  BOOST_TEST(std::get<std::vector<Index>>(data.test.inputs.values) == std::vector<Index>{1});
+}
+
+BOOST_AUTO_TEST_CASE(a_missing_number_is_the_mean_and_a_constant_says_nothing) {
+  const Dataset data = numbers_dataset(csv("?,0.1,a\n10,0.1,b\n30,0.1,a\n50,0.1,b\n70,0.1,a\n"), {});
+  BOOST_TEST(data.preparation.deviations[1] == 0);
+  const auto& values = std::get<std::vector<float>>(data.train.inputs.values);
+  BOOST_TEST(std::abs(std::reduce(values.begin(), values.end())) < 1e-6);
 }
 
 BOOST_AUTO_TEST_CASE(words_are_split_in_any_script) {

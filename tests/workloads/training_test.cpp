@@ -24,9 +24,7 @@ struct Training : testing::Scratch {
 
   static Trainer resume(std::string_view model, const std::string& path, const Choices& choices = {}) {
     const Checkpoint checkpoint = load_checkpoint(path);
-    Trainer trainer(resumed_settings(find_workload("model", model), choices, checkpoint), cpu_backend());
-    trainer.resume(checkpoint);
-    return trainer;
+    return {resumed_settings(find_workload("model", model), choices, checkpoint), cpu_backend(), checkpoint};
   }
 
   void check_resuming_changes_nothing(std::string_view model, const Choices& choices) const {
@@ -97,16 +95,15 @@ BOOST_AUTO_TEST_CASE(ten_steps_and_ten_more_are_twenty_to_the_bit) {
 
 BOOST_AUTO_TEST_CASE(a_checkpoint_that_does_not_fit_is_refused_by_name) {
   const auto refused = [&](const char* model, const Choices& choices, std::string_view cause) {
-    testing::check_error(ErrorKind::Input, {"saved.safetensors", cause},
-                         [&] { resume(model, path("saved.safetensors"), choices); });
+    testing::check_error(ErrorKind::Input, {cause}, [&] { resume(model, path("saved.safetensors"), choices); });
   };
   save(trainer_for("mlp"));
-  refused("cnn", {}, "model mlp, not cnn");
+  refused("cnn", {}, "saved.safetensors was saved with the model mlp, not cnn");
   refused("mlp", {.optimizer = "sgd"}, "optimizer adam, not sgd");
   refused("mlp", {.data = "shapes"}, "hidden.W");
-  refused("mlp", {.data = file("t.csv", "1,2,a\n3,4,b\n5,6,c\n")}, "classes differ");
+  refused("mlp", {.data = file("t.csv", "1,2,a\n3,4,b\n5,6,c\n")}, "'a' is not one of the checkpoint's classes");
   save(trainer_for("gpt", {.data = file("a.txt", std::string(400, 'a'))}));
-  refused("gpt", {.data = file("b.txt", std::string(400, 'b'))}, "vocabulary differs");
+  refused("gpt", {.data = file("b.txt", std::string(400, 'b'))}, "not in the checkpoint's vocabulary");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -3,11 +3,12 @@
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from comparison import print_counters, print_kernels, print_microbenchmarks
 from figures import Card
@@ -23,6 +24,11 @@ def progress(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def refuse(reason: str) -> NoReturn:
+    progress(f"calibrate.py: {reason}")
+    sys.exit(2)
+
+
 def kernel_results(output: str) -> dict[str, dict[str, Any]]:
     rows = (line.split() for line in output.splitlines())
     return {name: {"seconds": float(time), "checksum": float(checksum), "metrics": {}} for name, time, checksum in rows}
@@ -31,9 +37,13 @@ def kernel_results(output: str) -> dict[str, dict[str, Any]]:
 def record(arguments: argparse.Namespace, scratch: Path) -> None:
     folder: Path = arguments.folder
     for name in (MEASURED, DEVICE):
-        if (folder / name).exists():
-            raise KitError(f"{folder / name} is there already; remove it, or name another folder")
-    folder.mkdir(parents=True, exist_ok=True)
+        if os.path.lexists(folder / name):
+            refuse(f"{folder / name} is there already; remove it, or name another folder")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        refuse(f"cannot write to {folder}: {error.strerror}")
     progress("compiling")
     compiler = [arguments.nvcc, "-arch=native"]
     microbenchmarks, applications = (build(compiler, name, scratch) for name in ("microbenchmarks", "applications"))

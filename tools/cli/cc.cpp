@@ -1,4 +1,5 @@
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "simt/cuda/diagnostics.h"
 #include "simt/cuda/nvcc_flags.h"
@@ -45,6 +46,13 @@ void describe_toolkit() {
              top, cuda::clang_program());
 }
 
+void claim_named_files(const cuda::NvccCommand& command) {
+  const FileKind kind = command.goal == Goal::Dependencies ? FileKind::Text : FileKind::Compiled;
+  if (!command.output.empty()) claim_output("-o", command.output, kind);
+  if (!command.dependency_file.empty()) claim_output("-MF", command.dependency_file, FileKind::Text);
+  for (const std::string& input : command.inputs) claim_input(input);
+}
+
 class CcBuild {
  public:
   explicit CcBuild(const cuda::NvccCommand& command) : command_(command), compiler_(command.options) {}
@@ -59,23 +67,26 @@ class CcBuild {
     const std::string usual_name =
         fs::path(source).filename().replace_extension(is_ptx ? command_.ptx_extension : ".o");
     if (command_.goal == Goal::Dependencies) return write_rule(product, usual_name, output_or("-"));
-    const std::string output = output_or(usual_name);
+    const std::string output = claimed_output(usual_name, "compiling " + source);
+    const std::string rule_file = fs::path(output).replace_extension(".d");
+    if (command_.writes_dependencies && command_.dependency_file.empty())
+      claim_output("-MD", rule_file, FileKind::Text);
     deliver(product, output);
-    if (command_.writes_dependencies) write_rule(product, output, fs::path(output).replace_extension(".d"));
+    if (command_.writes_dependencies) write_rule(product, output, rule_file);
   }
 
-  void link_program() { deliver(compiler_.link(objects()), output_or("a.out")); }
+  void link_program() { deliver(compiler_.link(objects()), claimed_output("a.out")); }
 
   void archive() {
     cuda::TemporaryFolder folder;
     const std::string file = folder.new_file(".a");
     const cuda::Process::Result result = cuda::Process(Words{"ar", "qcs", file} + objects()).finish();
     if (!result.succeeded) cuda::fail_to_build("the archive could not be made", result.output);
-    deliver({.file = file}, output_or("a.a"));
+    deliver({.file = file}, claimed_output("a.a"));
   }
 
   /// The runtime links the objects' PTX, which leaves nothing to do here.
-  void link_device_code() { deliver(compiler_.object("/dev/null", cuda::Language::C), output_or("a_dlink.o")); }
+  void link_device_code() { deliver(compiler_.object("/dev/null", cuda::Language::C), claimed_output("a_dlink.o")); }
 
  private:
   [[nodiscard]] cuda::Language language_of(const std::string& file) const {
@@ -85,6 +96,12 @@ class CcBuild {
 
   [[nodiscard]] std::string output_or(const std::string& usual) const {
     return command_.output.empty() ? usual : command_.output;
+  }
+
+  /// What -o names was claimed at the start.
+  [[nodiscard]] std::string claimed_output(const std::string& usual, std::string_view writer = "linking") const {
+    if (command_.output.empty()) claim_output(writer, usual, FileKind::Compiled);
+    return output_or(usual);
   }
 
   Words objects() {
@@ -108,10 +125,6 @@ class CcBuild {
 
   void deliver(const cuda::Product& product, const std::string& output) const {
     show_warnings(product);
-    for (const std::string& input : command_.inputs) {
-      std::error_code missing;
-      if (fs::equivalent(input, output, missing)) fail(ErrorKind::Input, "the output would overwrite {}", input);
-    }
     write_file(output, read_file(product.file));
     if (fs::is_regular_file(output)) fs::permissions(output, fs::status(product.file).permissions());
   }
@@ -137,6 +150,7 @@ int cc_command(CommandLine& line) {
   }
   if (command.inputs.empty()) fail(ErrorKind::Input, "no input files\n'warpglass cc --help' says more.");
 
+  claim_named_files(command);
   CcBuild build(command);
   switch (command.goal) {
     case Goal::Program: build.link_program(); break;

@@ -125,6 +125,14 @@ bool CommandLine::given(std::string_view name) const {
   return std::ranges::any_of(options_, [&](const Option& option) { return option.given && option.name == name; });
 }
 
+void CommandLine::refuse_if_given(std::string_view name_or_heading, std::string_view reason) const {
+  for (const Option& option : options_) {
+    if (option.given && (option.name == name_or_heading || option.section == name_or_heading)) {
+      usage_error(fmt::format("{} has no effect {}", option.spelling(), reason));
+    }
+  }
+}
+
 void CommandLine::usage_error(std::string_view message) const {
   fail(ErrorKind::Input, "{}\n{}'warpglass {} --help' says more.", message, usage_text(), command_);
 }

@@ -70,6 +70,9 @@ class CommandLine {
   /// Whether parse() met the option, named as when it was declared.
   [[nodiscard]] bool given(std::string_view name) const;
 
+  /// A usage error if parse() met the option, or any option under that heading: "--mode has no effect REASON".
+  void refuse_if_given(std::string_view name_or_heading, std::string_view reason) const;
+
   /// Everything after the command's name, for a command that does not call parse().
   [[nodiscard]] const std::vector<std::string>& arguments() const { return arguments_; }
 

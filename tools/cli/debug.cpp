@@ -8,6 +8,7 @@
 
 #include "simt/core/debug_session.h"
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "simt/cuda/toolkit.h"
 #include "simt/devices/device_file.h"
@@ -46,6 +47,7 @@ Words take_debugger_options(const CommandLine& line, debug::Request& request) {
       if (equals == std::string::npos && word + 1 == words.end()) fail(ErrorKind::Input, "{} needs a value", *word);
       const std::string value = equals == std::string::npos ? *++word : word->substr(equals + 1);
       if (is_file && !std::filesystem::exists(value)) read_file(value);  // Says why not.
+      if (is_file) claim_input(value);
       request.script.push_back({is_file ? "source " + value : value});
     } else if (name == "-batch") {
       request.batch = true;
@@ -135,7 +137,7 @@ int debug_command(CommandLine& given) {
     if (simt::parse_mode(what, text) != simt::Mode::Functional) refuse_timing("--mode " + text);
   };
   line.option("mode", "functional", "the debugger's one mode, which simulates no time", require_functional);
-  add_output_option(line, "json", options.json, "write the run as JSON");
+  add_json_option(line, options.json, "write the run as JSON");
   line.after_dashes(arguments);
   const Words operands = line.parse(1, CommandLine::kAny);
   const bool launches = line.given("grid") || line.given("block") || to_lower(operands[0]).ends_with(".ptx");

@@ -49,7 +49,7 @@ int devices_command(CommandLine& line) {
   line.usage("[--json FILE]");
   line.usage("NAME|FILE.toml [--set KEY=VALUE]... [--json FILE]");
   add_simulation_option(line, options, "set");
-  add_output_option(line, "json", options.json, "write the figures as JSON");
+  add_json_option(line, options.json, "write the figures as JSON");
   line.epilogue(R"(
 Examples:
   warpglass devices a100 > mine.toml    a file to change and pass to --device

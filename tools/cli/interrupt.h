@@ -1,12 +1,14 @@
 #pragma once
 
+#include <array>
 #include <csignal>
 #include <functional>
 
 namespace warpglass::cli {
 
-/// While one lives, Ctrl-C asks the work to stop, so that the command can keep what it has; a second Ctrl-C ends the
-/// program at once, as the first does at other times. Only one may live at a time.
+/// While one lives, Ctrl-C, SIGTERM, a lost terminal and a closed pipe ask the work to stop, so that the command can
+/// keep what it has. A second Ctrl-C ends the program at once, as the first does at other times; the other signals
+/// often come twice by themselves. Only one may live at a time.
 ///   const InterruptGuard guard([&gpu] { gpu.interrupt(); });
 class InterruptGuard {
  public:
@@ -19,12 +21,17 @@ class InterruptGuard {
   /// For work that does not run on a Gpu to poll.
   [[nodiscard]] bool interrupted() const { return interrupted_ != 0; }
 
+  /// The first signal that the latest guard met, or 0.
+  static int received_signal();
+
  private:
+  static constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+
   static void handle(int signal);
 
   std::function<void()> stop_;
   volatile std::sig_atomic_t interrupted_ = 0;
-  struct sigaction previous_ = {};
+  std::array<struct sigaction, kSignals.size()> previous_ = {};
 };
 
 }  // namespace warpglass::cli

@@ -7,6 +7,7 @@
 
 #include "simt/core/npy.h"
 #include "simt/gpu/gpu.h"
+#include "tools/cli/kernel_signature.h"
 
 namespace warpglass::cli {
 
@@ -18,23 +19,33 @@ inline constexpr std::string_view kKernelArgumentsHelp = R"(Each argument is one
 
 class KernelArguments {
  public:
-  /// Copies the arrays to the device. Throws ErrorKind::Input unless the words suit the kernel's parameters.
-  KernelArguments(simt::Gpu& gpu, const simt::LoadedKernel& kernel, std::span<const std::string> words);
+  /// Copies the arrays to the device, and claims their files. Throws ErrorKind::Input unless the words suit the
+  /// kernel's parameters.
+  KernelArguments(simt::Gpu& gpu, const simt::LoadedKernel& kernel, const KernelSignature& signature,
+                  std::span<const std::string> words);
 
   [[nodiscard]] std::span<const std::byte> parameters() const { return parameters_; }
-  /// Writes the arrays that are results to their files, and says so.
-  void save_results(simt::Gpu& gpu);
+  /// Copies the arrays that are results back from the device.
+  void fetch_results(simt::Gpu& gpu);
+  /// Writes those that have a file of their own, and says so.
+  void write_outputs() const;
+  /// Writes the others back over their inputs, all of them or none, and says so.
+  void update_inputs() const;
+  /// Whether update_inputs has anything to write.
+  [[nodiscard]] bool changes_inputs() const;
 
  private:
   struct Array {
     NpyArray values;
+    std::string input;  ///< Empty for zeros.
     std::string output;
     bool is_in_place = false;
+    bool is_result = false;
     simt::DeviceAddress address = 0;
   };
 
   static Array read_array(const std::string& word);
-  simt::DeviceAddress upload(simt::Gpu& gpu, Array array);
+  simt::DeviceAddress upload(simt::Gpu& gpu, Array array, std::string_view argument);
 
   std::vector<std::byte> parameters_;
   std::vector<Array> arrays_;

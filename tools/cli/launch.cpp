@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "simt/core/error.h"
+#include "simt/core/independently.h"
 #include "simt/cuda/verdict.h"
 #include "simt/gpu/recording.h"
 #include "simt/profile/outputs.h"
@@ -32,6 +33,24 @@ CommandLine::Reader dimensions_into(simt::Dim3& target) {
   };
 }
 
+/// Returns the exit status.
+int launch_once(simt::Gpu& gpu, simt::LoadedKernel& kernel, const simt::LaunchConfig& config,
+                KernelArguments& arguments) {
+  int status = 0;
+  try {
+    gpu.launch(kernel, config, arguments.parameters());
+    arguments.fetch_results(gpu);
+  } catch (const simt::KernelError& error) {
+    status = exit_status(error.kind());
+    if (error.kind() == ErrorKind::Interrupted) print_message("{}\n", error.what());  // Others are findings.
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::Input) throw;  // The device refused the launch, so there is no run to keep.
+    print_message("warpglass: {} {}\n", Painter::for_stream(stderr)(Style::Red, "error:"), error.what());
+    status = exit_status(error.kind());
+  }
+  return simt::cuda::outranking_status(status, gpu.run().has_errors() ? exit_status(ErrorKind::Fault) : 0);
+}
+
 }  // namespace
 
 int launch_command(CommandLine& line) {
@@ -49,28 +68,26 @@ int launch_command(CommandLine& line) {
   add_simulation_options(line, options);
   const std::vector<std::string> operands = line.parse(2, CommandLine::kAny);
   if (!line.given("grid") || !line.given("block")) line.usage_error("--grid and --block are needed");
+  if (to_lower(operands[0]).ends_with(".ptx")) line.refuse_if_given("Compiling", "on PTX, which is compiled already");
 
   simt::Gpu gpu(options.device);
   simt::start_recording(gpu, options);
   simt::LoadedKernel& kernel = gpu.load(ptx_of_file(operands[0], compile), operands[0]).kernel(operands[1]);
   kernel.opted_in_shared_bytes = config.shared_bytes;
-  KernelArguments arguments(gpu, kernel, std::span(operands).subspan(2));
+  KernelArguments arguments(gpu, kernel, {*kernel.function, operands[0], compile}, std::span(operands).subspan(2));
 
-  int status = 0;
-  try {
-    const InterruptGuard guard([&gpu] { gpu.interrupt(); });
-    gpu.launch(kernel, config, arguments.parameters());
-    arguments.save_results(gpu);
-  } catch (const simt::KernelError& error) {
-    status = exit_status(error.kind());
-    if (error.kind() == ErrorKind::Interrupted) fmt::print(stderr, "{}\n", error.what());  // Others are findings.
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Input) simt::write_outputs(gpu.run(), options);
-    throw;
-  }
+  const InterruptGuard guard([&gpu] { gpu.interrupt(); });
+  const int status = launch_once(gpu, kernel, config, arguments);
   simt::print_summary(gpu.run());
-  simt::write_outputs(gpu.run(), options);
-  return simt::cuda::outranking_status(status, gpu.run().has_errors() ? exit_status(ErrorKind::Fault) : 0);
+  do_independently({[&] { arguments.write_outputs(); }, [&] { simt::write_outputs(gpu.run(), options); }});
+  // Last, and only if all went well, so that a launch that ended in an error can be repeated on the same inputs.
+  if (status == 0) {
+    arguments.update_inputs();
+  } else if (arguments.changes_inputs()) {
+    print_message(
+        "The inputs were left as they were, because of the errors. x.npy:y.npy keeps such a result in y.npy.\n");
+  }
+  return status;
 }
 
 }  // namespace warpglass::cli

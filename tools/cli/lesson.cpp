@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "simt/cuda/process.h"
 #include "simt/profile/format.h"
@@ -128,9 +129,7 @@ int check_action(CommandLine& line) {
       "The lesson chooses the device unless --device does. The run that is written is that of the last size.");
   line.section("Simulation");
   for (const simt::SimulationOption& option : simt::simulation_options()) {
-    if (option.output != nullptr) {
-      add_output_option(line, option.name, options.*option.output, option.help);
-    } else if (option.name == "check") {
+    if (option.name == "check") {
       line.option("check", "all", "a lesson always runs every check", [&](auto what, const auto& text) {
         if (simt::parse_checks(what, text) != simt::Checks::All)
           line.usage_error("a lesson always runs with --check all");
@@ -192,7 +191,7 @@ int grade_action(CommandLine& line) {
   choose_device(lesson, line, options.device);
   course::learn_from_solution(lesson);
   make_folder(results);
-  check_writable(table);
+  claim_output("the grades", table, FileKind::Table);
 
   ProgressBar bar("grading", roster.entries.size());
   const std::vector<course::Verdict> verdicts = course::judge_apart(

@@ -16,6 +16,7 @@ int lower_command(CommandLine& line) {
   add_compile_options(line, compile);
   add_device_options(line, options);
   const std::vector<std::string> operands = line.parse(1, CommandLine::kAny);
+  if (to_lower(operands[0]).ends_with(".ptx")) line.refuse_if_given("Compiling", "on PTX, which is compiled already");
 
   simt::Gpu gpu(options.device);
   simt::LoadedModule& module = gpu.load(ptx_of_file(operands[0], compile), operands[0]);

@@ -3,10 +3,13 @@
 #include <new>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "simt/core/options.h"
+#include "simt/core/signals.h"
 #include "simt/core/terminal.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/interrupt.h"
 
 namespace warpglass::cli {
 
@@ -20,6 +23,7 @@ int run_named_command(std::string_view name, std::vector<std::string> arguments)
          suggestion(name, names));
   }
   CommandLine line(command->name, command->summary, std::move(arguments));
+  const FileClaims claims;
   try {
     return command->run(line);
   } catch (const HelpShown&) {
@@ -46,26 +50,33 @@ void print_error(const char* message) {
   std::fprintf(stderr, "warpglass: %s %s\n", Painter::for_stream(stderr)(Style::Red, "error:").c_str(), message);
 }
 
-}  // namespace
-}  // namespace warpglass::cli
-
-int main(int argc, char** argv) {
-  using namespace warpglass;
+int status_of_command(const std::vector<std::string>& words) {
   try {
-    const int status = cli::dispatch({argv + 1, argv + argc});
-    write_file("-", "");  // Flushes, so that a full disk is an error and not a short file.
+    const int status = dispatch(words);
+    if (status == 0) write_file("-", "");  // Flushes, so that a full disk is an error and not a short file.
     return status;
   } catch (const simt::KernelError& error) {
     std::fprintf(stderr, "%s\n", error.what());  // A finding starts with its own place and severity.
     return exit_status(error.kind());
   } catch (const Error& error) {
-    cli::print_error(error.what());
+    print_error(error.what());
     return exit_status(error.kind());
   } catch (const std::bad_alloc&) {
-    cli::print_error("the host is out of memory");
+    print_error("the host is out of memory");
     return exit_status(ErrorKind::Limit);
   } catch (const std::exception& error) {
-    cli::print_error(error.what());
+    print_error(error.what());
     return 1;
   }
+}
+
+}  // namespace
+}  // namespace warpglass::cli
+
+int main(int argc, char** argv) {
+  using namespace warpglass;
+  survive_signal(SIGXFSZ);
+  const int status = cli::status_of_command({argv + 1, argv + argc});
+  const int signal = cli::InterruptGuard::received_signal();
+  return status == exit_status(ErrorKind::Interrupted) && signal != 0 ? status_after_signal(signal) : status;
 }

@@ -99,7 +99,7 @@ int occupancy_command(CommandLine& line) {
   line.option("registers", "N", block.registers_per_thread, "registers of each thread", 0, kMost);
   line.option("shared", "BYTES", block.shared_bytes, "shared memory of a block, static and dynamic", 0, kMost);
   add_device_options(line, options);
-  add_output_option(line, "json", options.json, "write the result as JSON");
+  add_json_option(line, options.json, "write the result as JSON");
   line.epilogue("Example:\n  warpglass occupancy --block 256 --registers 64 --shared 8192 --device t4");
   line.parse();
   if (!threads) line.usage_error("--block is missing");

@@ -119,7 +119,7 @@ std::string KernelComparison::text(const Entry& entry, Painter paint) const {
 }
 
 void KernelComparison::print() const {
-  for (const Entry& entry : entries_) fmt::print(stderr, "\n{}", text(entry, Painter::for_stream(stderr)));
+  for (const Entry& entry : entries_) print_message("\n{}", text(entry, Painter::for_stream(stderr)));
 }
 
 }  // namespace warpglass::cli

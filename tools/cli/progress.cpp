@@ -28,10 +28,9 @@ void ProgressBar::update(std::uint64_t done, std::string_view note) {
   }
   const Painter paint = Painter::for_stream(stderr);
   // Wrapping is off while the line is drawn, so a narrow terminal cuts it short and does not scroll.
-  fmt::print(stderr, "\r\x1b[?7l{} {}{} {}/{}  {}  {}\x1b[K\x1b[?7h", title_,
-             paint(Style::Cyan, fmt::format("{:━<{}}", "", filled)),
-             paint(Style::Dim, fmt::format("{:─<{}}", "", kCells - filled)), done, total_, note,
-             paint(Style::Dim, left));
+  print_message(
+      "\r\x1b[?7l{} {}{} {}/{}  {}  {}\x1b[K\x1b[?7h", title_, paint(Style::Cyan, fmt::format("{:━<{}}", "", filled)),
+      paint(Style::Dim, fmt::format("{:─<{}}", "", kCells - filled)), done, total_, note, paint(Style::Dim, left));
 }
 
 void ProgressBar::clear() {

@@ -1,19 +1,19 @@
 #include <nlohmann/json.hpp>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "simt/profile/format.h"
 #include "simt/profile/page.h"
 #include "simt/profile/saved_run.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/shared_options.h"
 
 namespace warpglass::cli {
 
 int report_command(CommandLine& line) {
   std::string output;
   line.usage("RUN.json [-o FILE.html]");
-  add_output_option(line, "output,o", output, "where to write the page (default: RUN.html)");
+  line.option("output,o", "FILE", output, "where to write the page (default: RUN.html)");
   line.epilogue(R"(
 The page is one file, and needs no network or server. --report FILE writes the same page while a program runs.
 
@@ -21,15 +21,13 @@ Example:
   warpglass run transpose.cu --json run.json && warpglass report run.json)");
   const std::filesystem::path input = line.parse(1, 1).front();
 
-  const std::string page = simt::page_html(simt::read_saved_run(input));
+  const simt::Json run = simt::read_saved_run(input);
   if (output.empty()) {
     if (!std::filesystem::is_regular_file(input)) line.usage_error("-o is needed when the run is not in a file");
     output = std::filesystem::path(input).replace_extension(".html");
   }
-  std::error_code absent;
-  if (std::filesystem::equivalent(input, output, absent)) {
-    fail(ErrorKind::Input, "the page would replace the run in {}; name another file with -o", output);
-  }
+  claim_output("the page (-o)", output, FileKind::Page);
+  const std::string page = simt::page_html(run);
   write_file(output, page);
   if (!is_standard_output(output)) fmt::print(stderr, "wrote {} ({})\n", output, simt::format_bytes(page.size()));
   return 0;

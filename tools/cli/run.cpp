@@ -8,6 +8,8 @@
 #include <cstring>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
+#include "simt/core/signals.h"
 #include "simt/cuda/handover.h"
 #include "simt/cuda/toolkit.h"
 #include "simt/cuda/verdict.h"
@@ -23,13 +25,13 @@ namespace cuda = simt::cuda;
 using cuda::Words;
 using cuda::operator+;
 
-constexpr int kSignalStatusBase = 128;
-
 std::atomic<pid_t> running_program = 0;
+std::atomic<int> passed_signal = 0;
 
 void pass_signal_on(int signal, siginfo_t* origin, void* /*context*/) {
-  // A terminal sends Ctrl-C to the program as well.
-  if (origin->si_code != SI_KERNEL && running_program != 0) ::kill(running_program, signal);
+  passed_signal = signal;
+  const bool is_ctrl_c = signal == SIGINT && origin->si_code == SI_KERNEL;  // A terminal sends it to the program too.
+  if (!is_ctrl_c && running_program != 0) ::kill(running_program, signal);
 }
 
 [[noreturn]] void become_program(const std::string& file, const Words& arguments) {
@@ -41,12 +43,19 @@ void pass_signal_on(int signal, siginfo_t* origin, void* /*context*/) {
   ::_exit(exit_status(ErrorKind::Input));
 }
 
-/// Returns the program's exit status, as a shell would give it.
-int run_to_end(const std::string& file, const Words& arguments) {
+struct Ending {
+  int status = 0;  ///< As a shell would give it.
+  int signal = 0;  ///< That ended the program, or asked it to end.
+};
+
+Ending run_to_end(const std::string& file, const Words& arguments) {
   struct sigaction action = {};
   action.sa_sigaction = pass_signal_on;
   action.sa_flags = SA_SIGINFO;
-  for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (signal == SIGINT || !is_ignored(signal)) ::sigaction(signal, &action, nullptr);
+  }
+  survive_signal(SIGPIPE);
   const pid_t program = ::fork();
   if (program < 0) fail(ErrorKind::Limit, "cannot start a process: {}", std::strerror(errno));
   if (program == 0) become_program(file, arguments);
@@ -54,11 +63,11 @@ int run_to_end(const std::string& file, const Words& arguments) {
   int status = 0;
   TEMP_FAILURE_RETRY(::waitpid(program, &status, 0));
   running_program = 0;
-  if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+  if (!WIFSIGNALED(status)) return {WEXITSTATUS(status), passed_signal};
   if (WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGPIPE) {
-    fmt::print(stderr, "warpglass: the program was ended by a signal: {}\n", ::strsignal(WTERMSIG(status)));
+    print_message("warpglass: the program was ended by a signal: {}\n", ::strsignal(WTERMSIG(status)));
   }
-  return kSignalStatusBase + WTERMSIG(status);
+  return {status_after_signal(WTERMSIG(status)), WTERMSIG(status)};
 }
 
 void put_first(const char* list, const std::filesystem::path& folder) {
@@ -130,11 +139,14 @@ int run_command(CommandLine& line) {
   add_simulation_options(line, options);
   line.after_dashes(arguments);
   const Words operands = line.parse(1, CommandLine::kAny);
+  const bool from_source = is_source(operands.front());
+  if (!from_source) line.refuse_if_given("Compiling", "on a program that is built already");
+  for (const std::string& word : operands + arguments) claim_argument(word);
+  claim_input("/dev/stdin");
   cuda::Gathering gathering(options);
 
   compile.relocatable = operands.size() > 1;
   cuda::Compiler compiler(compile);
-  const bool from_source = is_source(operands.front());
   const std::string program = from_source ? build_program(compiler, operands) : locate_program(operands.front());
   const Words words = from_source ? Words{std::filesystem::path(operands.front()).replace_extension()} : operands;
 
@@ -143,11 +155,13 @@ int run_command(CommandLine& line) {
   export_options(options, verdict_file);
   const cuda::TemporaryFolder aliases;
   restore_aliases(aliases.path());
-  const int status = run_to_end(program, words + arguments);
+  const Ending ending = run_to_end(program, words + arguments);
   const std::optional<int> verdict = cuda::read_verdict(verdict_file);
-  if (!verdict) fmt::print(stderr, "warpglass: the program made no CUDA call\n");
-  gathering.report();
-  return verdict.value_or(0) != 0 ? *verdict : status;
+  if (!verdict) print_message("warpglass: the program made no CUDA call\n");
+  // A program that could not start, or that refused its options, must not replace the files of an earlier run.
+  const bool was_refused = verdict == exit_status(ErrorKind::Input);
+  gathering.report(ending.signal == 0 ? "" : stopped_by_signal(ending.signal), !was_refused);
+  return verdict.value_or(0) != 0 ? *verdict : ending.status;
 }
 
 }  // namespace warpglass::cli

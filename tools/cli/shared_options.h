@@ -7,7 +7,7 @@ namespace warpglass::cli {
 
 /// Declares --device, --set, --mode, --check, --max-instructions, --threads and --json, under a heading of their own.
 /// `options` holds the command's defaults; WARPGLASS_ variables change those, and the command line has the last word.
-/// parse() checks that the JSON can be written.
+/// parse() claims the files to write.
 void add_simulation_options(CommandLine& line, simt::SimulationOptions& options);
 
 /// Only --device and --set.
@@ -16,8 +16,8 @@ void add_device_options(CommandLine& line, simt::SimulationOptions& options);
 /// One of them, by name, whatever the environment says.
 void add_simulation_option(CommandLine& line, simt::SimulationOptions& options, std::string_view name);
 
-/// An option that names a file to write later. parse() checks that it can be written.
-void add_output_option(CommandLine& line, std::string_view name, std::string& path, std::string_view help);
+/// --json, for a command that does not simulate. parse() claims the file.
+void add_json_option(CommandLine& line, std::string& path, std::string_view help);
 
 /// Prints `text`, and writes `json` unless `json_path` is empty. If that is standard output, it gets the JSON alone.
 void print_and_save(std::string_view text, const std::string& json_path, std::string_view json);

@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
+#include "simt/core/independently.h"
 #include "simt/gpu/gpu.h"
 #include "simt/gpu/recording.h"
 #include "simt/profile/outputs.h"
@@ -29,7 +31,7 @@ struct TrainOptions {
   std::optional<std::int64_t> steps;
   std::string_view backend = kBackends[0];
   std::map<std::string, std::string> kernels;
-  std::string save;
+  Saving save;
   std::optional<std::string> resume;
   simt::SimulationOptions simulation;
 };
@@ -54,6 +56,8 @@ void declare_settings(CommandLine& line, workloads::Choices& choices) {
   line.option("data", "NAME|PATH", "what to train on; see below", [&](auto, auto& text) { choices.data = text; });
   line.option("label", "COLUMN", "a table's column of labels, by name or by number from 1",
               [&](auto, auto& text) { choices.label = text; });
+  line.option("features", "COLUMN,...", "a table's columns of inputs (default: all but the label and identifiers)",
+              [&](auto, auto& text) { choices.features = text; });
   line.option("batch", "N", choices.batch, "examples to a step", 1);
   line.option("lr", "X", "the learning rate", [&](auto what, auto& text) {
     choices.lr = parse_number(what, text);
@@ -66,6 +70,28 @@ void declare_settings(CommandLine& line, workloads::Choices& choices) {
       },
       "adam");
   line.option("seed", "N", choices.seed, "for the first weights, the shuffling and dropout (default: 0)");
+}
+
+void refuse_idle_options(const CommandLine& line, const TrainOptions& options) {
+  if (options.epochs && options.steps) line.usage_error("give --epochs or --steps, not both");
+  if (options.save.path.empty() || !is_replaced_whole(options.save.path))
+    line.refuse_if_given("save-every", "unless --save names a file");
+  if (options.resume) line.refuse_if_given("features", "with --resume, which keeps the checkpoint's columns");
+  if (options.backend == "simt") return;
+  const std::string reason = fmt::format("on the {} backend; only simt simulates a device", options.backend);
+  for (const char* name : {"kernel", "device", "set", "mode", "check", "max-instructions"})
+    line.refuse_if_given(name, reason);
+  if (options.backend == "reference") line.refuse_if_given("threads", "on the reference backend, which uses one");
+  if (!options.simulation.trace.empty() || !options.simulation.warp_log.empty())
+    line.usage_error("a trace needs the simt backend");
+}
+
+void claim_checkpoint(const TrainOptions& options) {
+  const std::string& path = options.save.path;
+  if (path.empty()) return;
+  const bool updates = options.resume && is_same_file(*options.resume, path);
+  (updates ? claim_update : claim_output)("--save", path, FileKind::Checkpoint);
+  check_writable(path);
 }
 
 void read_train_options(CommandLine& line, TrainOptions& options) {
@@ -82,18 +108,16 @@ void read_train_options(CommandLine& line, TrainOptions& options) {
                 const auto [op, variant] = simt::parse_assignment(what, text);
                 options.kernels[op] = variant;
               });
-  add_output_option(line, "save", options.save, "write a checkpoint at the end, or on Ctrl-C");
+  line.option("save", "FILE", options.save.path, "write a checkpoint now and then, at the end, and when told to stop");
+  line.option("save-every", "SECONDS", options.save.seconds, "the time between those checkpoints");
   line.option("resume", "FILE", "go on from a checkpoint, with its settings unless others are given",
               [&](auto, auto& text) { options.resume = text; });
   options.simulation.device.checks = simt::Checks::Memory;
   add_simulation_options(line, options.simulation);
 
   options.workload = &workloads::find_workload("the model", line.parse(1, 1)[0]);
-  if (options.epochs && options.steps) line.usage_error("give --epochs or --steps, not both");
-  if (options.backend != "simt" && !options.kernels.empty()) line.usage_error("--kernel needs the simt backend");
-  if (options.backend != "simt" && (line.given("trace") || line.given("warp-log"))) {
-    line.usage_error("a trace needs the simt backend");
-  }
+  refuse_idle_options(line, options);
+  claim_checkpoint(options);
 }
 
 Backend chosen_backend(const TrainOptions& options) {
@@ -104,33 +128,42 @@ Backend chosen_backend(const TrainOptions& options) {
 workloads::Trainer make_trainer(const TrainOptions& options, const Backend& backend) {
   if (!options.resume) return {fresh_settings(*options.workload, options.choices), backend};
   const Checkpoint checkpoint = load_checkpoint(*options.resume);
-  workloads::Trainer trainer(resumed_settings(*options.workload, options.choices, checkpoint), backend);
-  trainer.resume(checkpoint);
-  if (options.choices.seed.value_or(trainer.settings().seed) != trainer.settings().seed) {
-    fmt::print(stderr, "note: --seed is not used; random numbers go on from {}\n", *options.resume);
+  const workloads::Settings settings = resumed_settings(*options.workload, options.choices, checkpoint);
+  if (options.choices.seed.value_or(settings.seed) != settings.seed) {
+    fail(ErrorKind::Input, "--seed has no effect with --resume: random numbers go on from {}, which began with seed {}",
+         *options.resume, settings.seed);
   }
-  return trainer;
+  return {settings, backend, checkpoint};
 }
 
-void report_training(const TrainingRun& training, const Backend& backend, const KernelComparison& comparison,
-                     const simt::SimulationOptions& options) {
+void print_sample(const TrainingRun& training, const TrainOptions& options) {
   const bool output_is_taken = std::ranges::any_of(simt::simulation_options(), [&](const auto& option) {
-    return option.output != nullptr && is_standard_output(options.*option.output);
+    return option.output != nullptr && is_standard_output(options.simulation.*option.output);
   });
-  if (training.sample() && !output_is_taken) write_file("-", *training.sample() + '\n');
+  if (training.sample() && !output_is_taken && !is_standard_output(options.save.path))
+    write_file("-", *training.sample() + '\n');
+}
+
+void report_training(const TrainingRun& training, const Backend& backend, const TrainOptions& options) {
   simt::Json record = training.record();
-  comparison.add_to(record);
-  if (const std::optional<simt::Device> device = backend.device()) {
-    simt::Run& run = device->gpu().run();
-    simt::write_outputs(run, options, &record);
-    simt::print_summary(run);
-    comparison.print();
-    return;
+  const std::optional<simt::Device> device = backend.device();
+  if (!device) {
+    simt::Json run = {{"format", simt::kJsonFormat}};
+    simt::mark_partial(run, training.partial_reason());
+    for (const char* list : {"kernels", "launches", "findings", "advice"}) run[list] = simt::Json::array();
+    run["training"] = record;
+    return simt::write_json_and_page(run, options.simulation);
   }
-  simt::Json run = {{"format", simt::kJsonFormat}};
-  for (const char* list : {"kernels", "launches", "findings", "advice"}) run[list] = simt::Json::array();
-  run["training"] = record;
-  simt::write_json_and_page(run, options);
+  simt::Run& run = device->gpu().run();
+  if (run.partial_reason.empty()) run.partial_reason = training.partial_reason();
+  simt::print_summary(run);
+  const auto compare_kernels = [&] {
+    if (!run.partial_reason.empty()) return;
+    const KernelComparison comparison(options.kernels, backend);
+    comparison.add_to(record);
+    comparison.print();
+  };
+  do_independently({compare_kernels, [&] { simt::write_outputs(run, options.simulation, &record); }});
 }
 
 }  // namespace
@@ -150,8 +183,9 @@ int train_command(CommandLine& line) {
       options.epochs ? *options.epochs * trainer.steps_per_epoch() : options.steps.value_or(options.workload->steps);
 
   TrainingRun training(trainer, steps, options.save);
-  const int status = training.run();
-  report_training(training, backend, KernelComparison(options.kernels, backend), options.simulation);
+  int status = 0;
+  do_independently({[&] { status = training.run(); }, [&] { print_sample(training, options); },
+                    [&] { report_training(training, backend, options); }});
   const bool found_errors = backend.device() && backend.device()->gpu().run().has_errors();
   return found_errors ? exit_status(ErrorKind::Fault) : status;
 }

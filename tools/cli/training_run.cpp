@@ -5,7 +5,10 @@
 #include <numeric>
 
 #include "simt/core/error.h"
+#include "simt/core/files.h"
+#include "simt/core/independently.h"
 #include "simt/core/options.h"
+#include "simt/core/signals.h"
 #include "simt/core/terminal.h"
 #include "simt/profile/format.h"
 #include "tools/cli/progress.h"
@@ -24,40 +27,66 @@ std::string describe_nan(const NanSource& source) {
   return text + fmt::format(", phase {})", source.phase);
 }
 
+/// The first weight that is NaN or infinite, or else 0.
+double worst_weight(const Checkpoint& checkpoint) {
+  for (const auto& [name, array] : checkpoint.groups.at("model")) {
+    for (const double weight : array.to_vector<double>()) {
+      if (!std::isfinite(weight)) return weight;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
-TrainingRun::TrainingRun(workloads::Trainer& trainer, std::int64_t steps, std::string save)
-    : trainer_(trainer), steps_(steps), save_(std::move(save)) {}
+TrainingRun::TrainingRun(workloads::Trainer& trainer, std::int64_t steps, Saving saving)
+    : trainer_(trainer), steps_(steps), saving_(std::move(saving)) {}
 
 int TrainingRun::run() {
   introduce();
   trainer_.backend().watch_for_nan(true);
-  if (!train()) return 1;
-  // The test comes first, since it finds weights that the last step has ruined.
-  if (!test()) return 1;
-  save();
-  if (evaluation_) {
-    fmt::print(stderr, "test loss {:.4f}, test accuracy {:.4f}\n", evaluation_->loss, evaluation_->accuracy);
-    if (trainer_.settings().workload->takes == workloads::DataKind::Characters) finish_text();
-  }
-  if (!guard_.interrupted()) return 0;
-  fmt::print(stderr, "interrupted after step {}{}\n", trainer_.steps_taken(),
-             save_.empty() ? "; with --save FILE, Ctrl-C keeps a checkpoint" : "; --resume goes on from there");
+  // The test comes before the checkpoint, since it finds weights that the last step has ruined.
+  if (!train() || !test()) return 1;
+  // Untrained weights are not worth the checkpoint that they may replace.
+  const bool saves = !saving_.path.empty() && !(guard_.interrupted() && losses_.empty());
+  const std::optional<Checkpoint> checkpoint = saves ? std::optional(trainer_.checkpoint()) : std::nullopt;
+  if (checkpoint && !check_finite(worst_weight(*checkpoint), "largest weight")) return 1;
+  const auto save_last = [&] {
+    if (!checkpoint) return;
+    save(*checkpoint);
+    print_message("saved {}\n", saving_.path);
+  };
+  do_independently({save_last, [&] { conclude(); }});
+  if (partial_reason_.empty()) return 0;
+  print_message("interrupted after step {}{}\n", trainer_.steps_taken(),
+                saves                  ? "; --resume goes on from there"
+                : saving_.path.empty() ? "; with --save FILE, Ctrl-C keeps a checkpoint"
+                                       : "");
   return exit_status(ErrorKind::Interrupted);
+}
+
+void TrainingRun::conclude() {
+  if (evaluation_) {
+    print_message("test loss {:.4f}, test accuracy {:.4f}\n", evaluation_->loss, evaluation_->accuracy);
+  } else if (trainer_.data().test.count() == 0) {
+    print_message("no test: nothing in {} is known to be new to the model\n", trainer_.settings().data);
+  }
+  if (!guard_.interrupted() && trainer_.settings().workload->takes == workloads::DataKind::Characters) finish_text();
+  partial_reason_ = guard_.interrupted() ? stopped_by_signal(InterruptGuard::received_signal()) : "";
 }
 
 void TrainingRun::introduce() const {
   const workloads::Settings& settings = trainer_.settings();
   const workloads::Dataset& data = trainer_.data();
-  if (!data.warning.empty()) fmt::print(stderr, "warning: {}\n", data.warning);
-  fmt::print(stderr, "data   {}: {}; {} to train on, {} to test\n", settings.data, data.description, data.train.count(),
-             data.test.count());
-  fmt::print(stderr, "model  {}: {} parameters, on the {} backend\n", settings.workload->name,
-             trainer_.parameter_count(), trainer_.backend().name());
-  fmt::print(stderr, "plan   {}{}, {} to an epoch; batch {}, {} with lr {}, seed {}\n\n",
-             simt::format_counted(steps_, "step", "steps"),
-             trainer_.steps_taken() > 0 ? fmt::format(" after the {} taken", trainer_.steps_taken()) : "",
-             trainer_.steps_per_epoch(), settings.batch, settings.optimizer, settings.lr, settings.seed);
+  for (const std::string& warning : data.warnings) print_message("warning: {}\n", warning);
+  print_message("data   {}: {}; {} to train on, {} to test\n", settings.data, data.description, data.train.count(),
+                data.test.count());
+  print_message("model  {}: {} parameters, on the {} backend\n", settings.workload->name, trainer_.parameter_count(),
+                trainer_.backend().name());
+  print_message("plan   {}{}, {} to an epoch; batch {}, {} with lr {}, seed {}\n\n",
+                simt::format_counted(steps_, "step", "steps"),
+                trainer_.steps_taken() > 0 ? fmt::format(" after the {} taken", trainer_.steps_taken()) : "",
+                trainer_.steps_per_epoch(), settings.batch, settings.optimizer, settings.lr, settings.seed);
 }
 
 bool TrainingRun::train() {
@@ -72,7 +101,8 @@ bool TrainingRun::train() {
     evaluation_.reset();
     losses_.push_back(static_cast<float>(trainer_.step()));
     if (!std::isfinite(losses_.back())) bar.clear();
-    if (!check_loss(losses_.back(), "loss")) return false;
+    if (!check_finite(losses_.back(), "loss")) return false;
+    save_if_due();
     bar.update(losses_.size(), fmt::format("loss {:.4f}", losses_.back()));
     if (done != 1 && done % interval != 0 && done != steps_) continue;
     bar.clear();
@@ -87,19 +117,22 @@ bool TrainingRun::test() {
   ProgressBar bar("testing", static_cast<std::uint64_t>(trainer_.data().test.count()));
   evaluation_ = trainer_.evaluate([&](std::int64_t done) {
     bar.update(static_cast<std::uint64_t>(done));
+    save_if_due();
     return !guard_.interrupted();
   });
   bar.clear();
-  return !evaluation_ || check_loss(evaluation_->loss, "test loss");
+  return !evaluation_ || check_finite(evaluation_->loss, "test loss");
 }
 
-bool TrainingRun::check_loss(double loss, std::string_view which) const {
-  if (std::isfinite(loss)) return true;
+bool TrainingRun::check_finite(double value, std::string_view what) {
+  if (std::isfinite(value)) return true;
+  partial_reason_ =
+      fmt::format("the {} is {} at step {}", what, std::isnan(value) ? "NaN" : "infinite", trainer_.steps_taken());
   const std::optional<NanSource> source = trainer_.backend().first_nan();
-  fmt::print(stderr, "warpglass: {} the {} is {} at step {}{}\nA smaller --lr may help.{}\n",
-             Painter::for_stream(stderr)(Style::Red, "error:"), which, std::isnan(loss) ? "NaN" : "infinite",
-             trainer_.steps_taken(), source ? "; " + describe_nan(*source) : "",
-             save_.empty() ? "" : fmt::format(" {} was not written.", save_));
+  const std::string kept = saved_step_ ? fmt::format(" {} holds step {}.", saving_.path, *saved_step_)
+                                       : fmt::format(" {} was not written.", saving_.path);
+  print_message("warpglass: {} {}{}\nA smaller --lr may help.{}\n", Painter::for_stream(stderr)(Style::Red, "error:"),
+                partial_reason_, source ? "; " + describe_nan(*source) : "", saving_.path.empty() ? "" : kept);
   return false;
 }
 
@@ -107,21 +140,35 @@ void TrainingRun::print_progress(std::size_t since_step) const {
   const auto recent = std::span(losses_).subspan(since_step);
   const std::int64_t step = trainer_.steps_taken();
   const std::string last = std::to_string(step + steps_ - std::ssize(losses_));
-  fmt::print(stderr, "step {:>{}}/{}  epoch {:5.2f}  loss {:.4f}{}\n", step, last.size(), last,
-             static_cast<double>(step) / static_cast<double>(trainer_.steps_per_epoch()),
-             std::accumulate(recent.begin(), recent.end(), 0.0) / static_cast<double>(recent.size()),
-             evaluation_ ? fmt::format("  test accuracy {:.4f}", evaluation_->accuracy) : "");
+  print_message("step {:>{}}/{}  epoch {:5.2f}  loss {:.4f}{}\n", step, last.size(), last,
+                static_cast<double>(step) / static_cast<double>(trainer_.steps_per_epoch()),
+                std::accumulate(recent.begin(), recent.end(), 0.0) / static_cast<double>(recent.size()),
+                evaluation_ ? fmt::format("  test accuracy {:.4f}", evaluation_->accuracy) : "");
 }
 
-void TrainingRun::save() const {
-  if (save_.empty()) return;
-  save_checkpoint(save_, trainer_.checkpoint());
-  fmt::print(stderr, "saved {}\n", save_);
+void TrainingRun::save_if_due() {
+  if (saving_.path.empty() || losses_.empty() || saved_step_ == trainer_.steps_taken()) return;
+  if (Clock::now() - last_save_ < std::chrono::seconds(saving_.seconds)) return;
+  last_save_ = Clock::now();
+  if (!is_replaced_whole(saving_.path)) return;  // A pipe can take only one.
+  const Checkpoint snapshot = trainer_.snapshot();
+  try {
+    if (std::isfinite(worst_weight(snapshot))) save(snapshot);
+  } catch (const Error& error) {
+    print_message("warning: {}; training goes on, and will try again\n", error.what());
+  }
+}
+
+void TrainingRun::save(const Checkpoint& checkpoint) {
+  save_checkpoint(saving_.path, checkpoint);
+  saved_step_ = trainer_.steps_taken();
 }
 
 void TrainingRun::finish_text() {
-  bigram_loss_ = workloads::bigram_loss(trainer_.data());
-  fmt::print(stderr, "an add-one bigram model has test loss {:.4f}; both are in nats per character\n\n", *bigram_loss_);
+  if (evaluation_) {
+    bigram_loss_ = workloads::bigram_loss(trainer_.data());
+    print_message("an add-one bigram model has test loss {:.4f}; both are in nats per character\n\n", *bigram_loss_);
+  }
   ProgressBar bar("sampling", kSampleCharacters);
   sample_ = workloads::write_sample(trainer_, kSampleCharacters, [&](std::int64_t done) {
     bar.update(static_cast<std::uint64_t>(done));
@@ -140,6 +187,9 @@ nlohmann::ordered_json TrainingRun::record() const {
       {"lr", settings.lr},
       {"seed", settings.seed},
       {"parameters", trainer_.parameter_count()},
+      {"train_examples", trainer_.data().train.count()},
+      {"test_examples", trainer_.data().test.count()},
+      {"warnings", trainer_.data().warnings},
       {"steps", trainer_.steps_taken()},
       {"losses", losses_},
   };

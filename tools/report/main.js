@@ -125,11 +125,17 @@ function guarded(draw) {
 
 const [HEADER, MAIN] = [document.getElementsByTagName('header')[0], document.getElementsByTagName('main')[0]];
 
+/** Stands above every view, since each of their figures lacks the work that is missing. */
+function partialNotice() {
+  return RUN.partial && el('p.card.partial', el('strong', 'This run is partial: '), `${RUN.partial_reason}.`);
+}
+
 function render() {
   readRoute();
   const [kernel, view] = [kernels[route.kernel], KERNEL_VIEWS[route.view]];
   fill(HEADER, topBar());
-  guarded(() => fill(MAIN, view ? view.draw(kernel) : route.view === 'about' ? aboutView() : runView()));
+  const draw = () => view ? view.draw(kernel) : route.view === 'about' ? aboutView() : runView();
+  guarded(() => fill(MAIN, [partialNotice(), draw()]));
   document.title = view ? `${kernel.name} · ${view.title} · Warpglass` : 'Warpglass report';
   window.scrollTo(0, 0);
   for (const item of MAIN.querySelectorAll('.scroll [aria-current=true]')) {

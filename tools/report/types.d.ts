@@ -153,6 +153,8 @@ interface RunData {
   copies_left_out?: number;
   details?: Detail[];
   details_left_out?: number;
+  partial?: boolean;
+  partial_reason?: string;
   training?: Training;
   metric_names: { kernels: string[]; lines: string[] };
   glossary: { name: string; group: string; unit: string; exact: boolean; description: string }[];

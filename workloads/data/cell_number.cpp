@@ -1,6 +1,7 @@
 #include "workloads/data/cell_number.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <string>
@@ -27,6 +28,20 @@ std::optional<double> cell_number(std::string_view cell) {
   if (text.starts_with(kMinusSign)) text.replace(0, kMinusSign.size(), 1, '-');
   std::ranges::replace(text, ',', '.');
   return plain_number(text);
+}
+
+bool is_missing(std::string_view cell) {
+  constexpr auto kMarks =
+      std::to_array<std::string_view>({"", "?", "na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "#n/a", "#na",
+                                       "\\n", "#null!", "#div/0!", "#value!", "#num!"});
+  constexpr std::size_t kLongestMark = 7;
+  return cell.size() <= kLongestMark && std::ranges::count(kMarks, to_lower(cell)) > 0;
+}
+
+bool is_missing_number(std::string_view cell) {
+  constexpr auto kMarks = std::to_array<std::string_view>(
+      {"-", "--", "---", "–", "—", ".", "..", "*", "??", "none", "nil", "missing", "unknown"});
+  return is_missing(cell) || std::ranges::count(kMarks, to_lower(cell)) > 0;
 }
 
 bool may_group_thousands(std::string_view cell) {

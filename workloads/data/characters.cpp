@@ -1,8 +1,10 @@
 #include "workloads/data/characters.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "simt/core/error.h"
+#include "workloads/data/split.h"
 #include "workloads/data/tokens.h"
 
 namespace warpglass::workloads {
@@ -12,24 +14,109 @@ constexpr std::size_t kMostCharacters = 1024;
 constexpr auto kWindow = static_cast<std::size_t>(kContext);
 constexpr std::size_t kMostTestWindows = 65'536 / kWindow;
 
-Vocabulary character_vocabulary(std::string_view text) {
+using Text = std::span<const Index>;
+
+/// As indices into its vocabulary.
+struct EncodedText {
+  std::vector<std::string> vocabulary;
+  std::vector<Index> indices;
+  Index line_end = 0;
+
+  [[nodiscard]] Text held() const { return Text(indices).last(indices.size() / 10); }
+  [[nodiscard]] Text trained() const { return Text(indices).first(indices.size() - held().size()); }
+};
+
+Vocabulary character_vocabulary(std::string_view text, std::size_t characters) {
   TokenCounts counts;
-  while (!text.empty()) ++counts[std::string(take_character(text))];
+  for (; characters > 0; --characters) ++counts[std::string(take_character(text))];
   return {{"\uFFFD"}, counts, kMostCharacters};
 }
 
-/// Up to `most` windows that do not overlap.
-Examples windows_of(std::span<const Index> text, std::size_t most) {
+EncodedText encode_text(std::string_view text, const std::string& name, const Reading& reading) {
+  std::size_t length = 0;
+  for (std::string_view rest = text; !rest.empty(); ++length) take_character(rest);
+  if (length / 10 <= kWindow) {
+    fail(ErrorKind::Input, "{} has {} characters, and at least {} are needed", name, length, 10 * (kWindow + 1));
+  }
+  const Vocabulary vocabulary =
+      !reading.vocabulary.empty()
+          ? Vocabulary(reading.vocabulary, 0)
+          : character_vocabulary(text, length - (reading.earlier.has_format_1_rules ? 0 : length / 10));
+  EncodedText encoded{.vocabulary = vocabulary.tokens(), .line_end = vocabulary.index("\n")};
+  encoded.indices.reserve(length);
+  while (!text.empty()) encoded.indices.push_back(vocabulary.index(std::string(take_character(text))));
+  if (!reading.vocabulary.empty() && 2 * std::ranges::count(encoded.indices, 0) > std::ssize(encoded.indices)) {
+    fail(ErrorKind::Input, "most characters of {} are not in the checkpoint's vocabulary", name);
+  }
+  return encoded;
+}
+
+/// Where up to `most` windows start, which do not overlap.
+std::vector<std::size_t> window_starts(Text text, std::size_t most) {
   const std::size_t available = (text.size() - 1) / kWindow;
-  const std::size_t count = std::min(available, most);
+  std::vector<std::size_t> starts(std::min(available, most));
+  for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = i * available / starts.size() * kWindow;
+  return starts;
+}
+
+Examples windows_of(Text text, std::size_t most) {
   std::vector<Index> inputs;
   std::vector<Index> targets;
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto window = text.subspan(i * available / count * kWindow, kWindow + 1);
+  for (const std::size_t start : window_starts(text, most)) {
+    const Text window = text.subspan(start, kWindow + 1);
     inputs.insert(inputs.end(), window.begin(), window.end() - 1);
     targets.insert(targets.end(), window.begin() + 1, window.end());
   }
   return {{{kContext}, std::move(inputs)}, {{kContext}, std::move(targets)}};
+}
+
+Dataset dataset_of_text(const EncodedText& text) {
+  return {.description = fmt::format("runs of {} characters, of {} kinds", kContext, text.vocabulary.size() - 1),
+          .train = windows_of(text.trained(), text.indices.size()),
+          .test = windows_of(text.held(), kMostTestWindows),
+          .classes = text.vocabulary,
+          .vocabulary = text.vocabulary};
+}
+
+Fingerprint window_fingerprint(Text text, std::size_t start) {
+  return fingerprint(std::as_bytes(text.subspan(start, kWindow + 1)));
+}
+
+/// Calls `visit` with the start, length and fingerprint of each line that is too long to come again by chance.
+void for_each_long_line(Text text, Index line_end, const auto& visit) {
+  constexpr std::size_t kShortestLine = 24;
+  for (std::size_t start = 0, length = 0; start < text.size(); start += length + 1) {
+    const Text rest = text.subspan(start);
+    length = std::ranges::find(rest, line_end) - rest.begin();
+    if (length >= kShortestLine) visit(start, length, fingerprint(std::as_bytes(rest.first(length))));
+  }
+}
+
+/// Windows let a passage be known again when it has moved, and lines when they have been put in another order.
+std::vector<Fingerprint> text_fingerprints(Text text, Index line_end) {
+  std::vector<Fingerprint> all;
+  for (const std::size_t start : window_starts(text, text.size())) all.push_back(window_fingerprint(text, start));
+  for_each_long_line(text, line_end, [&](std::size_t, std::size_t, Fingerprint line) { all.push_back(line); });
+  return all;
+}
+
+/// For each window that is tested: whether a window or a line that was trained on covers its middle.
+std::vector<bool> repeated_windows(Text held, Index line_end, const Preparation& preparation) {
+  std::vector<bool> in_trained_line(held.size() + 1);
+  for_each_long_line(held, line_end, [&](std::size_t start, std::size_t length, Fingerprint line) {
+    std::fill_n(in_trained_line.begin() + static_cast<std::ptrdiff_t>(start), length + 1,
+                was_trained_on(line, preparation));
+  });
+  std::vector<bool> repeated;
+  for (const std::size_t start : window_starts(held, kMostTestWindows)) {
+    const std::size_t last = std::min(std::max(start + kWindow / 2, kWindow), held.size() - kWindow - 1);
+    bool is_repeat = in_trained_line[start + kWindow / 2];
+    for (std::size_t at = last - std::min(last, kWindow); at <= last && !is_repeat; ++at) {
+      is_repeat = was_trained_on(window_fingerprint(held, at), preparation);
+    }
+    repeated.push_back(is_repeat);
+  }
+  return repeated;
 }
 
 template <class Visit>
@@ -41,21 +128,19 @@ void for_each_pair(const Examples& examples, Visit visit) {
 
 }  // namespace
 
-Dataset characters_dataset(std::string_view text, std::string_view name) {
-  const Vocabulary vocabulary = character_vocabulary(text);
-  std::vector<Index> indices;
-  indices.reserve(text.size());
-  while (!text.empty()) indices.push_back(vocabulary.index(std::string(take_character(text))));
-  const std::size_t held = indices.size() / 10;
-  if (held <= kWindow) {
-    fail(ErrorKind::Input, "{} has {} characters, and at least {} are needed", name, indices.size(),
-         10 * (kWindow + 1));
-  }
-  return {.description = fmt::format("runs of {} characters, of {} kinds", kContext, vocabulary.tokens().size() - 1),
-          .train = windows_of(std::span(indices).first(indices.size() - held), indices.size()),
-          .test = windows_of(std::span(indices).last(held), kMostTestWindows),
-          .classes = vocabulary.tokens(),
-          .vocabulary = vocabulary.tokens()};
+Dataset split_text(std::string_view text, const std::string& name, const Reading& reading) {
+  return dataset_of_text(encode_text(text, name, reading));
+}
+
+Dataset characters_dataset(std::string_view text, const std::string& name, const Reading& reading) {
+  const EncodedText encoded = encode_text(text, name, reading);
+  Dataset data = dataset_of_text(encoded);
+  data.preparation = reading.earlier;
+  note_as_trained(text_fingerprints(encoded.trained(), encoded.line_end), data.preparation);
+  data.held_out = text_fingerprints(encoded.held(), encoded.line_end);
+  leave_repeats_untested(repeated_windows(encoded.held(), encoded.line_end, data.preparation),
+                         reading.earlier.trained.empty(), name, data);
+  return data;
 }
 
 double bigram_loss(const Dataset& data) {

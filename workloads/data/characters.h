@@ -11,7 +11,10 @@ namespace warpglass::workloads {
 inline constexpr std::int64_t kContext = 32;
 
 /// The last tenth of the text is held out. Up to 65,536 of its characters, spread evenly over it, are tested.
-Dataset characters_dataset(std::string_view text, std::string_view name);
+Dataset split_text(std::string_view text, const std::string& name, const Reading& reading);
+
+/// The same, but that passages and lines which have been trained on are not tested.
+Dataset characters_dataset(std::string_view text, const std::string& name, const Reading& reading);
 
 /// The test loss, in nats per character, of a model that counts pairs in the training text and adds one to each count.
 double bigram_loss(const Dataset& data);

@@ -19,23 +19,25 @@ bool at_row_end(std::string_view text) { return text.empty() || text.front() == 
 
 }  // namespace
 
-Csv::Csv(std::string_view text, std::string name) : name_(std::move(name)) {
-  const char separator = find_separator(text);
-  read_rows(text, separator, text.size());
-  if (open_quote_line_ != 0 && separator != '\t') {
+Csv::Csv(std::string_view text, std::string name, bool finds_stray_quotes)
+    : name_(std::move(name)), separator_(find_separator({text, finds_stray_quotes})) {
+  read_rows({text, finds_stray_quotes}, text.size());
+  if (open_quote_line_ != 0 && separator_ != '\t') {
     fail(ErrorKind::Input, "{}: line {}: a cell opens a quote and never closes it", name_, open_quote_line_);
   }
 }
 
-Csv::Csv(std::string_view text, char separator, std::size_t most_rows) { read_rows(text, separator, most_rows); }
+Csv::Csv(Source source, char separator, std::size_t most_rows) : separator_(separator) {
+  read_rows(std::move(source), most_rows);
+}
 
-char Csv::find_separator(std::string_view text) {
+char Csv::find_separator(const Source& source) {
   constexpr std::size_t kSampleRows = 200;
   char best = ',';
   std::size_t best_rows = 0;
   // The first wins a tie, so that "1,5;2,5" is two cells. Spaces are in all prose, and so are the last resort.
   for (const char separator : {'\t', ';', '|', ',', ' '}) {
-    const Csv sample(text, separator, kSampleRows);
+    const Csv sample(source, separator, kSampleRows);
     const std::size_t width = sample.usual_width();
     const auto agreeing = static_cast<std::size_t>(std::ranges::count(sample.rows_, width, &Row::cells));
     const bool plausible = separator != ' ' || (best_rows == 0 && 2 * agreeing > sample.rows());
@@ -47,12 +49,14 @@ char Csv::find_separator(std::string_view text) {
   return best;
 }
 
-void Csv::read_rows(std::string_view text, char separator, std::size_t most_rows) {
+void Csv::read_rows(Source source, std::size_t most_rows) {
+  const char separator = separator_;
+  std::string_view text = source.whole;
   for (; !text.empty() && rows_.size() < most_rows; ++line_) {
     Row row{.first_cell = static_cast<std::uint32_t>(cell_starts_.size() - 1), .line = line_};
     for (bool more = true; more; ++row.cells) {
       skip_blanks(text, separator);
-      if (!text.starts_with('"') || !read_quoted_cell(text, separator)) {
+      if (!text.starts_with('"') || !read_quoted_cell(text, source)) {
         const auto* end = std::ranges::find_if(text, [&](char c) { return c == separator || c == '\n'; });
         characters_ += trim({text.begin(), end});
         text = {end, text.end()};
@@ -70,8 +74,17 @@ void Csv::read_rows(std::string_view text, char separator, std::size_t most_rows
   }
 }
 
+bool Csv::are_rows(const char* first, const char* last, Source& source) const {
+  if (!source.finds_stray_quotes || separator_ == ' ') return false;
+  const std::string_view whole = source.whole;
+  if (!source.pattern) source.pattern.emplace(whole, separator_);
+  const std::size_t start = whole.rfind('\n', first - whole.data()) + 1;
+  return source.pattern->fits_lines(whole.substr(start, whole.find('\n', last - whole.data()) - start));
+}
+
 /// Reads nothing, and returns false, if the opening quote turns out to be part of the text.
-bool Csv::read_quoted_cell(std::string_view& text, char separator) {
+bool Csv::read_quoted_cell(std::string_view& text, Source& source) {
+  const char separator = separator_;
   std::string unquoted;
   std::string_view rest = text.substr(1);
   for (std::size_t quote = 0; (quote = rest.find('"')) != std::string_view::npos; rest.remove_prefix(1)) {
@@ -82,16 +95,22 @@ bool Csv::read_quoted_cell(std::string_view& text, char separator) {
       continue;
     }
     if (separator != ' ') skip_blanks(rest, separator);
+    const bool spans_lines = unquoted.find('\n') != std::string::npos;
     if (at_row_end(rest) || rest.front() == separator) {
+      if (spans_lines && are_rows(text.data(), rest.data(), source)) return false;
       characters_ += trim(unquoted);
       line_ += static_cast<std::uint32_t>(std::ranges::count(unquoted, '\n'));
       text = rest;
       return true;
     }
-    if (unquoted.find('\n') == std::string::npos) return false;
+    if (!spans_lines) return false;
     break;
   }
-  if (open_quote_line_ == 0) open_quote_line_ = line_;
+  // In prose, a quote that is never closed is part of the text. In a label or a number it is damage.
+  const std::size_t line_end = std::min(text.find('\n'), text.size() - 1);
+  const bool is_prose = text.find(' ') < std::min(text.find(separator), line_end);
+  if (open_quote_line_ == 0 && !(is_prose && are_rows(text.data(), text.data() + line_end + 1, source)))
+    open_quote_line_ = line_;
   return false;
 }
 

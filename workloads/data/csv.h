@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "workloads/data/row_pattern.h"
 
 namespace warpglass::workloads {
 
@@ -12,9 +15,11 @@ namespace warpglass::workloads {
 class Csv {
  public:
   /// Finds the separator: a tab, a semicolon, a bar, a comma or spaces. `name` stands for the text in errors.
-  Csv(std::string_view text, std::string name);
+  /// With `finds_stray_quotes`, a quote is part of the text if the lines that it would swallow look like rows.
+  Csv(std::string_view text, std::string name, bool finds_stray_quotes = true);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] char separator() const { return separator_; }
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] std::size_t cells_in(std::size_t row) const { return rows_[row].cells; }
   /// Where the row starts, counting from 1.
@@ -32,12 +37,22 @@ class Csv {
     std::uint32_t line = 0;
   };
 
-  Csv(std::string_view text, char separator, std::size_t most_rows);
-  static char find_separator(std::string_view text);
-  void read_rows(std::string_view text, char separator, std::size_t most_rows);
-  bool read_quoted_cell(std::string_view& text, char separator);
+  /// The text while it is being read.
+  struct Source {
+    std::string_view whole;
+    bool finds_stray_quotes = true;
+    std::optional<RowPattern> pattern;  ///< Found when a quote first runs past the end of its line.
+  };
+
+  Csv(Source source, char separator, std::size_t most_rows);
+  static char find_separator(const Source& source);
+  void read_rows(Source source, std::size_t most_rows);
+  bool read_quoted_cell(std::string_view& text, Source& source);
+  /// Whether the lines from the one that holds `first` to the one that holds `last` are rows of their own.
+  bool are_rows(const char* first, const char* last, Source& source) const;
 
   std::string name_;
+  char separator_;
   std::string characters_;                     ///< Of every cell, end to end.
   std::vector<std::uint32_t> cell_starts_{0};  ///< Into `characters_`, with one more for the end.
   std::vector<Row> rows_;

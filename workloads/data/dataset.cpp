@@ -5,9 +5,6 @@
 #include <functional>
 #include <numeric>
 
-#include "simt/core/error.h"
-#include "warpglass/random.h"
-
 namespace warpglass::workloads {
 namespace {
 
@@ -51,15 +48,6 @@ TensorData Rows::to_tensor_data() const {
   Shape whole{count()};
   for (const std::int64_t length : shape) whole.push_back(length);
   return std::visit([&](const auto& all) { return TensorData::from_vector(widened(all), whole); }, values);
-}
-
-void hold_out(const Examples& all, const std::string& name, Dataset& into) {
-  constexpr std::int64_t kMostHeldOut = 10'000;
-  if (all.count() < 2) fail(ErrorKind::Input, "{} needs at least 2 examples: one to train on and one to test", name);
-  const std::vector<std::int64_t> order = Random(0).permutation(all.count());
-  const auto held = static_cast<std::size_t>(std::clamp<std::int64_t>(all.count() / 5, 1, kMostHeldOut));
-  into.test = all.select(std::span(order).first(held));
-  into.train = all.select(std::span(order).subspan(held));
 }
 
 }  // namespace warpglass::workloads

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "warpglass/tensor_data.h"
+#include "workloads/data/preparation.h"
 
 namespace warpglass::workloads {
 
@@ -42,10 +43,9 @@ struct Dataset {
   Examples test;
   std::vector<std::string> classes;     ///< What each target stands for.
   std::vector<std::string> vocabulary;  ///< What each input stands for, if inputs are tokens.
-  std::string warning;                  ///< Of something in the file that may be a mistake.
+  Preparation preparation;
+  std::vector<Fingerprint> held_out;  ///< Of the examples that were chosen from a user's file for testing.
+  std::vector<std::string> warnings;  ///< Of what was left out or filled in, and of what may be a mistake.
 };
-
-/// Sets a fifth of `all` aside for testing, up to 10,000. The choice depends on nothing but their number.
-void hold_out(const Examples& all, const std::string& name, Dataset& into);
 
 }  // namespace warpglass::workloads

@@ -5,11 +5,18 @@
 
 #include "warpglass/random.h"
 #include "workloads/data/generated.h"
+#include "workloads/data/split.h"
 
 namespace warpglass::workloads {
 namespace {
 
 double between(const Random& random, double low, double high) { return low + (high - low) * random.uniform(); }
+
+void hold_out(const Examples& all, const std::string& name, Dataset& into) {
+  const Split split = split_by_position(all.count(), name);
+  into.train = all.select(split.train);
+  into.test = all.select(split.test);
+}
 
 struct Figure {
   const char* name;

@@ -24,6 +24,9 @@ std::string expand(std::string_view pattern, const Random& random) {
   return text.append(pattern);
 }
 
+/// A generated set never changes, so one way of reading it serves checkpoints of every format.
+Reading for_any_checkpoint() { return {.earlier = {.has_format_1_rules = true}}; }
+
 std::string remark(bool praise, const Random& random) {
   constexpr std::string_view kSubject =
       "the {plot|acting|music|ending|script|cast|pace|dialogue|camera work|opening} {was|is|felt|seemed} "
@@ -47,7 +50,9 @@ Dataset reviews() {
     for (std::int64_t r = 0; r < kRemarks; ++r) table += remark(good != (r == dissent), random) + ". ";
     table += good ? "\tgood\n" : "\tbad\n";
   }
-  Dataset data = sentences_dataset(Csv(table, "reviews"), "");
+  Dataset data = sentences_dataset(Csv(table, "reviews"), for_any_checkpoint());
+  data.preparation = {};
+  data.held_out.clear();
   data.description = "made-up reviews, good or bad";
   return data;
 }
@@ -62,7 +67,7 @@ Dataset stories() {
   const Random random(1);
   std::string text;
   for (int i = 0; i < kSentences; ++i) text += expand(kSentence, random);
-  return characters_dataset(text, "stories");
+  return split_text(text, "stories", for_any_checkpoint());
 }
 
 }  // namespace warpglass::workloads

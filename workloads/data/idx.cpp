@@ -11,6 +11,7 @@
 #include "simt/core/error.h"
 #include "simt/core/text.h"
 #include "workloads/data/input_file.h"
+#include "workloads/data/split.h"
 
 namespace warpglass::workloads {
 namespace {
@@ -87,15 +88,24 @@ Index largest_label(const Examples& examples) {
   return std::ranges::max(std::get<std::vector<Index>>(examples.targets.values));
 }
 
+std::vector<Fingerprint> image_fingerprints(const Examples& examples) {
+  const auto pixels = std::as_bytes(std::span(std::get<std::vector<Pixel>>(examples.inputs.values)));
+  const auto size = static_cast<std::size_t>(examples.inputs.row_size());
+  std::vector<Fingerprint> images(pixels.size() / size);
+  for (std::size_t i = 0; i < images.size(); ++i) images[i] = fingerprint(pixels.subspan(i * size, size));
+  return images;
+}
+
 }  // namespace
 
-Dataset load_idx_folder(const std::string& folder) {
+Dataset load_idx_folder(const std::string& folder, const Reading& reading) {
   std::optional<Examples> train = read_split(folder, {"train"});
   if (!train) {
     fail(ErrorKind::Input, "{} has no train-images-idx3-ubyte and train-labels-idx1-ubyte, gzipped or not", folder);
   }
   const Shape shape = train->inputs.shape;
-  Dataset data;
+  Dataset data{.preparation = reading.earlier};
+  int largest = std::max<int>(largest_label(*train), static_cast<int>(reading.classes.size()) - 1);
   if (std::optional<Examples> test = read_split(folder, {"t10k", "test"})) {
     if (test->inputs.shape != shape) {
       fail(ErrorKind::Input, "{}: training images are {}x{}, but test images are {}x{}", folder, shape[1], shape[2],
@@ -103,16 +113,23 @@ Dataset load_idx_folder(const std::string& folder) {
     }
     data.train = std::move(*train);
     data.test = std::move(*test);
+    largest = std::max<int>(largest, largest_label(data.test));
+    note_as_trained(image_fingerprints(data.train), data.preparation);
+    std::vector<bool> is_repeat;
+    for (const Fingerprint image : image_fingerprints(data.test))
+      is_repeat.push_back(was_trained_on(image, data.preparation));
+    leave_repeats_untested(is_repeat, reading.earlier.trained.empty(), folder, data);
   } else {
-    hold_out(*train, folder, data);
+    const Split split = split_by_content(image_fingerprints(*train), folder, data);
+    data.train = train->select(split.train);
+    data.test = train->select(split.test);
   }
-  const int largest = std::max(largest_label(data.train), largest_label(data.test));
   for (int label = 0; label <= largest; ++label) data.classes.push_back(std::to_string(label));
   data.description = fmt::format("{}x{} images in {} classes", shape[1], shape[2], data.classes.size());
   return data;
 }
 
-Dataset load_fashion_mnist() {
+Dataset load_fashion_mnist(const Reading& reading) {
   constexpr const char* kFolder = "/usr/share/datasets/fashion-mnist";
   if (!fs::is_directory(kFolder)) {
     fail(ErrorKind::Input,
@@ -120,7 +137,7 @@ Dataset load_fashion_mnist() {
          "folder that holds its four IDX files",
          kFolder);
   }
-  return load_idx_folder(kFolder);
+  return load_idx_folder(kFolder, reading);
 }
 
 }  // namespace warpglass::workloads

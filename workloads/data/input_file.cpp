@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "simt/core/error.h"
+#include "simt/core/file_claims.h"
 
 namespace warpglass::workloads {
 namespace {
@@ -38,6 +39,7 @@ void unify_line_ends(std::string& text) {
 
 std::string read_data_file(const std::string& path) {
   constexpr unsigned kChunk = 1 << 18;
+  claim_input(path);
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) fail(ErrorKind::Input, "cannot read {}: {}", path, std::generic_category().message(errno));
   if (std::filesystem::is_regular_file(path)) check_data_size(path, std::filesystem::file_size(path));

@@ -1,17 +1,15 @@
-// Tables with a column of labels, as data sets. `label` is what --label gave, or empty to find the column.
+// Tables with a column of labels, as data sets. Rows with no label are left out.
 #pragma once
-
-#include <string_view>
 
 #include "workloads/data/csv.h"
 #include "workloads/data/dataset.h"
 
 namespace warpglass::workloads {
 
-/// Every other column is a number, scaled to mean 0 and deviation 1 over the training rows.
-Dataset numbers_dataset(Csv csv, std::string_view label);
+/// Inputs are numbers, scaled to mean 0 and deviation 1 over the training rows. A missing one is taken for the mean.
+Dataset numbers_dataset(Csv csv, const Reading& reading);
 
-/// Of the other columns, the one with the most text is cut into words.
-Dataset sentences_dataset(Csv csv, std::string_view label);
+/// The input is a text, cut into words. The vocabulary is that of the training rows.
+Dataset sentences_dataset(Csv csv, const Reading& reading);
 
 }  // namespace warpglass::workloads

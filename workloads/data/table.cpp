@@ -47,7 +47,10 @@ void Table::find_columns() {
     if (std::ranges::any_of(rows_, filled)) columns_.push_back(column);
   }
   const bool has_row_names = columns_.size() > 2 && !names_.empty() && names_[columns_.front()].empty();
-  if (has_row_names) columns_.erase(columns_.begin());
+  if (has_row_names) {
+    row_names_ = columns_.front();
+    columns_.erase(columns_.begin());
+  }
   if (columns_.size() < 2) {
     fail(ErrorKind::Input, "{} has one column, and needs a label beside it, after a comma, semicolon or tab", name());
   }
@@ -110,14 +113,19 @@ bool Table::has_decimal_commas() const {
   return certain_comma;
 }
 
-float Table::number(std::size_t row, std::size_t column) const {
+double Table::number(std::size_t row, std::size_t column) const {
   const std::string_view text = cell(row, column);
   const std::optional<double> value = cell_number(text);
-  if (text.empty()) bad_cell(row, column, "is empty, and a number is needed");
+  if (!value && is_missing_number(text)) {
+    // Between spaces an empty cell cannot be seen, so those after it would each be taken for the one before.
+    if (text.empty() && csv_.separator() == ' ') bad_cell(row, column, "is missing; write ? for a missing value");
+    return std::numeric_limits<double>::quiet_NaN();
+  }
   if (!value) {
     const bool column_of_words = !cell_number(cell(rows() - 1 - row, column));
     bad_cell(row, column,
-             column_of_words ? "is not a number; pick this column with --label, or remove it" : "is not a number");
+             column_of_words ? "is not a number; pick this column with --label, or leave it out with --features"
+                             : "is not a number");
   }
   if (std::abs(*value) > std::numeric_limits<float>::max()) bad_cell(row, column, "is too large for float32");
   if (text.find(',') != std::string_view::npos) {
@@ -126,13 +134,21 @@ float Table::number(std::size_t row, std::size_t column) const {
       bad_cell(row, column, "is ambiguous; use one decimal mark in the whole file, and no thousands separators");
     }
   }
-  return static_cast<float>(*value);
+  return *value;
+}
+
+void Table::remove_rows(std::size_t column, const std::function<bool(std::string_view)>& condition) {
+  std::erase_if(rows_, [&](std::uint32_t row) { return condition(csv_.cell(row, column)); });
+}
+
+std::string Table::place(std::size_t row, std::size_t column) const {
+  return fmt::format("line {}, {}", csv_.line(rows_[row]), describe(column));
 }
 
 std::string Table::about_cell(std::size_t row, std::size_t column, std::string_view problem) const {
   constexpr std::size_t kMostShown = 40;
   const std::string_view text = cell(row, column);
-  return fmt::format("{}: line {}, {}: {} {}", name(), csv_.line(rows_[row]), describe(column),
+  return fmt::format("{}: {}: {} {}", name(), place(row, column),
                      text.empty() ? "the cell" : fmt::format("'{}'", simt::printable(text, kMostShown)), problem);
 }
 

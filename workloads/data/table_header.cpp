@@ -31,7 +31,9 @@ Likeness likeness(const Csv& csv, std::size_t row, std::span<const std::string_v
     if (cell.empty()) continue;
     ++result.filled;
     const auto numbers = std::ranges::count_if(below, [&](auto r) { return !!cell_number(csv.cell(r, column)); });
-    const bool above_numbers = 2 * numbers > std::ssize(below);
+    const auto given = std::ranges::count_if(below, [&](auto r) { return !is_missing(csv.cell(r, column)); });
+    const bool above_numbers = 2 * numbers > given;
+    if (above_numbers && is_missing_number(cell)) continue;
     const bool repeats = std::ranges::any_of(below, [&](auto r) { return csv.cell(r, column) == cell; });
     if (above_numbers ? cell_number(cell).has_value() : repeats) {
       ++result.alike;
@@ -45,7 +47,7 @@ Likeness likeness(const Csv& csv, std::size_t row, std::span<const std::string_v
 
 /// "0,1,2,3" is what pandas writes above columns that were never named.
 bool numbers_its_columns(const Csv& csv, std::size_t row) {
-  const std::size_t first = csv.cell(row, 0).empty() ? 1 : 0;
+  const std::size_t first = csv.cell(row, 0).empty() || csv.cell(row, 0).starts_with("Unnamed") ? 1 : 0;
   for (std::size_t column = first; column < std::max(csv.cells_in(row) - 1, first + 3); ++column) {
     if (csv.cell(row, column) != std::to_string(column - first)) return false;
   }

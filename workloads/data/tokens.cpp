@@ -57,6 +57,10 @@ Vocabulary::Vocabulary(std::vector<std::string> reserved, const TokenCounts& cou
   }
 }
 
+Vocabulary::Vocabulary(std::vector<std::string> tokens, Index unknown) : tokens_(std::move(tokens)), unknown_(unknown) {
+  for (std::size_t i = unknown + 1; i < tokens_.size(); ++i) indices_.emplace(tokens_[i], static_cast<Index>(i));
+}
+
 Index Vocabulary::index(const std::string& token) const {
   const auto found = indices_.find(token);
   return found == indices_.end() ? unknown_ : found->second;

@@ -23,6 +23,8 @@ class Vocabulary {
   /// `reserved` come first, and the last of them stands for every token that is left out. Then come the most frequent
   /// of `counts`, up to `most` in all.
   Vocabulary(std::vector<std::string> reserved, const TokenCounts& counts, std::size_t most);
+  /// One that was made before, in which `unknown` stands for every token that is left out.
+  Vocabulary(std::vector<std::string> tokens, Index unknown);
 
   [[nodiscard]] Index index(const std::string& token) const;
   [[nodiscard]] const std::vector<std::string>& tokens() const { return tokens_; }

@@ -29,7 +29,8 @@ std::string write_sample(const Trainer& trainer, std::int64_t characters,
   const PhaseScope phase("sampling");
   trainer.model().eval();
   const Random random(trainer.settings().seed);
-  Rows context = trainer.data().test.inputs.select(std::array<std::int64_t, 1>{0});
+  const Dataset& data = trainer.data();
+  Rows context = (data.test.count() > 0 ? data.test : data.train).inputs.select(std::array<std::int64_t, 1>{0});
   auto& indices = std::get<std::vector<Index>>(context.values);
   std::string sample;
   for (std::int64_t done = 0; done < characters && keep_going(done); ++done) {
@@ -38,7 +39,7 @@ std::string write_sample(const Trainer& trainer, std::int64_t characters,
     const Index next = draw_index(softmax(last / kTemperature).to_vector<double>(), random);
     indices.erase(indices.begin());
     indices.push_back(next);
-    const std::string& character = trainer.data().vocabulary[next];
+    const std::string& character = data.vocabulary[next];
     sample += is_control(character) ? "\uFFFD" : character;
   }
   return sample;

@@ -12,6 +12,7 @@ Settings fresh_settings(const Workload& workload, const Choices& choices) {
   return {.workload = &workload,
           .data = choices.data.value_or(std::string(workload.data)),
           .label = choices.label.value_or(""),
+          .features = choices.features.value_or(""),
           .optimizer = optimizer,
           .batch = choices.batch.value_or(workload.batch),
           .lr = choices.lr.value_or(optimizer == "adam" ? workload.adam_lr : workload.sgd_lr),

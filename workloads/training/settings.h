@@ -16,6 +16,7 @@ struct Settings {
   const Workload* workload = nullptr;
   std::string data;
   std::string label;
+  std::string features;  ///< Of a new model. A checkpoint keeps the columns themselves.
   std::string optimizer;
   std::int64_t batch = 0;
   double lr = 0;
@@ -26,6 +27,7 @@ struct Settings {
 struct Choices {
   std::optional<std::string> data;
   std::optional<std::string> label;
+  std::optional<std::string> features;
   std::optional<std::string> optimizer;
   std::optional<std::int64_t> batch;
   std::optional<double> lr;

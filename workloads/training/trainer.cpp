@@ -24,10 +24,13 @@ void update_weights(Optimizer& optimizer) {
 
 }  // namespace
 
-Trainer::Trainer(Settings settings, Backend backend)
+Trainer::Trainer(const Settings& settings, Backend backend)
+    : Trainer(settings, std::move(backend), Reading{.label = settings.label, .features = settings.features}) {}
+
+Trainer::Trainer(Settings settings, Backend backend, const Reading& reading)
     : settings_(std::move(settings)),
       backend_(std::move(backend)),
-      data_(load_dataset(*settings_.workload, settings_.data, settings_.label)),
+      data_(load_dataset(*settings_.workload, settings_.data, reading)),
       random_(settings_.seed),
       order_(data_.train.count(), random_.bits()) {
   const BackendScope on(backend_);
@@ -57,6 +60,7 @@ double Trainer::step() {
 }
 
 std::optional<Evaluation> Trainer::evaluate(const std::function<bool(std::int64_t)>& keep_going) {
+  if (data_.test.count() == 0) return std::nullopt;
   const NoGrad no_grad;
   const PhaseScope phase("evaluation");
   model_->eval();

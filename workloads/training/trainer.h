@@ -18,18 +18,21 @@ struct Evaluation {
 class Trainer {
  public:
   /// Loads the data, and makes the model on the backend.
-  Trainer(Settings settings, Backend backend);
+  Trainer(const Settings& settings, Backend backend);
+  /// Goes on from the checkpoint, and reads the data as it did. Refuses one whose arrays, classes or vocabulary do not
+  /// fit.
+  Trainer(const Settings& settings, Backend backend, const Checkpoint& checkpoint);
 
   /// Trains on one batch and returns its loss. Only the batch goes to the device, and only the loss comes back.
   double step();
 
   /// On the held-out examples; it changes nothing that later steps depend on. `keep_going` hears how many are done
-  /// before each batch, and ends the test without a result by returning false.
+  /// before each batch, and ends the test without a result by returning false. Nor is there one if nothing is held out.
   std::optional<Evaluation> evaluate(const std::function<bool(std::int64_t)>& keep_going = {});
 
   [[nodiscard]] Checkpoint checkpoint() const;
-  /// Refuses a checkpoint whose arrays, classes or vocabulary do not fit.
-  void resume(const Checkpoint& checkpoint);
+  /// The same, read with no simulated copy. So the run's record does not depend on when, or how often, it is taken.
+  [[nodiscard]] Checkpoint snapshot() const;
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Dataset& data() const { return data_; }
@@ -45,7 +48,11 @@ class Trainer {
     Tensor logits;
     Tensor loss;
   };
+  Trainer(Settings settings, Backend backend, const Reading& reading);
   Outputs forward(const Examples& batch);
+  [[nodiscard]] Checkpoint checkpoint_by(const std::function<TensorData(const TensorData&)>& to_host) const;
+  void resume(const Checkpoint& checkpoint);
+  void check_test_of_format_1(const Checkpoint& checkpoint);
 
   Settings settings_;
   Backend backend_;

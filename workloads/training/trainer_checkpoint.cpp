@@ -1,15 +1,13 @@
 // What a Trainer saves, and what it asks of a checkpoint before it goes on from there.
-#include <nlohmann/json.hpp>
-
 #include "simt/core/error.h"
+#include "simt/core/text.h"
+#include "tensor/storage/storage.h"
+#include "workloads/data/split.h"
+#include "workloads/training/saved_reading.h"
 #include "workloads/training/trainer.h"
 
 namespace warpglass::workloads {
 namespace {
-
-std::string to_json_list(const std::vector<std::string>& names) {
-  return nlohmann::json(names).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
 
 TensorData count_array(std::int64_t count) { return TensorData::from_vector(std::vector{count}, {1}); }
 
@@ -22,17 +20,66 @@ std::int64_t read_count(const Checkpoint& checkpoint, const std::string& name) {
   return values[0];
 }
 
+/// Whether `steps` steps over that many examples end where the checkpoint's order of batches stands. Each shuffle draws
+/// one number for each example, so another count of examples leaves the generator in another state.
+bool ends_as_saved(std::int64_t examples, std::int64_t steps, const Checkpoint& checkpoint) {
+  constexpr std::int64_t kMostDraws = std::int64_t{1} << 32;
+  const auto batch = static_cast<std::int64_t>(parse_count("batch", checkpoint.note("batch"), 1, INT64_MAX));
+  if (steps > kMostDraws / std::min(batch, examples)) return false;
+  BatchOrder order(examples, Random(parse_count("seed", checkpoint.note("seed"))).bits());
+  for (; steps > 0; --steps) order.next(batch);
+  return order.position() == read_count(checkpoint, "position") &&
+         order.random_state().to_bytes() == checkpoint.array("random", "order").to_bytes();
+}
+
 }  // namespace
+
+Trainer::Trainer(const Settings& settings, Backend backend, const Checkpoint& checkpoint)
+    : Trainer(settings, std::move(backend), saved_reading(checkpoint, settings)) {
+  resume(checkpoint);
+  if (checkpoint.format == 1 && !data_.held_out.empty() && !is_generated(checkpoint.note("data")))
+    check_test_of_format_1(checkpoint);
+}
+
+void Trainer::check_test_of_format_1(const Checkpoint& checkpoint) {
+  if (ends_as_saved(data_.train.count(), steps_, checkpoint)) {
+    data_.warnings.push_back(
+        fmt::format("{} is of format 1, which does not record its data. {} has as many examples as it was trained on; "
+                    "the test is sound "
+                    "if their order and columns are the same too",
+                    checkpoint.file, settings_.data));
+    return;
+  }
+  data_.warnings.push_back(
+      fmt::format("{} is of format 1, which does not record its data, and its steps do not fit the size of {}. So any "
+                  "example there may "
+                  "have been trained on, and none is tested",
+                  checkpoint.file, settings_.data));
+  note_as_trained(data_.held_out, data_.preparation);
+  data_.preparation.tests_on_repeats = false;
+  data_.test = data_.test.select({});
+}
 
 Checkpoint Trainer::checkpoint() const {
   const PhaseScope phase("checkpoint");
-  const auto on_host = [](State state) {
-    for (auto& [name, array] : state) array = cpu_backend().adopt(array);
+  return checkpoint_by([](const TensorData& array) { return cpu_backend().adopt(array); });
+}
+
+Checkpoint Trainer::snapshot() const {
+  return checkpoint_by([](const TensorData& array) {
+    const std::byte* first =
+        array.storage()->bytes() + array.offset() * static_cast<std::int64_t>(size_of(array.dtype()));
+    return TensorData::from_strided(first, array.dtype(), array.shape(), array.strides());
+  });
+}
+
+Checkpoint Trainer::checkpoint_by(const std::function<TensorData(const TensorData&)>& to_host) const {
+  const auto on_host = [&](State state) {
+    for (auto& [name, array] : state) array = to_host(array);
     return state;
   };
   Checkpoint checkpoint{.notes = to_notes(settings_)};
-  checkpoint.notes["classes"] = to_json_list(data_.classes);
-  checkpoint.notes["vocabulary"] = to_json_list(data_.vocabulary);
+  save_reading(data_, checkpoint);
   checkpoint.groups["model"] = on_host(model_->state());
   checkpoint.groups["optimizer"] = on_host(optimizer_->state());
   checkpoint.groups["random"] = {{"model", random_.state()}, {"order", order_.random_state()}};
@@ -45,8 +92,8 @@ void Trainer::resume(const Checkpoint& checkpoint) {
   const TensorData& model_random = checkpoint.array("random", "model");
   const TensorData& order_random = checkpoint.array("random", "order");
   const std::int64_t position = read_count(checkpoint, "position");
-  const bool same_classes = checkpoint.note("classes") == to_json_list(data_.classes);
-  const bool same_vocabulary = checkpoint.note("vocabulary") == to_json_list(data_.vocabulary);
+  const bool same_classes = has_names(checkpoint, "classes", data_.classes);
+  const bool same_vocabulary = has_names(checkpoint, "vocabulary", data_.vocabulary);
   const std::string& saved_data = checkpoint.note("data");
   auto groups = checkpoint.groups;
   steps_ = read_count(checkpoint, "steps");

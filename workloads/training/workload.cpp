@@ -28,13 +28,13 @@ constexpr auto kWorkloads = std::to_array<Workload>({
 struct NamedDataset {
   std::string_view name;
   DataKind kind;
-  Dataset (*load)();
+  Dataset (*generate)();  ///< Null for Fashion-MNIST.
 };
 
 constexpr auto kNamedDatasets = std::to_array<NamedDataset>({
     {"spirals", DataKind::Numbers, spirals},
     {"shapes", DataKind::Images, shapes},
-    {"fashion-mnist", DataKind::Images, load_fashion_mnist},
+    {"fashion-mnist", DataKind::Images, nullptr},
     {"reviews", DataKind::Sentences, reviews},
     {"stories", DataKind::Characters, stories},
 });
@@ -70,7 +70,12 @@ std::string describe_sources(const Workload& workload) {
   return join_words(sources);
 }
 
-Dataset load_dataset(const Workload& workload, const std::string& source, std::string_view label) {
+bool is_generated(std::string_view source) {
+  const auto* named = std::ranges::find(kNamedDatasets, to_lower(source), &NamedDataset::name);
+  return named != kNamedDatasets.end() && named->generate != nullptr;
+}
+
+Dataset load_dataset(const Workload& workload, const std::string& source, const Reading& reading) {
   const auto require = [&](bool holds, std::string_view problem) {
     if (holds) return;
     fail(ErrorKind::Input, "'{}' {}\n{} trains on {}.", source, problem, workload.name, describe_sources(workload));
@@ -80,25 +85,30 @@ Dataset load_dataset(const Workload& workload, const std::string& source, std::s
   const bool is_folder = std::filesystem::is_directory(source);
   const bool is_table =
       !is_named && !is_folder && (takes(workload, DataKind::Numbers) || takes(workload, DataKind::Sentences));
-  if (!label.empty() && !is_table)
-    fail(ErrorKind::Input, "--label picks a column of a table, and '{}' is not read as one", source);
+  if (!is_table && !(reading.label + reading.features).empty()) {
+    fail(ErrorKind::Input, "{} picks from the columns of a table, and '{}' is not read as one",
+         reading.label.empty() ? "--features" : "--label", source);
+  }
 
   if (is_named) {
     require(takes(workload, named->kind), "is data for another model");
-    return named->load();
+    if (named->generate == nullptr) return load_fashion_mnist(reading);
+    Dataset data = named->generate();
+    data.preparation.trained = reading.earlier.trained;
+    return data;
   }
   require(std::filesystem::exists(source),
           "is not a data set, a file or a folder" + suggestion(source, dataset_names(workload)));
   if (is_folder) {
     require(takes(workload, DataKind::Images), "is a folder");
-    return load_idx_folder(source);
+    return load_idx_folder(source, reading);
   }
   require(workload.takes != DataKind::Images && source.find("-ubyte") == std::string::npos,
           "is one file, not a folder");
-  if (!is_table) return characters_dataset(read_text_file(source), source);
-  Csv csv(read_text_file(source), source);
-  return workload.takes == DataKind::Numbers ? numbers_dataset(std::move(csv), label)
-                                             : sentences_dataset(std::move(csv), label);
+  if (!is_table) return characters_dataset(read_text_file(source), source, reading);
+  Csv csv(read_text_file(source), source, !reading.earlier.has_format_1_rules);
+  return workload.takes == DataKind::Numbers ? numbers_dataset(std::move(csv), reading)
+                                             : sentences_dataset(std::move(csv), reading);
 }
 
 }  // namespace warpglass::workloads

@@ -33,8 +33,11 @@ std::span<const Workload> all_workloads();
 /// `what` starts the error message if there is none of that name.
 const Workload& find_workload(std::string_view what, std::string_view name);
 
-/// `source` is the name of a data set, or a path. `label` names a table's column, or is empty.
-Dataset load_dataset(const Workload& workload, const std::string& source, std::string_view label);
+/// `source` is the name of a data set, or a path.
+Dataset load_dataset(const Workload& workload, const std::string& source, const Reading& reading);
+
+/// Whether it names a data set that is made up, and so shares nothing with any file.
+bool is_generated(std::string_view source);
 
 /// "shapes, fashion-mnist or a folder of IDX files"
 std::string describe_sources(const Workload& workload);

@@ -9,12 +9,11 @@
 #include <semaphore>
 #include <thread>
 
+#include "simt/core/signals.h"
 #include "simt/cuda/handover.h"
 #include "simt/cuda/runtime/host_clock.h"
 #include "simt/cuda/runtime/host_findings.h"
 #include "simt/cuda/verdict.h"
-#include "simt/profile/outputs.h"
-#include "simt/profile/summary.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -37,18 +36,18 @@ void print_failure(const char* message) {
 int finish_run(int status, bool ran_to_its_end) {
   Runtime* runtime = existing_runtime();
   if (runtime != nullptr && !is_finished.test_and_set()) {
+    // So that a closed pipe or a limit on the size of files fails one output, and does not end the process.
+    for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
     Run& run = runtime->gpu.run();
     runtime->flush_printed();
     std::cout.flush();
     add_host_findings(*runtime, ran_to_its_end);
-    const bool is_handed_over = hand_over(run, runtime->options, true);
-    if (!is_handed_over) print_summary(run);
     if (run.has_errors()) status = outranking_status(status, exit_status(ErrorKind::Fault));
     try {
-      if (!is_handed_over || !is_blank(run)) write_outputs(run, runtime->options);
-    } catch (const Error& error) {
+      deliver_run(run, runtime->options);
+    } catch (const std::runtime_error& error) {
       print_failure(error.what());
-      status = outranking_status(status, exit_status(error.kind()));
+      status = outranking_status(status, exit_status(ErrorKind::Input));
     }
   }
   report_verdict(status);
@@ -63,8 +62,15 @@ void die_of_received_signal(int /*signal*/ = 0) {
   std::raise(received_signal);
 }
 
+void mark_run_partial() {
+  if (existing_runtime() == nullptr) return;
+  existing_runtime()->gpu.run().partial_reason =
+      received_signal == 0 ? "an error stopped the program" : stopped_by_signal(received_signal);
+}
+
 [[noreturn]] void stop_with(int status) {
-  const bool is_terminated = received_signal == SIGTERM;
+  const bool is_terminated = received_signal != 0 && received_signal != SIGINT;
+  mark_run_partial();
   status = finish_run(is_terminated ? 0 : status, false);
   if (is_terminated && status == 0) die_of_received_signal();
   ::_exit(status);
@@ -97,6 +103,7 @@ void on_crash(int signal, siginfo_t* origin, void* /*context*/) {
     ::alarm(kSecondsToFinishAfterCrash);
     const bool is_on_device =
         signal == SIGSEGV && existing_runtime()->gpu.memory().find(address_of(origin->si_addr)) != nullptr;
+    mark_run_partial();
     finish_run(0, false);
     if (is_on_device)
       print_failure(
@@ -131,7 +138,7 @@ void watch_for_signals() {
   simulating_process = ::getpid();
   ::pthread_atfork(nullptr, nullptr, [] { is_forked = true; });
   std::thread(wait_for_stop_request).detach();
-  for (const int signal : {SIGINT, SIGTERM}) take_signal(signal, on_stop_signal);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) take_signal(signal, on_stop_signal);
   for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) take_signal(signal, on_crash);
 }
 

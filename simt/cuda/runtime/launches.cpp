@@ -91,7 +91,7 @@ void run_kernel(Runtime& runtime, LoadedKernel& kernel, const LaunchConfig& conf
   // At once, in case the program ends in a way that runs no destructors.
   if (runtime.gpu.run().has_errors() && !std::exchange(runtime.has_reported_errors, true)) {
     report_verdict(exit_status(ErrorKind::Fault));
-    hand_over(runtime.gpu.run(), runtime.options, false);
+    hand_over(runtime.gpu.run(), runtime.options);
   }
 }
 

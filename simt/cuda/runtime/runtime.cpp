@@ -5,7 +5,9 @@
 #include <cmath>
 #include <utility>
 
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
+#include "simt/core/text.h"
 #include "simt/cuda/handover.h"
 #include "simt/cuda/runtime/ending.h"
 #include "simt/cuda/runtime/host_clock.h"
@@ -23,9 +25,14 @@ int call_depth = 0;              // Callbacks can make calls from within one.
 
 void start_runtime() try {
   SimulationOptions options = options_from_environment({.device = {.checks = Checks::All}});
+  const FileClaims claims;
+  claim_outputs(options);
+  const std::string command_line = read_file("/proc/self/cmdline");
+  const std::vector<std::string_view> words = split(command_line, '\0');
+  for (std::size_t i = 1; i < words.size(); ++i) claim_argument(words[i]);
   make_paths_absolute(options);
   auto runtime = std::make_unique<Runtime>(options);
-  start_recording(runtime->gpu, options);
+  start_recording(runtime->gpu, options_for_recording(options));
   the_runtime = runtime.release();
   report_verdict(0);
   watch_for_signals();

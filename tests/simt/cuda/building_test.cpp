@@ -101,7 +101,7 @@ BOOST_FIXTURE_TEST_CASE(what_we_lack_is_told_from_mistakes, Project) {
   check_fails("warpglass run absent.cu", 2, {"absent.cu"});
   check_fails("warpglass run ./absent", 2, {"cannot run ./absent"});
   check_fails("warpglass run main.c 4096", 2, {"after --"});
-  check_fails("warpglass cc -c main.c -o main.c", 2, {"overwrite"});
+  check_fails("warpglass cc -c main.c -o main.c", 2, {"would replace the source file main.c"});
 }
 
 BOOST_FIXTURE_TEST_CASE(the_cache_is_used_until_a_header_changes, Project) {

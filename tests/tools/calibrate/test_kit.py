@@ -72,7 +72,7 @@ def test_compare_shows_what_disagrees(recorded, build, tmp_path):
 
 
 def test_a_recording_is_not_overwritten(recorded):
-    assert "is there already" in calibrate("record", recorded, status=1).stderr
+    assert "is there already" in calibrate("record", recorded, status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,13 @@ def test_a_run_saved_before_there_was_detail_still_opens(reader, redraw):
     assert "Roofline" in text
 
 
+def test_a_partial_run_says_so_in_every_view(reader, record):
+    reader.open(record("run", "kernels.cu", "--device", "t4", "--", "fault", status=101))
+    for key in "123?":
+        reader.page.keyboard.press(key)
+        assert re.search(r"This run is partial: a launch of \w+ did not finish", reader.text)
+
+
 def test_the_page_says_what_it_left_out(reader, crowded):
     reader.open(crowded)
     assert "leaves out the last 140 launches" in reader.text

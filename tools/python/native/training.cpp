@@ -1,4 +1,5 @@
 // Parameters, optimizers and the models of `warpglass train`.
+#include <fmt/format.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "simt/core/error.h"
@@ -68,7 +69,8 @@ void bind_training(nb::module_& module) {
   nb::class_<Trainer>(module, "Trainer")
       .def("step", &Trainer::step, kWork)
       .def("steps_per_epoch", &Trainer::steps_per_epoch)
-      .def("warning", [](const Trainer& trainer) { return to_text(trainer.data().warning); })
+      .def("warning",
+           [](const Trainer& trainer) { return to_text(fmt::format("{}", fmt::join(trainer.data().warnings, "\n"))); })
       .def(
           "evaluate",
           [](Trainer& trainer) {

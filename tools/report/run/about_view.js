@@ -9,6 +9,7 @@ function omissions() {
   const withoutLines = kernels.filter((kernel) => kernel.linesLeftOut).length;
   const withoutCycles = TIMED ? kernels.filter(({ detail }) => detail?.finished && !detail.sm).length : 0;
   return [
+    RUN.partial && 'The run did not reach its end, so the work that was left is in no figure.',
     unlisted.length > 0 && `The timeline leaves out the last ${unlisted.join(' and ')}; every total includes them.`,
     kernels.length > 0 &&
     (RUN.details
