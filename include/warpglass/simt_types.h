@@ -47,6 +47,8 @@ struct DeviceOptions {
   Checks checks = Checks::Memory;
   std::uint64_t max_instructions = 2'000'000'000;  ///< Warp instructions with no block finishing.
   int threads = 0;                                 ///< Host threads; 0 is all cores.
+  /// Warp instructions that the checkers may spend on replaying each new shape of launch unoptimised.
+  std::uint64_t replay_instructions = 250'000;
 };
 
 /// Where a launch's time comes from.

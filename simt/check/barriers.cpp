@@ -12,9 +12,10 @@ constexpr const char* kBarrierRule =
     "Every thread of a block must reach the same __syncthreads(), unless it has returned.";
 
 const char* intrinsic_of(const Op& op) {
-  const std::string& name = op.form->name;
-  if (name.starts_with("bar")) return "__syncwarp";
-  return name.starts_with("shfl") ? "shuffle" : name.starts_with("vote") ? "vote" : "warp-wide operation";
+  if (op.form->variant == isa::Variant::WarpBarrier) return "__syncwarp";
+  return op.form->variant == isa::Variant::Shuffle ? "shuffle"
+         : is_named(op, {"vote"})                  ? "vote"
+                                                   : "warp-wide operation";
 }
 
 }  // namespace
@@ -92,6 +93,34 @@ std::optional<unsigned> BarrierCheck::find_bypasser(Actor waiter, unsigned warp,
   return std::nullopt;
 }
 
+// The outermost branch around the barrier is the one that a thread has come to most often.
+std::uint64_t BarrierCheck::round_of(unsigned thread, Pc barrier) const {
+  std::uint64_t round = 0;
+  for (const Bypass* bypass : launch_.regions.bypasses_of(barrier)) {
+    const Conduct conduct = conduct_of(thread, bypass);
+    round = std::max(round, conduct.taken + conduct.not_taken);
+  }
+  return round;
+}
+
+// Only for a debug build, since the optimiser copies and rotates loops.
+void BarrierCheck::check_rounds(Actor first) {
+  const auto is_cut_short = [](const std::vector<Passage>& trail) { return trail.size() == kLongestTrail; };
+  if (std::ranges::any_of(trails_, is_cut_short)) return;
+  const std::uint64_t round = round_of(first.thread, first.pc);
+  for (const exec::Warp& warp : block_.warps) {
+    for (const exec::Path& path : warp.paths().all()) {
+      if (path.wait != exec::Wait::Barrier || path.pc != first.pc) continue;
+      const unsigned thread = warp.index * kWarpSize + std::countr_zero(path.lanes);
+      if (round_of(thread, first.pc) == round) continue;
+      return report(
+          first, kNoPc,
+          fmt::format("threads {} and {} meet at this barrier in different rounds of a loop. {}",
+                      launch_.findings.thread_name(first.thread), launch_.findings.thread_name(thread), kBarrierRule));
+    }
+  }
+}
+
 void BarrierCheck::report(Actor actor, Pc other, const std::string& message) {
   launch_.findings.add(Kind::Barrier, Severity::Error, actor, other, [&] { return message; });
 }
@@ -125,6 +154,8 @@ void BarrierCheck::check_barrier(exec::WarpMask waiting) {
                                 names.thread_name(first.thread), names.thread_name(*bypasser), kBarrierRule));
     }
   }
+  const bool is_aligned = first.pc != kNoPc && ops[first.pc].form->variant != isa::Variant::Unaligned;
+  if (is_aligned && launch_.replay == Replay::DebugBuild) check_rounds(first);
 }
 
 void BarrierCheck::check_masks(const exec::Warp& warp, const LaneMeeting& meeting) {

@@ -52,6 +52,8 @@ class BarrierCheck {
   [[nodiscard]] Conduct conduct_of(unsigned thread, const Bypass* bypass) const;
   /// One of the `exited` lanes that went around the instruction where `waiter` stands.
   [[nodiscard]] std::optional<unsigned> find_bypasser(Actor waiter, unsigned warp, LaneMask exited) const;
+  [[nodiscard]] std::uint64_t round_of(unsigned thread, Pc barrier) const;
+  void check_rounds(Actor first);
   void report(Actor actor, Pc other, const std::string& message);
 
   LaunchState& launch_;

@@ -37,11 +37,14 @@ BlockChecker::BlockChecker(LaunchState& launch, const exec::Block& block)
       copies_(launch, block),
       shared_lines_(ceil_div<std::size_t>(block.shared.size(), kLineBytes)),
       shared_written_(block.shared.size()),
-      zone_shift_(std::countr_zero(std::bit_ceil(ceil_div<std::size_t>(block.shared.size(), kZones)))) {}
+      zone_shift_(std::countr_zero(std::bit_ceil(ceil_div<std::size_t>(block.shared.size(), kZones)))) {
+  if (launch.replay != Replay::None) values_.emplace(launch, block);
+}
 
 void BlockChecker::start() {
   order_.start(block_.index, block_.warps.size());
   copies_.start();
+  if (values_) values_->start();
   begin_interval();
   // With the gaps between variables filled in, the set can become full, and then costs nothing.
   shared_written_.clear();
@@ -127,18 +130,20 @@ void BlockChecker::check(const Event& event, const Shape* known, ByteSet& writte
 void BlockChecker::check_written(const Event& event, const Shape& shape, const ByteSet& written, std::uint64_t offset) {
   const auto is_written = [&](LaneRun run) { return written.count(offset + run.offset, run.bytes) == run.bytes; };
   if (std::ranges::all_of(shape.runs(), is_written)) return;
-  // A load that finds some of its bytes written may be that of a struct with padding.
+  // Padding smaller than a word is common in the structs that wide loads copy, so there a word must be wholly missing.
   const Op& op = launch_.program.ops[event.pc];
-  const unsigned piece = op.access.merged_from != 0 ? op.access.merged_from : op.access.bytes;
+  const unsigned piece = std::min<unsigned>(op.access.bytes, kWordBytes);
+  const unsigned enough = op.access.bytes > kWordBytes && op.effect == isa::Effect::Load ? 1 : piece;
   isa::for_each_lane(event.pattern.lanes, [&](unsigned lane) {
     for (unsigned within = 0; within < op.access.bytes; within += piece) {
       const std::uint32_t distance = event.pattern.offsets[lane] + within;
-      if (written.count(offset + distance, piece) != 0) continue;
+      if (written.count(offset + distance, piece) >= enough) continue;
       const Actor actor{block_.index, event.warp.index * kWarpSize + lane, event.pc};
-      launch_.findings.add(Kind::UnwrittenRead, Severity::Warning, actor, kNoPc, [&] {
-        return fmt::format("{} of {}, which nothing has written. It holds zeros here, but may hold anything on a GPU.",
+      return launch_.findings.add(Kind::UnwrittenRead, Severity::Warning, actor, kNoPc, [&] {
+        return fmt::format("{} of {}, {}which nothing has written. It may hold anything.",
                            op.effect == isa::Effect::Atomic ? "atomic update" : "read",
-                           launch_.describe(event.in_shared, event.address + distance));
+                           launch_.describe(event.in_shared, event.address + distance),
+                           written.count(offset + distance, piece) != 0 ? "a part of " : "");
       });
     }
   });
@@ -181,10 +186,13 @@ void BlockChecker::branch(const exec::Warp& warp, Pc pc, LaneMask lanes, LaneMas
   if (const Bypass* bypass = launch_.regions.bypass_at(pc)) barriers_.note_branch(warp.index, *bypass, lanes, taken);
 }
 
-// Shuffles and votes promise no order of memory, but they bring the lanes together, and so in practice give one.
 void BlockChecker::synchronize_lanes(const exec::Warp& warp, std::span<const exec::Path> paths) {
   const LaneMeeting meeting(warp, paths);
   barriers_.check_masks(warp, meeting);
+  const Op& op = launch_.program.ops[paths.front().pc];
+  if (values_ && op.form->variant == isa::Variant::Shuffle) values_->shuffle(warp, paths);
+  // Shuffles and votes bring the lanes together, but order no memory.
+  if (op.form->variant != isa::Variant::WarpBarrier) return order_.meet(warp.index);
   for (LaneMask rest = meeting.lanes; rest != 0;) {
     const unsigned lane = std::countr_zero(rest);
     const LaneMask group = (meeting.masks[lane] | isa::kLaneBits[lane]) & meeting.lanes;

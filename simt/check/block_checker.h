@@ -5,6 +5,7 @@
 #include "simt/check/barriers.h"
 #include "simt/check/copies.h"
 #include "simt/check/launch_state.h"
+#include "simt/check/values.h"
 #include "simt/exec/monitor.h"
 
 namespace warpglass::simt::check {
@@ -24,6 +25,10 @@ class BlockChecker final : public exec::Monitor {
   void synchronize_lanes(const exec::Warp& warp, std::span<const exec::Path> paths) override;
   void arrive(const exec::Warp& warp, std::uint32_t barrier) override;
   void open_barrier(std::uint32_t barrier, std::uint32_t threads, std::uint32_t waiting) override;
+  /// Only a replay shows it every op.
+  void executing(const exec::Warp& warp, Pc pc, LaneMask lanes) {
+    if (values_) values_->executing(warp, pc, lanes);
+  }
 
  private:
   struct Event;
@@ -50,6 +55,7 @@ class BlockChecker final : public exec::Monitor {
   BlockOrder order_;
   BarrierCheck barriers_;
   CopyCheck copies_;
+  std::optional<ValueCheck> values_;
 
   std::vector<Cell> shared_lines_;
   ByteSet shared_written_;

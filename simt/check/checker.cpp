@@ -21,7 +21,6 @@ struct Checker::State {
   CellPool shared_cells{std::numeric_limits<std::uint64_t>::max()};  // Bounded by the blocks that fit on the device.
   std::map<const Program*, Analysis> kernels;
   std::optional<LaunchState> launch;
-  std::optional<WrittenMemory> written_before;
 };
 
 Checker::Checker(const DeviceMemory& memory, std::uint64_t shadow_bytes)
@@ -29,7 +28,7 @@ Checker::Checker(const DeviceMemory& memory, std::uint64_t shadow_bytes)
 
 Checker::~Checker() = default;
 
-void Checker::note_written(DeviceAddress first, std::uint64_t bytes) { state_->written.add(first, bytes); }
+WrittenMemory& Checker::written() { return state_->written; }
 
 exec::MonitorFactory Checker::begin_launch(const Program& program, const LaunchConfig& config) {
   State& state = *state_;
@@ -48,19 +47,20 @@ exec::MonitorFactory Checker::begin_launch(const Program& program, const LaunchC
       return "the kernel has over a million instructions, so only the bounds and alignment of its accesses are "
              "checked.";
     });
-    for (const auto& [address, allocation] : state.memory.allocations()) note_written(address, allocation.bytes);
+    for (const auto& [address, allocation] : state.memory.allocations()) state.written.add(address, allocation.bytes);
     return {};
   }
   return [&launch](const exec::Block& block) { return std::make_unique<BlockChecker>(launch, block); };
 }
 
-void Checker::allow_restart() { state_->written_before.emplace(state_->written); }
+void Checker::allow_restart() { state_->written.take_snapshot(); }
 
 void Checker::restart_launch() {
   const Program& program = state_->launch->program;
   const LaunchConfig config = state_->launch->findings.config();
   end_launch();
-  state_->written.assign(*state_->written_before);
+  state_->written.restore_snapshot();
+  allow_restart();
   begin_launch(program, config);
 }
 
@@ -72,6 +72,18 @@ std::vector<Finding> Checker::end_launch() {
   state_->global_cells.reset();
   state_->shared_cells.reset();
   return findings;
+}
+
+exec::MonitorFactory Checker::begin_replay(const Program& program, const LaunchConfig& config, Replay kind) {
+  state_->written.take_snapshot();
+  exec::MonitorFactory monitors = begin_launch(program, config);
+  state_->launch->replay = kind;
+  return monitors;
+}
+
+std::vector<Finding> Checker::end_replay() {
+  state_->written.restore_snapshot();
+  return end_launch();
 }
 
 }  // namespace warpglass::simt::check

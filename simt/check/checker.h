@@ -5,10 +5,13 @@
 #include <memory>
 #include <vector>
 
-#include "simt/exec/device_memory.h"
+#include "simt/check/written_memory.h"
 #include "simt/exec/monitor.h"
 
 namespace warpglass::simt::check {
+
+/// What a replay runs; see replay.h.
+enum class Replay : std::uint8_t { None, SameBuild, DebugBuild };
 
 /// The checkers of one device.
 class Checker {
@@ -19,8 +22,7 @@ class Checker {
   explicit Checker(const DeviceMemory& memory, std::uint64_t shadow_bytes = kShadowBytes);
   ~Checker();
 
-  /// For a copy or a fill, within one allocation.
-  void note_written(DeviceAddress first, std::uint64_t bytes);
+  WrittenMemory& written();
 
   /// Gives the monitors for the launch's blocks, which must all run on one thread. `program` must outlive the checker.
   exec::MonitorFactory begin_launch(const Program& program, const LaunchConfig& config);
@@ -34,6 +36,10 @@ class Checker {
 
   /// What they found, however the launch ended.
   std::vector<Finding> end_launch();
+
+  /// The same for a replay, whose writes are forgotten at its end.
+  exec::MonitorFactory begin_replay(const Program& program, const LaunchConfig& config, Replay kind);
+  std::vector<Finding> end_replay();
 
  private:
   struct State;

@@ -14,26 +14,29 @@ void CopyCheck::start() {
 void CopyCheck::follow(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern, std::uint32_t offset) {
   words_.resize(ceil_div<std::size_t>(block_.shared.size(), kWordBytes));
   const Site& site = launch_.sites[pc];
+  const std::vector<Op>& ops = launch_.program.ops;
   const Copy copy = site.is_async ? Copy{pc, warp.index, groups_[warp.index].committed} : Copy{};
   isa::for_each_lane(pattern.lanes, [&](unsigned lane) {
     const std::uint32_t first = offset + pattern.offsets[lane];
     for (std::uint32_t at = first; at < first + (1U << site.shift); at += kWordBytes) {
       Copy& last = words_[at / kWordBytes];
-      if (site.action == Action::Write) {
-        last = copy;
-      } else if (last.pc != kNoPc) {
-        check_read(last, {block_.index, warp.index * kWarpSize + lane, pc}, at);
-      }
+      // A copy whose source ends early is finished by plain stores on its own line.
+      const bool is_its_end = last.pc != kNoPc && site.action == Action::Write && ops[last.pc].line == ops[pc].line;
+      if (last.pc != kNoPc && !site.is_async && !is_its_end)
+        check_access(last, {block_.index, warp.index * kWarpSize + lane, pc}, at);
+      if (site.is_async || (site.action == Action::Write && !is_its_end)) last = copy;
     }
   });
 }
 
-void CopyCheck::check_read(const Copy& copy, Actor reader, std::uint32_t offset) {
+void CopyCheck::check_access(const Copy& copy, Actor actor, std::uint32_t offset) {
   const Groups& groups = groups_[copy.warp];
-  if (copy.group < (reader.thread / kWarpSize == copy.warp ? groups.awaited : groups.published)) return;
-  launch_.findings.add(Kind::Race, Severity::Error, reader, copy.pc, [&] {
-    return fmt::format("thread {} reads {}, which an asynchronous copy may not have filled yet. {}",
-                       launch_.findings.thread_name(reader.thread), launch_.describe(true, offset),
+  if (copy.group < (actor.thread / kWarpSize == copy.warp ? groups.awaited : groups.published)) return;
+  launch_.findings.add(Kind::Race, Severity::Error, actor, copy.pc, [&] {
+    return fmt::format("thread {} {} {}, which an asynchronous copy may not have filled yet. {}",
+                       launch_.findings.thread_name(actor.thread),
+                       launch_.sites[actor.pc].action == Action::Read ? "reads" : "writes",
+                       launch_.describe(true, offset),
                        "The threads that copy must commit, then wait, and then meet the readers at a barrier.");
   });
 }

@@ -8,7 +8,7 @@
 
 namespace warpglass::simt::check {
 
-/// Finds reads of shared memory that a cp.async may not have filled yet. Here the data is there at once, so nothing
+/// Finds accesses to shared memory that a cp.async may not have filled yet. Here the data is there at once, so nothing
 /// else would show a missing wait. Groups of copies are counted by warp, which can only miss a bug.
 class CopyCheck {
  public:
@@ -38,7 +38,7 @@ class CopyCheck {
   };
 
   void follow(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern, std::uint32_t offset);
-  void check_read(const Copy& copy, Actor reader, std::uint32_t offset);
+  void check_access(const Copy& copy, Actor actor, std::uint32_t offset);
 
   LaunchState& launch_;
   const exec::Block& block_;

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "simt/check/checker.h"
 #include "simt/check/findings.h"
 #include "simt/check/regions.h"
 #include "simt/check/shadow.h"
@@ -23,7 +24,9 @@ struct LaunchState {
   CellPool& shared_cells;
   Findings findings;
   Releases releases;
-  std::vector<KnownShapes> shapes;  ///< By pc.
+  std::vector<KnownShapes> shapes;            ///< By pc.
+  std::optional<std::pair<Pc, Pc>> lockstep;  ///< The first race of code that counts on it, into which the rest fold.
+  Replay replay = Replay::None;
 
   /// "global memory, 8 bytes into a 64-byte allocation at 0x...". A shared address is an offset in the block's memory.
   [[nodiscard]] std::string describe(bool in_shared, std::uint64_t address) const;

@@ -77,6 +77,8 @@ class BlockOrder {
   void synchronize_warps(std::uint32_t barrier, WarpMask waiting);
   void synchronize_warp(unsigned warp) { warps_[warp].known[warp] = ++now_; }
   void synchronize_lanes(unsigned warp, LaneMask lanes);
+  /// At a shuffle or a vote.
+  void meet(unsigned warp) { warps_[warp].met = ++now_; }
 
   void release(unsigned warp, Release kind);
   void signal(unsigned warp, std::uint64_t address);
@@ -91,6 +93,8 @@ class BlockOrder {
     return own.acquired != 0 && was_fenced(earlier, warp);
   }
   [[nodiscard]] bool precedes_thread(Stamp earlier, unsigned thread) const;
+  /// Whether the lanes of the warp that made the access have met since.
+  [[nodiscard]] bool have_met_since(Stamp earlier) const { return earlier.clock < warps_[earlier.warp()].met; }
   [[nodiscard]] bool was_released(Release kind, Stamp earlier, unsigned warp) const;
   /// Whether the warp has read the latest signal at this address.
   [[nodiscard]] bool has_seen(unsigned warp, std::uint64_t address) const;
@@ -102,6 +106,7 @@ class BlockOrder {
     std::array<std::uint32_t, kWarpSize> known{};  ///< For each warp, the clock before which its accesses are known.
     Releases::Ticket acquired = 0;
     Releases::Ticket released = 0;
+    std::uint32_t met = 0;
   };
 
   [[nodiscard]] bool was_fenced(Stamp earlier, unsigned warp) const;

@@ -17,10 +17,9 @@ const char* verb_of(const Site& site) {
   return site.action == Action::Read ? "reads" : site.action == Action::Write ? "writes" : "atomically updates";
 }
 
-/// Triton lays out shared memory itself, and has all the threads that hold a value store it.
-bool is_tritons(const Program& program) {
-  return program.shared_variables.size() == 1 && program.shared_variables.front().name == "global_smem";
-}
+/// Compilers of tile languages, such as Triton, fix the block's size, and have all the threads that hold a value store
+/// it.
+bool replicates_stores(const Program& program) { return program.required_block.has_value(); }
 
 bool was_kept(const Cell& cell) { return (cell.kept & isa::kLaneBits[cell.write.lane()]) != 0; }
 
@@ -74,8 +73,12 @@ void RaceCheck::report(Stamp earlier, Stamp own, std::uint64_t address, bool sam
                           .distance = distance_between(earlier, own),
                           .in_shared = in_shared_,
                           .same_value = same_value,
-                          .under_lock = order_.was_released(Release::Unlock, earlier, own.warp())};
-  if (same_value && in_shared_ && writer.pc == other.pc && is_tritons(launch_.program)) return;
+                          .under_lock = order_.was_released(Release::Unlock, earlier, own.warp()),
+                          .same_op = writer.pc == other.pc,
+                          .read_then_met = distance_between(earlier, own) == Distance::Lanes &&
+                                           launch_.sites[earlier.pc].action == Action::Read &&
+                                           order_.have_met_since(earlier)};
+  if (same_value && in_shared_ && conflict.same_op && replicates_stores(launch_.program)) return;
   const std::optional<Verdict> verdict = judge(conflict);
   if (!verdict) return;
   Findings& findings = launch_.findings;
@@ -88,9 +91,15 @@ void RaceCheck::report(Stamp earlier, Stamp own, std::uint64_t address, bool sam
                        verb_of(conflict.writer), launch_.describe(in_shared_, address),
                        findings.thread_name(other.thread), whose, verb_of(conflict.other), verdict->advice);
   };
-  // The pair that is furthest apart tells the cure: __syncwarp() is no help if other warps race too.
-  findings.add(Kind::Race, verdict->severity, {writer.block - 1, writer.thread, writer.pc}, other.pc, describe,
-               static_cast<int>(conflict.distance));
+  const Actor actor{writer.block - 1, writer.thread, writer.pc};
+  if (verdict->once) {
+    if (!launch_.lockstep) launch_.lockstep = {actor.pc, other.pc};
+    const auto [store, second] = *launch_.lockstep;
+    return findings.add(Kind::Race, verdict->severity, {actor.block, actor.thread, store}, second, describe);
+  }
+  // The pair that is hardest to order tells the cure: __syncwarp() is no help if other warps race too.
+  findings.add(Kind::Race, verdict->severity, actor, other.pc, describe,
+               static_cast<int>(conflict.distance) + (is_lost_update(conflict) ? 3 : 0));
 }
 
 void RaceCheck::report_unchecked() {

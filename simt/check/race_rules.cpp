@@ -26,9 +26,9 @@ const char* excuse_for(const Conflict& conflict) {
     return other.action == Action::Write ? "Both store the same value, so it may well be harmless."
                                          : "The store leaves the value as it was, so it may well be harmless.";
   }
-  if (conflict.distance == Distance::Lanes && (writer.is_volatile || other.is_volatile)) {
-    return "Volatile code like this counts on a warp running in lockstep, which GPUs since Volta do not promise: "
-           "add __syncwarp(), or use shuffles.";
+  if (conflict.read_then_met) {
+    return "A shuffle or vote between them orders no memory. That is harmless if it needs the value that was read; "
+           "__syncwarp() makes sure.";
   }
   if (!conflict.in_shared && writer.is_volatile && other.is_volatile) {
     return "Both are volatile, so either may come first; that is harmless only if both orders give a right result.";
@@ -37,9 +37,18 @@ const char* excuse_for(const Conflict& conflict) {
 }
 
 const char* remedy_for(const Conflict& conflict) {
+  // No barrier can come between two threads at one instruction, unless they are in different rounds of a loop.
+  const bool has_rounds = conflict.writer.in_loop && conflict.distance != Distance::Blocks;
+  if (is_lost_update(conflict)) {
+    return has_rounds ? "Each reads the value, changes it and writes it back, so an update can be lost. Use an atomic "
+                        "such as atomicAdd or, if they are in different rounds of the loop, end each with a barrier."
+                      : "Each reads the value, changes it and writes it back, so an update can be lost. Use an atomic "
+                        "such as atomicAdd, or give each thread its own part and combine those.";
+  }
   if (conflict.distance == Distance::Blocks) {
     return "No barrier orders blocks: use atomics, give each block its own data, or split the kernel in two.";
   }
+  if (conflict.same_op && !has_rounds) return "Give each thread its own element, let only one store, or use atomics.";
   return conflict.distance == Distance::Warps ? "Put __syncthreads() between them, or use atomics."
                                               : "Put __syncwarp() or __syncthreads() between them, or use atomics.";
 }
@@ -48,6 +57,13 @@ const char* remedy_for(const Conflict& conflict) {
 
 std::optional<Verdict> judge(const Conflict& conflict) {
   if (is_communication(conflict)) return std::nullopt;
+  const bool is_volatile = conflict.writer.is_volatile || conflict.other.is_volatile;
+  if (conflict.distance == Distance::Lanes && is_volatile && !is_lost_update(conflict)) {
+    return Verdict{Severity::Warning,
+                   "Volatile code like this counts on a warp running in lockstep, which GPUs since Volta do not "
+                   "promise: add __syncwarp() after each read and each write, or use shuffles.",
+                   true};
+  }
   if (const char* excuse = excuse_for(conflict)) return Verdict{Severity::Warning, excuse};
   return Verdict{Severity::Error, remedy_for(conflict)};
 }

@@ -16,12 +16,21 @@ struct Conflict {
   bool in_shared = false;
   bool same_value = false;  ///< The store changed nothing, in a way that does not look like chance.
   bool under_lock = false;  ///< A lock orders them, but it has no fence.
+  bool same_op = false;
+  bool read_then_met =
+      false;  ///< The other is a read, and a shuffle or vote of the warp came between it and the store.
 };
 
 struct Verdict {
   Severity severity{};
   const char* advice = "";
+  bool once = false;  ///< It is one habit, however many lines of the kernel show it.
 };
+
+/// Whether both threads read, change and write back one value, at the same place in the code.
+inline bool is_lost_update(const Conflict& conflict) {
+  return conflict.writer.update != kNoPc && conflict.writer.update == conflict.other.update;
+}
 
 /// Nothing if it is a proper way for threads to communicate.
 std::optional<Verdict> judge(const Conflict& conflict);

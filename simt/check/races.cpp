@@ -125,8 +125,8 @@ void RaceCheck::in_shared(std::span<Cell> lines, const Shape& shape, std::uint32
 }
 
 void RaceCheck::in_global(const Shape& shape, DeviceAddress address) {
-  // What the kernel declares read-only gets no cells of its own.
-  const bool create = !launch_.program.ops[stamp_.pc].access.read_only;
+  // Only a replay spends cells on what the kernel declares read-only.
+  const bool create = launch_.replay != Replay::None || !launch_.program.ops[stamp_.pc].access.read_only;
   visit_lines(shape, address, [&](std::uint64_t line) {
     Cell* cell = launch_.global.cell(line, create);
     if (cell == nullptr && create) report_unchecked();

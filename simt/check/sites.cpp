@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <span>
@@ -13,10 +14,6 @@ using isa::Effect;
 
 // The idioms below are recognised within this many ops of the access.
 constexpr std::size_t kNearby = 64;
-
-bool is_named(const Op& op, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return op.form->name.starts_with(prefix); });
-}
 
 /// `ops` starts with the load.
 bool decides_branch(std::span<const Op> ops) {
@@ -81,7 +78,23 @@ Site site_of(std::span<const Op> ops, Pc pc) {
   return site;
 }
 
+/// The load of the address that this store writes, if there is one nearby.
+std::optional<Pc> load_before(std::span<const Op> ops, Pc store) {
+  const Op& to = ops[store];
+  for (Pc pc = store; pc-- > 0 && store - pc < kNearby;) {
+    const Op& op = ops[pc];
+    if (op.effect == Effect::Load && op.access.offset == to.access.offset && op.source(0) == to.source(0)) return pc;
+    if (std::ranges::count(std::span(op.operands).first(op.result_count), to.source(0)) != 0 && !op.is_predicate(0))
+      break;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool is_named(const Op& op, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return op.form->name.starts_with(prefix); });
+}
 
 Sites::Sites(const Program& program) : by_pc(program.ops.size()) {
   bool fences = false;
@@ -89,6 +102,9 @@ Sites::Sites(const Program& program) : by_pc(program.ops.size()) {
   for (Pc pc = 0; pc < by_pc.size(); ++pc) {
     const Op& op = program.ops[pc];
     if (op.accesses_memory()) by_pc[pc] = site_of(program.ops, pc);
+    if (const auto load = op.effect == Effect::Store ? load_before(program.ops, pc) : std::nullopt)
+      by_pc[pc].update = by_pc[*load].update = pc;
+    for (Pc inner = op.target; op.effect == Effect::Branch && inner <= pc; ++inner) by_pc[inner].in_loop = true;
     fences |= op.effect == Effect::Fence || op.access.releases;
     swaps |= by_pc[pc].compares || by_pc[pc].exchanges;
     signals |= fences || by_pc[pc].exchanges;

@@ -18,8 +18,10 @@ struct Site {
   bool is_plain = true;
   bool is_volatile = false;
   bool by_warp = false;
+  bool in_loop = false;
   bool is_async = false;  ///< The store of a cp.async.
 
+  Pc update = kNoPc;             ///< For a load and a store of one address, as in `*sum += x`: the store.
   bool polls = false;            ///< A volatile read that decides a branch.
   bool precedes_atomic = false;  ///< A plain read that may be a look at what an atomic then updates.
   bool may_keep = false;         ///< A store of a minimum, maximum or choice, which is often the old value.
@@ -28,6 +30,8 @@ struct Site {
   bool exchanges = false;        ///< atomicExch
   bool accumulates = false;      ///< An atomic that has another effect when repeated, such as atomicAdd.
 };
+
+bool is_named(const Op& op, std::initializer_list<std::string_view> prefixes);
 
 struct Sites {
   explicit Sites(const Program& program);

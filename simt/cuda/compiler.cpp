@@ -12,6 +12,7 @@
 #include "simt/cuda/ptx_linking.h"
 #include "simt/cuda/register_cap.h"
 #include "simt/cuda/toolkit.h"
+#include "simt/ptx/debug_build.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -53,7 +54,7 @@ Words Compiler::clang_command(Language language) const {
   const Words common = Words{clang_program(),      "-isystem",
                              toolkit_headers(),    "-fdebug-compilation-dir=.",
                              "-Qunused-arguments", "-Wno-unknown-warning-option",
-                             "-D__NVCC__"} +
+                             "-Wuninitialized",    "-D__NVCC__"} +
                        options_.preprocessor;
   if (language == Language::C) return common + Words{"-x", "c", "-Wno-error=implicit-function-declaration"};
   // What nvcc and g++ let through.
@@ -71,16 +72,29 @@ Words Compiler::clang_command(Language language) const {
   return lenient + Words{WARPGLASS_CUDA_FLAGS, "-include", "wg/prelude.h"};
 }
 
+Optimisation Compiler::optimisation() const {
+  if (under_debugger()) return Optimisation::ForDebugger;
+  if (!options_.debug_device) return Optimisation::Full;
+  return std::ranges::count(options_.host, "-g") != 0 ? Optimisation::ForDebugger : Optimisation::None;
+}
+
 Words Compiler::device_command() const {
-  Words command = clang_command(Language::Cuda) + Words{"--cuda-device-only", "-S"};
+  Words command = clang_command(Language::Cuda) +
+                  Words{"--cuda-device-only", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"};
   if (options_.fast_math) command.emplace_back("-D__USE_FAST_MATH__");
   // Only so that the cache tells the products apart.
   if (options_.max_registers != 0) command.push_back(fmt::format("-D__WG_MAX_REGISTERS={}", options_.max_registers));
-  // Clang describes a kernel's variables only if it optimises nothing.
-  const bool has_g_and_capital_g = options_.debug_device && std::ranges::count(options_.host, "-g") != 0;
-  if (under_debugger() || has_g_and_capital_g) return command + Words{"-O0", "-g"};
-  command.emplace_back("-gline-directives-only");
-  return command + (options_.debug_device ? Words{"-O1", "-Xclang", "-disable-llvm-passes"} : Words{"-O3"});
+  if (optimisation() == Optimisation::ForDebugger)
+    return command + Words{"-O0", "-g", "-Xclang", "-disable-O0-optnone"};
+  // Without -O0 the driver would leave out the variables, whose names the checkers need.
+  command = command + Words{"-O3", "-gline-directives-only", "-Xclang", "-debug-info-kind=standalone"};
+  // The ends of lifetimes would add branches that the source does not have.
+  return options_.debug_device ? command + Words{"-Xclang", "-disable-lifetime-markers"} : command;
+}
+
+std::string Compiler::ptx_of_ir(std::string_view ir, std::string_view name) const {
+  const DevicePtx built = compile_ir(ir, device_command(), optimisation(), name);
+  return ptx::with_debug_build(with_register_cap(built.ptx, options_.max_registers), built.debug_build);
 }
 
 Words Compiler::host_command(Language language) const {
@@ -153,7 +167,7 @@ Product Compiler::clang_cuda(const std::string& source, bool with_host) {
     }
     Process::Result result =
         Process(device_command() + mended + Words{source, "-o", ptx, "-MD", "-MF", device_rule}).finish();
-    if (result.succeeded) cap_registers(ptx, options_.max_registers);
+    if (result.succeeded) write_file(ptx, ptx_of_ir(read_file(ptx), source));
     if (result.succeeded && with_host) {
       result = host->finish(std::string(options_.relocatable ? kRelocatableMark : "") + read_file(ptx) + '\0');
     }
@@ -177,17 +191,25 @@ Product Compiler::ptx(const std::string& source) {
 }
 
 Product Compiler::ptx_of_text(std::string_view text, std::string_view name) {
+  const Product ir = ir_of_text(text, name);
+  return cached(stamped(device_command() + Words{read_file(ir.file)}), [&] {
+    const std::string ptx = folder_.new_file(".ptx");
+    write_file(ptx, ptx_of_ir(read_file(ir.file), name));
+    return Product{.file = ptx, .inputs = ir.inputs, .warnings = ir.warnings};
+  });
+}
+
+Product Compiler::ir_of_text(std::string_view text, std::string_view name) {
   std::string quoted_name;
   for (const char letter : name) quoted_name += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   const std::string source = fmt::format("#line 1 \"{}\"\n{}", quoted_name, respell_for_clang(std::string(text)));
   return cached(stamped(device_command() + Words{source}), [&] {
-    const std::string ptx = folder_.new_file(".ptx");
+    const std::string ir = folder_.new_file(".ll");
     const std::string rule = folder_.new_file(".d");
-    const Process::Result result = Process(device_command() + Words{"-", "-o", ptx, "-MD", "-MF", rule}).finish(source);
+    const Process::Result result = Process(device_command() + Words{"-", "-o", ir, "-MD", "-MF", rule}).finish(source);
     if (!result.succeeded) fail_to_build(fmt::format("{} did not compile", name), result.output);
-    cap_registers(ptx, options_.max_registers);
-    return Product{.file = ptx, .inputs = read_dependencies(read_file(rule)), .warnings = result.output};
+    return Product{.file = ir, .inputs = read_dependencies(read_file(rule)), .warnings = result.output};
   });
 }
 

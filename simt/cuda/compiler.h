@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "simt/cuda/back_end.h"
 #include "simt/cuda/cache.h"
 #include "simt/cuda/process.h"
 
@@ -35,14 +36,17 @@ class Compiler {
   Product ptx(const std::string& source);
   /// Always through clang. `name` stands for the text in errors and in the PTX's lines.
   Product ptx_of_text(std::string_view text, std::string_view name);
+  /// The LLVM IR that it comes from, whose debug information has the names and types that PTX lacks.
+  Product ir_of_text(std::string_view text, std::string_view name);
   Product object(const std::string& source, Language language);
   /// For those who give no flags: turns OpenMP on, for this and all that follows, if the source includes its header.
   Product object_of_program(const std::string& source);
   /// A program, or with -shared among the linker's flags a library, that finds our runtime by itself.
   Product link(const Words& objects);
   std::string preprocess(const std::string& source, Language language);
-  /// What turns a .cu file into PTX, without the names of either.
+  /// What turns a .cu file into LLVM IR, without the names of either.
   [[nodiscard]] Words device_command() const;
+  [[nodiscard]] std::string ptx_of_ir(std::string_view ir, std::string_view name) const;
 
  private:
   Product clang_cuda(const std::string& source, bool with_host);
@@ -50,6 +54,7 @@ class Compiler {
   /// Flags, besides `mended`, that get clang past errors that nvcc would not give. Empty if there are none.
   Words respell_failed_files(const std::string& errors, const Words& mended);
 
+  [[nodiscard]] Optimisation optimisation() const;
   [[nodiscard]] Words clang_command(Language language) const;
   [[nodiscard]] Words host_command(Language language) const;
   [[nodiscard]] Words nvcc_command() const;

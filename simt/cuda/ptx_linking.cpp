@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "simt/core/error.h"
+#include "simt/ptx/debug_build.h"
 #include "simt/ptx/module.h"
 
 namespace warpglass::simt::cuda {
@@ -57,9 +58,7 @@ std::string relocated(std::string_view module, const Renames& renames, int files
   return text;
 }
 
-}  // namespace
-
-LinkedPtx link_ptx(std::span<const std::string_view> modules) {
+LinkedPtx link_one_build(std::span<const std::string> modules) {
   LinkedPtx linked;
   std::set<std::string> defined;
   std::set<std::string> wanted;
@@ -78,6 +77,21 @@ LinkedPtx link_ptx(std::span<const std::string_view> modules) {
     files += module.files.empty() ? 0 : module.files.rbegin()->first;
   }
   linked.is_needed = std::ranges::any_of(wanted, [&](const std::string& name) { return defined.contains(name); });
+  return linked;
+}
+
+}  // namespace
+
+LinkedPtx link_ptx(std::span<const std::string_view> modules) {
+  std::vector<std::string> optimised;
+  std::vector<std::string> debug;
+  for (const std::string_view text : modules) {
+    optimised.emplace_back(ptx::without_debug_build(text));
+    debug.push_back(ptx::debug_build_of(text));
+  }
+  LinkedPtx linked = link_one_build(optimised);
+  if (linked.is_needed && std::ranges::count(debug, "") == 0)
+    linked.text = ptx::with_debug_build(linked.text, link_one_build(debug).text);
   return linked;
 }
 

@@ -24,7 +24,7 @@ void Block::start(std::uint64_t linear_index, std::uint32_t on_sm, std::span<Rec
   position = {static_cast<std::uint32_t>(index % size.x), static_cast<std::uint32_t>(index / size.x % size.y),
               static_cast<std::uint32_t>(index / size.x / size.y)};
   sm = on_sm;
-  std::ranges::fill(shared, std::byte{0});
+  std::ranges::fill(shared, kUnwrittenByte);
   output.clear();
   executed = changes = 0;
   barriers_.start(warps.size());

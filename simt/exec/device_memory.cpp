@@ -1,10 +1,12 @@
 #include "simt/exec/device_memory.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <ranges>
+#include <vector>
 
 #include "simt/core/error.h"
 
@@ -15,23 +17,43 @@ constexpr std::uint64_t kAllocationAlignment = 64 << 10;  // The largest page si
 constexpr std::uint64_t kLeastGap = 1 << 20;
 constexpr std::size_t kFreedRemembered = 4096;
 
-bool is_mapped(MemoryKind kind) { return kind == MemoryKind::Managed || kind == MemoryKind::Pinned; }
-bool uses_capacity(MemoryKind kind) { return kind != MemoryKind::Pinned && kind != MemoryKind::Registered; }
+constexpr std::uint64_t kPoisonBytes = 16 << 20;
+
+bool is_on_host_too(MemoryKind kind) { return kind == MemoryKind::Managed || kind == MemoryKind::Pinned; }
+bool is_mapped(MemoryKind kind, std::uint64_t bytes) { return is_on_host_too(kind) || bytes >= 4 * kPoisonBytes; }
+bool uses_capacity(MemoryKind kind) { return kind <= MemoryKind::Managed; }
 
 std::byte* obtain(DeviceAddress address, std::uint64_t bytes, MemoryKind kind) {
-  if (!is_mapped(kind)) return static_cast<std::byte*>(std::calloc(bytes + 1, 1));
-  void* wanted = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  void* mapped =
-      mmap(wanted, bytes + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-  return mapped == wanted ? static_cast<std::byte*>(mapped) : nullptr;
+  if (!is_mapped(kind, bytes)) return static_cast<std::byte*>(std::calloc(bytes + 1, 1));
+  void* wanted =
+      is_on_host_too(kind) ? reinterpret_cast<void*>(address) : nullptr;  // NOLINT(performance-no-int-to-ptr)
+  void* mapped = mmap(wanted, bytes + 1, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | (wanted != nullptr ? MAP_FIXED_NOREPLACE : 0), -1, 0);
+  return mapped != MAP_FAILED && (wanted == nullptr || mapped == wanted) ? static_cast<std::byte*>(mapped) : nullptr;
 }
 
 void release(const Allocation& allocation) {
-  if (is_mapped(allocation.kind)) {
+  if (allocation.kind == MemoryKind::Registered) return;
+  if (is_mapped(allocation.kind, allocation.reserved)) {
     munmap(allocation.data, allocation.reserved + 1);
-  } else if (allocation.kind != MemoryKind::Registered) {
+  } else {
     std::free(allocation.data);
   }
+}
+
+/// Maps one file of poison over and over, copy on write. Returns how many bytes it has covered.
+std::uint64_t map_poison(std::byte* data, std::uint64_t bytes) {
+  static const int file = [] {
+    const int created = memfd_create("unwritten", MFD_CLOEXEC);
+    const std::vector<std::byte> poison(kPoisonBytes, kUnwrittenByte);
+    return write(created, poison.data(), poison.size()) == kPoisonBytes ? created : -1;
+  }();
+  std::uint64_t covered = 0;
+  while (covered + kPoisonBytes <= bytes &&
+         mmap(data + covered, kPoisonBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED) {
+    covered += kPoisonBytes;
+  }
+  return covered;
 }
 
 std::string name_of(const Allocation& allocation) {
@@ -52,15 +74,23 @@ DeviceAddress DeviceMemory::allocate(std::uint64_t bytes, MemoryKind kind, std::
     fail(ErrorKind::Limit, "out of device memory: {} bytes were asked for, and {} of {} are free", bytes,
          capacity_ - used_, capacity_);
   }
-  const DeviceAddress address = next_;
+  DeviceAddress& next = kind == MemoryKind::Checkers ? next_for_checkers_ : next_;
+  const DeviceAddress address = next;
   std::byte* data = bytes < (kEndAddress - address) / 4 ? obtain(address, bytes, kind) : nullptr;
   if (data == nullptr) fail(ErrorKind::Limit, "the host cannot hold {} more bytes of device memory", bytes);
-  next_ += round_up(bytes + std::max(bytes, kLeastGap), kAllocationAlignment);
+  next += round_up(bytes + std::max(bytes, kLeastGap), kAllocationAlignment);
   live_[address] = {
       .address = address, .bytes = bytes, .data = data, .kind = kind, .name = std::move(name), .reserved = bytes};
   if (uses_capacity(kind)) used_ += bytes;
   peak_ = std::max(peak_, used_);
   return address;
+}
+
+void DeviceMemory::poison(DeviceAddress address) {
+  const Allocation& allocation = live_.at(address);
+  const bool is_large = is_mapped(allocation.kind, allocation.reserved);
+  std::fill(allocation.data + (is_large ? map_poison(allocation.data, allocation.reserved) : 0),
+            allocation.data + allocation.reserved, kUnwrittenByte);
 }
 
 void DeviceMemory::resize(DeviceAddress address, std::uint64_t bytes) {

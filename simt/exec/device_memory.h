@@ -11,12 +11,17 @@
 
 namespace warpglass::simt {
 
+/// What memory holds before anything writes it. As a float or an int it is near -10^9, so it cannot pass for a zero.
+inline constexpr std::byte kUnwrittenByte{0xCD};
+inline constexpr std::uint32_t kUnwrittenWord = 0xCDCDCDCD;
+
 enum class MemoryKind {
   Device,
   Variable,  ///< A module's global or constant variable.
   Managed,   ///< This and the next are mapped on the host at their device address.
   Pinned,
   Registered,  ///< The host's own memory, lent to the device.
+  Checkers,    ///< The checkers' own, which takes no room and moves no other allocation.
 };
 
 struct Allocation {
@@ -43,6 +48,8 @@ class DeviceMemory {
 
   /// Zeroed and aligned to 512 bytes or more. Throws ErrorKind::Limit if the device is full.
   DeviceAddress allocate(std::uint64_t bytes, MemoryKind kind = MemoryKind::Device, std::string name = {});
+  /// Fills a new allocation with kUnwrittenByte. A large one still takes the host's memory only as it is written.
+  void poison(DeviceAddress address);
   /// Lets kernels and copies reach only so many of the reserved bytes, for an allocator that reuses blocks.
   void resize(DeviceAddress address, std::uint64_t bytes);
   /// Makes host memory reachable by kernels at its own address, until it is freed.
@@ -73,6 +80,7 @@ class DeviceMemory {
   std::map<DeviceAddress, Allocation> live_;
   std::deque<Allocation> freed_;
   DeviceAddress next_ = kFirstAddress;
+  DeviceAddress next_for_checkers_ = kFirstAddress / 2;
   std::uint64_t capacity_;
   std::uint64_t used_ = 0;
   std::uint64_t peak_ = 0;

@@ -20,11 +20,14 @@ std::string describe_shared(const Grid& grid, DeviceAddress address) {
   if (nearest >= grid.shared_variables.size()) return fmt::format("at {:#x}, which is in no shared variable", address);
   const SharedVariable& variable = grid.shared_variables[nearest];
   const auto offset = static_cast<std::int64_t>(address - shared_start(grid, nearest));
+  const std::string element =
+      variable.shape.extents.empty() ? "" : fmt::format("in {}{}, ", variable.name, variable.shape.subscripts(offset));
   if (variable.dynamic) {
-    return fmt::format("at offset {} of dynamic shared memory, of which the launch asked for {} bytes", offset,
-                       variable.bytes);
+    return fmt::format("{}at offset {} of dynamic shared memory, of which the launch asked for {} bytes", element,
+                       offset, variable.bytes);
   }
-  return fmt::format("at offset {} of the {}-byte shared variable {}", offset, variable.bytes, variable.name);
+  return fmt::format("{}at offset {} of the {}-byte shared variable {}", element, offset, variable.bytes,
+                     variable.name);
 }
 
 std::string describe_place(const Grid& grid, Place place) {
@@ -95,7 +98,7 @@ std::byte* host_address(Warp& warp, unsigned lane, Place place) {
     case Space::Param: return reinterpret_cast<std::byte*>(warp.grid.bank.data()) + place.address;
     case Space::Local: {
       const std::size_t word = place.address / kWordBytes;
-      if (word >= warp.local.size()) warp.local.resize(word + 1);
+      warp.grow_local(word + 1);
       return reinterpret_cast<std::byte*>(&warp.local[word][lane]) + place.address % kWordBytes;
     }
     default: return warp.grid.environment.memory.bytes(place.address, 1).data();

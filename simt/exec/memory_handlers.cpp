@@ -184,7 +184,7 @@ struct MemoryBody {
 
   static void transfer_local(const Step& step, Warp& warp, const AccessPattern& pattern, std::uint32_t lowest) {
     const std::size_t words_needed = (lowest + pattern.last_offset) / kWordBytes + kWords;
-    if (warp.local.size() < words_needed) warp.local.resize(words_needed);
+    if (warp.local.size() < words_needed) warp.grow_local(words_needed);
     const auto bytes_of = [&](unsigned lane, unsigned word) {
       const std::uint32_t address = lowest + pattern.offsets[lane];
       return reinterpret_cast<std::byte*>(&warp.local[address / kWordBytes + word][lane]) + address % kWordBytes;

@@ -41,7 +41,8 @@ void Warp::start() {
   const std::uint64_t threads = grid.config.block.volume() - std::uint64_t{index} * kWarpSize;
   live_ = threads >= kWarpSize ? kAllLanes : isa::kLaneBits[threads] - 1;
   paths_.start(live_);
-  for (const isa::Slot slot : grid.program.unset_words) words[slot].fill(0);
+  for (const isa::Slot slot : grid.program.unset_words) words[slot].fill(kUnwrittenWord);
+  if (grid.program.uses_call_stack) words[0].fill(0);  // The stack pointer.
   std::ranges::fill(predicate_storage_, 0);
   predicates[0] = kAllLanes;
   local.clear();
@@ -167,6 +168,12 @@ void Warp::fault(ErrorKind kind, std::string finding, const Op& op, unsigned lan
                            .block = block.position,
                            .thread = {xs[lane], ys[lane], zs[lane]},
                            .message = std::move(message)});
+}
+
+void Warp::grow_local(std::size_t count) {
+  isa::Lanes unwritten;
+  unwritten.fill(kUnwrittenWord);
+  local.resize(std::max(count, local.size()), unwritten);
 }
 
 void Warp::start_watch() {

@@ -49,6 +49,9 @@ class Warp : public isa::Registers {
   /// Counts an atomic or volatile read towards yielding to its other paths.
   void note_poll(bool changed_memory);
 
+  /// Makes `local` hold at least so many words.
+  void grow_local(std::size_t count);
+
   [[noreturn]] void fault(ErrorKind kind, std::string finding, const Op& op, unsigned lane, std::string message) const;
 
   Grid& grid;

@@ -45,6 +45,7 @@ struct Gpu::State {
   Sampler* sampler_for(LoadedKernel::State& kernel, const LaunchConfig& config);
   std::pair<timing::Measurement, Timing> execute(exec::Grid& grid, const Launch& launch,
                                                  const timing::MachineCode& code, Sampler* sampler);
+  check::Replayer* replayer_for(LoadedKernel& kernel) const;
   void note_written(DeviceAddress first, std::uint64_t bytes);
   void record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream, const Label& label);
 
@@ -115,6 +116,21 @@ Sampler* Gpu::State::sampler_for(LoadedKernel::State& kernel, const LaunchConfig
   return &kernel.samplers[config];
 }
 
+check::Replayer* Gpu::State::replayer_for(LoadedKernel& kernel) const {
+  if (!checker || attached_debugger() != nullptr) return nullptr;
+  LoadedKernel::State& state = *kernel.state_;
+  if (!std::exchange(state.has_planned_replay, true)) {
+    // Whoever asks for -G has time to spare.
+    const std::uint64_t budget = kernel.module->parsed().is_debug ? ~std::uint64_t{0} : options.replay_instructions;
+    if (std::optional<Program> program = kernel.module->lower_debug_build(*kernel.function)) {
+      state.replayer.emplace(state.debug_build.emplace(std::move(*program)), check::Replay::DebugBuild, budget);
+    } else if (check::may_have_undefined_values(state.executable.program)) {
+      state.replayer.emplace(state.executable, check::Replay::SameBuild, budget);
+    }
+  }
+  return state.replayer ? &*state.replayer : nullptr;
+}
+
 std::pair<timing::Measurement, Timing> Gpu::State::execute(exec::Grid& grid, const Launch& launch,
                                                            const timing::MachineCode& code, Sampler* sampler) {
   if (Debugger* debugger = attached_debugger()) {
@@ -166,6 +182,8 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
   for (const auto& watcher : state.watchers) watcher->before(launch);
 
   exec::Environment& environment = launch.environment;
+  check::Replayer* replayer = state.replayer_for(kernel);
+  if (replayer != nullptr) replayer->run(config, record.occupancy, parameters, environment, *state.checker);
   UserObserver user_observer(observer);
   if (observer) environment.observers.push_back(&user_observer);
   if (state.checker)
@@ -173,9 +191,10 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
   if (!state.checker && std::ranges::none_of(environment.observers, &exec::Observer::needs_one_thread))
     environment.threads = state.arena.max_concurrency();
   exec::Grid grid(launch.executable, config, record.occupancy, parameters, environment);
-  const auto deliver_results = [&] {
+  const auto deliver_results = [&](const Finding* fault) {
     if (const std::string output = grid.output(); !output.empty()) print(output);
     if (state.checker) state.last_findings = state.checker->end_launch();
+    if (replayer != nullptr) state.last_findings = replayer->with_replayed(std::move(state.last_findings), fault);
     for (const Finding& finding : state.last_findings) state.run.add(finding);
   };
 
@@ -184,17 +203,21 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
     std::tie(measured, record.timing) =
         state.arena.execute([&] { return state.execute(grid, launch, kernel.state_->machine_code, sampler); });
   } catch (const Error& error) {
-    deliver_results();
     state.run.partial_reason = fmt::format("a launch of {} did not finish", program.name);
+    const auto* ended = dynamic_cast<const KernelError*>(&error);
+    const Finding* fault = ended != nullptr ? &ended->finding() : nullptr;
+    deliver_results(fault);
+    const Finding* told = fault != nullptr && replayer != nullptr ? &replayer->better_told(*fault) : fault;
     if (error.kind() == ErrorKind::Interrupted) {
       *state.interrupted = false;
-    } else if (const auto* fault = dynamic_cast<const KernelError*>(&error)) {
-      state.run.add(fault->finding());
+    } else if (told != nullptr) {
+      state.run.add(*told);
     }
     for (const auto& watcher : state.watchers) watcher->failed(launch);
+    if (told != fault) throw KernelError(error.kind(), *told);
     throw;
   }
-  deliver_results();
+  deliver_results(nullptr);
 
   if (record.timing == Timing::Estimated) warm_caches(*state.caches, state.memory, parameters, measured.launch);
   record.counters = measured.launch;
@@ -209,7 +232,7 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
 
 void Gpu::State::note_written(DeviceAddress first, std::uint64_t bytes) {
   if (caches) caches->note_touched(first, bytes);
-  if (checker) checker->note_written(first, bytes);
+  if (checker) checker->written().add(first, bytes);
 }
 
 void Gpu::State::record_copy(CopyKind kind, std::uint64_t bytes, StreamId stream, const Label& label) {
@@ -260,10 +283,25 @@ void Gpu::copy_to_host(std::span<std::byte> to, DeviceAddress from, StreamId str
   state_->record_copy(CopyKind::DeviceToHost, to.size(), stream, label);
 }
 
+std::optional<Finding> Gpu::check_copy_to_host(DeviceAddress from, std::size_t bytes) {
+  const auto unwritten = state_->checker ? state_->checker->written().first_unwritten(from, bytes) : std::nullopt;
+  if (!unwritten) return std::nullopt;
+  return Finding{.kind = "unwritten-read",
+                 .severity = Severity::Warning,
+                 .message = fmt::format("a copy to the host reads global memory, {}, which nothing has written. It may "
+                                        "hold anything.",
+                                        state_->memory.describe(*unwritten))};
+}
+
+void Gpu::forget_writes(DeviceAddress allocation) {
+  if (state_->checker) state_->checker->written().forget(allocation);
+}
+
 void Gpu::copy_on_device(DeviceAddress to, DeviceAddress from, std::size_t bytes, StreamId stream) {
   const std::span<const std::byte> source = state_->memory.bytes(from, bytes);
   if (bytes != 0) std::memmove(state_->memory.bytes(to, bytes).data(), source.data(), bytes);
-  state_->note_written(to, bytes);
+  if (state_->caches) state_->caches->note_touched(to, bytes);
+  if (state_->checker) state_->checker->written().copy(to, from, bytes);
   state_->record_copy(CopyKind::DeviceToDevice, bytes, stream, label);
 }
 

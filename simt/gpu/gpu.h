@@ -51,6 +51,11 @@ class Gpu {
   void copy_on_device(DeviceAddress to, DeviceAddress from, std::size_t bytes, StreamId stream = kDefaultStream);
   void fill(DeviceAddress to, std::byte value, std::size_t bytes, StreamId stream = kDefaultStream);
 
+  /// A finding, with no line yet, if the checkers know that a part of the range has never been written.
+  std::optional<Finding> check_copy_to_host(DeviceAddress from, std::size_t bytes);
+  /// For an allocator that hands an allocation out again.
+  void forget_writes(DeviceAddress allocation);
+
   /// Records the copies or fills that `rows` makes, all of one kind and stream, as a single transfer.
   void as_one_transfer(const std::function<void()>& rows);
 

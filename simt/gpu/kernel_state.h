@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "simt/check/replay.h"
 #include "simt/exec/executable.h"
 #include "simt/gpu/loaded_module.h"
 #include "simt/gpu/sampler.h"
@@ -16,6 +17,10 @@ struct LoadedKernel::State {
   exec::Executable executable;
   timing::MachineCode machine_code;
   std::map<LaunchConfig, Sampler> samplers;
+  // Made at the first launch that is checked, if there is anything to replay.
+  bool has_planned_replay = false;
+  std::optional<exec::Executable> debug_build;
+  std::optional<check::Replayer> replayer;
 };
 
 }  // namespace warpglass::simt

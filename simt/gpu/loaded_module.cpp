@@ -9,6 +9,7 @@
 #include "simt/exec/device_memory.h"
 #include "simt/gpu/debugger.h"
 #include "simt/gpu/kernel_state.h"
+#include "simt/ptx/debug_build.h"
 #include "simt/ptx/names.h"
 
 namespace warpglass::simt {
@@ -29,23 +30,53 @@ std::string LoadedKernel::listing() const { return simt::listing(state_->executa
 
 LoadedModule::LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory,
                            const lower::Passes& passes)
-    : module_(std::move(module)), device_(device), passes_(passes) {
-  for (const ptx::Variable& variable : module_.variables) {
-    const bool in_memory = (variable.space == Space::Global || variable.space == Space::Const) && !variable.is_extern;
-    const MemoryKind kind = variable.is_managed ? MemoryKind::Managed : MemoryKind::Variable;
-    addresses_.push_back(in_memory ? memory.allocate(variable.bytes, kind, ptx::source_name(variable.name)) : 0);
+    : module_(std::move(module)), device_(device), memory_(memory), passes_(passes) {
+  addresses_ = load_variables(module_);
+}
+
+// The debug build shares the module's variables. Those that the optimiser removed get memory of the checkers'.
+std::vector<DeviceAddress> LoadedModule::load_variables(const ptx::Module& module) {
+  std::vector<DeviceAddress> addresses;
+  std::vector<std::size_t> fresh;
+  for (const ptx::Variable& declared : module.variables) {
+    const bool in_memory = (declared.space == Space::Global || declared.space == Space::Const) && !declared.is_extern;
+    const std::optional<LoadedVariable> shared = variable(declared.name);
+    if (!in_memory || (shared && shared->bytes == declared.bytes)) {
+      addresses.push_back(in_memory ? shared->address : 0);
+      continue;
+    }
+    const MemoryKind kind = &module != &module_   ? MemoryKind::Checkers
+                            : declared.is_managed ? MemoryKind::Managed
+                                                  : MemoryKind::Variable;
+    fresh.push_back(addresses.size());
+    addresses.push_back(memory_.allocate(declared.bytes, kind, ptx::source_name(declared.name)));
   }
-  for (std::size_t index = 0; index < addresses_.size(); ++index) {
-    if (addresses_[index] == 0) continue;
-    const ptx::Variable& variable = module_.variables[index];
-    std::ranges::copy(variable.initializer, memory.bytes(addresses_[index], variable.initializer.size()).begin());
-    for (const auto& [offset, target, generic] : variable.relocations) {
+  for (const std::size_t index : fresh) {
+    const ptx::Variable& declared = module.variables[index];
+    std::ranges::copy(declared.initializer, memory_.bytes(addresses[index], declared.initializer.size()).begin());
+    for (const auto& [offset, target, generic] : declared.relocations) {
       const DeviceAddress address = target.kind == ptx::Operand::Kind::Function
-                                        ? lower::function_address(target.index)
-                                        : addresses_[target.index] + target.value;
-      std::memcpy(memory.bytes(addresses_[index] + offset, sizeof address).data(), &address, sizeof address);
+                                        ? lower::function_address(module.functions[target.index])
+                                        : addresses[target.index] + target.value;
+      std::memcpy(memory_.bytes(addresses[index] + offset, sizeof address).data(), &address, sizeof address);
     }
   }
+  return addresses;
+}
+
+std::optional<Program> LoadedModule::lower_debug_build(const ptx::Function& kernel) try {
+  if (!debug_module_) {
+    debug_module_.emplace();
+    debug_module_ = ptx::parse(ptx::debug_build_of(ptx_text), module_.name);
+    debug_module_->is_debug = true;
+    debug_addresses_ = load_variables(*debug_module_);
+  }
+  const auto twin = std::ranges::find(debug_module_->functions, kernel.name, &ptx::Function::name);
+  if (twin == debug_module_->functions.end()) return std::nullopt;
+  return lower::lower_kernel(*debug_module_, *twin, debug_addresses_, device_, {.spill = false});
+} catch (const Error&) {
+  // It may hold dead code that cannot run here, which the optimiser removes.
+  return std::nullopt;
 }
 
 const ptx::Function& LoadedModule::find_kernel(std::string_view name) const {

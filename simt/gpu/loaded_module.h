@@ -52,7 +52,7 @@ class LoadedKernel {
   bool is_stand_in = false;
 
   // What it was lowered from.
-  const LoadedModule* module = nullptr;
+  LoadedModule* module = nullptr;
   const ptx::Function* function = nullptr;
 
  private:
@@ -77,6 +77,9 @@ class LoadedModule {
   [[nodiscard]] std::optional<LoadedVariable> variable(std::string_view name) const;
   [[nodiscard]] const ptx::Module& parsed() const { return module_; }
 
+  /// The kernel as its source has it, on the same variables. None unless our compiler made the PTX.
+  std::optional<Program> lower_debug_build(const ptx::Function& kernel);
+
   /// Gives the report the text of a source file that is not on disk, under the name that the PTX has for it.
   void add_source(const std::string& file, std::string_view text) { sources[file] = text; }
 
@@ -85,12 +88,16 @@ class LoadedModule {
 
  private:
   [[nodiscard]] const ptx::Function& find_kernel(std::string_view name) const;
+  std::vector<DeviceAddress> load_variables(const ptx::Module& module);
 
   ptx::Module module_;
   const DeviceSpec& device_;
+  DeviceMemory& memory_;
   lower::Passes passes_;
   std::vector<DeviceAddress> addresses_;  // By Module::variables.
   std::map<const ptx::Function*, LoadedKernel> kernels_;
+  std::optional<ptx::Module> debug_module_;
+  std::vector<DeviceAddress> debug_addresses_;
 };
 
 }  // namespace warpglass::simt

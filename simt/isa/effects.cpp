@@ -42,6 +42,13 @@ void add_effect_rows(Table& table) {
 
   add("vprintf", Effect::Service, {Type::S32}, {Type::U64, Type::U64});
   add("__assertfail", Effect::Trap, {}, {Type::U64, Type::U64, Type::U32, Type::U64, Type::U64});
+
+  // The last source of each points to a text such as "scalar tile 16 17": the kind of element, the name and the
+  // extents. (address, bytes, text) gives the address back, and says that these bytes are a variable that has no value
+  // yet.
+  table.add_scalar("__wg_variable", kAlu, [](u64 address, u64, u64) { return address; }).effect = Effect::Declare;
+  // (text) gives the value of a scalar that has not been set.
+  table.add_scalar("__wg_unset", kAlu, [](u64) { return u64{0}; }).effect = Effect::Declare;
 }
 
 }  // namespace warpglass::simt::isa

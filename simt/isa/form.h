@@ -33,6 +33,7 @@ enum class Effect : std::uint8_t {
   Exit,
   Trap,     ///< Ends the launch with an error.
   Service,  ///< printf and its kin, which the simulator supplies.
+  Declare,  ///< In a debug build, tells the checkers of a local variable.
 };
 
 /// What sets a row apart from the others of its effect, where execution, timing or a check must know.
@@ -43,6 +44,8 @@ enum class Variant : std::uint8_t {
   AwaitCopies,
   WithinBlock,  ///< A fence.
   Nanoseconds,  ///< A clock.
+  Shuffle,
+  WarpBarrier,  ///< __syncwarp, the one warp-wide instruction that orders memory.
   // Barriers.
   Unaligned,  ///< Threads may meet at different ones.
   ArriveOnly,

@@ -42,6 +42,7 @@ void add_shuffle(Table& table, const char* name) {
   table.add_row(name, {.results = {Type::B32, Type::Pred},
                        .sources = {Type::B32, Type::B32, Type::B32, Type::B32},
                        .effect = Effect::WarpSync,
+                       .variant = Variant::Shuffle,
                        .cost = {.shuffle = 1},
                        .handlers = vectorised<ShuffleBody<kMode>>()});
 }
@@ -128,6 +129,7 @@ void add_warp_rows(Table& table) {
 
   table.add_row("bar.warp.sync", {.sources = {Type::B32},
                                   .effect = Effect::WarpSync,
+                                  .variant = Variant::WarpBarrier,
                                   .cost = {.other = 1},
                                   .handlers = at_every_width([](const Operation&, Registers&, LaneMask) {})});
   table.add_row("activemask.b32", {.results = {Type::B32},

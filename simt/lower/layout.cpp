@@ -70,6 +70,15 @@ std::string short_name(const ptx::Variable& variable) {
   return scope_end == std::string::npos ? name : name.substr(scope_end + 2);
 }
 
+/// In an array of bytes, the last extent is taken for the size of an element. Our compiler declares arrays so.
+ArrayShape shape_of(const ptx::Variable& variable) {
+  ArrayShape shape{.extents = variable.extents, .element_bytes = variable.element_bytes};
+  if (variable.type != Type::B8 || shape.extents.empty()) return shape;
+  shape.element_bytes = shape.extents.back();
+  shape.extents.pop_back();
+  return shape;
+}
+
 void lay_out_shared(const ptx::Module& module, const ptx::Function& kernel, Program& program, Layout& layout) {
   std::uint64_t end = 0;
   for (const ptx::Variable* variable : reachable_shared(module, kernel, layout)) {
@@ -85,7 +94,10 @@ void lay_out_shared(const ptx::Module& module, const ptx::Function& kernel, Prog
       program.shared_variables.push_back({.name = short_name(*variable),
                                           .offset = static_cast<std::uint32_t>(offset),
                                           .bytes = dynamic ? 0 : static_cast<std::uint32_t>(variable->bytes),
-                                          .dynamic = dynamic});
+                                          .dynamic = dynamic,
+                                          .shape = shape_of(*variable)});
+    } else {
+      program.shared_variables.back().shape = {};
     }
     layout.addresses[variable] = program.shared_variables.size() * kSharedStride + offset;
   }

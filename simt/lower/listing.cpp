@@ -54,6 +54,20 @@ std::string to_string(const Program& program, const Op& op) {
   return operands.empty() ? text : fmt::format("{} {}", text, fmt::join(operands, ", "));
 }
 
+std::string ArrayShape::subscripts(std::int64_t offset) const {
+  const auto take = [&](std::uint64_t size) {
+    const auto divisor = static_cast<std::int64_t>(std::max<std::uint64_t>(size, 1));
+    const std::int64_t rest = (offset % divisor + divisor) % divisor;
+    offset = (offset - rest) / divisor;
+    return rest;
+  };
+  take(element_bytes);
+  std::string inner;
+  for (std::size_t axis = extents.size(); axis > 1; --axis)
+    inner.insert(0, fmt::format("[{}]", take(extents[axis - 1])));
+  return fmt::format("[{}]{}", offset, inner);
+}
+
 std::string listing(const Program& program) {
   const auto spilled = [&](isa::Effect effect) {
     return kWordBytes *

@@ -45,14 +45,26 @@ void allocate_registers(Code& code, std::uint32_t limit, const DeviceSpec& devic
 
 }  // namespace
 
+DeviceAddress function_address(const ptx::Function& function) {
+  // Even, since in a pointer to a member function the lowest bit says that it is virtual.
+  return (std::hash<std::string>{}(function.name) % (DeviceAddress{1} << 40) + 1) * 8;
+}
+
 Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std::span<const DeviceAddress> addresses,
-                     const DeviceSpec& device, const Passes& passes) {
+                     const DeviceSpec& device, const Passes& chosen) {
+  const Passes passes = !module.is_debug ? chosen
+                                         : Passes{.fold = chosen.fold,
+                                                  .predicate = false,
+                                                  .merge_shared = false,
+                                                  .hoist_loads = false,
+                                                  .unroll = false,
+                                                  .spill = chosen.spill};
   Program program{.name = ptx::source_name(kernel.name), .required_block = kernel.required_threads};
   if (kernel.max_threads) program.max_threads = kernel.max_threads->volume();
 
   Code code = translate(module, kernel, addresses, program);
   select_instructions(code, passes);
-  if (passes.fold) promote_frame(code, program);
+  if (passes.fold && !module.is_debug) promote_frame(code, program);
   allocate_registers(code, register_limit(kernel, device), device, passes, program);
   if (passes.fold) {
     price_instructions(code);

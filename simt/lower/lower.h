@@ -19,11 +19,12 @@ struct Passes {
   bool spill = true;  ///< Without it a kernel is held to its registers and pays nothing.
 };
 
-/// What a pointer to Module::functions[index] holds.
-inline DeviceAddress function_address(std::uint32_t index) { return 0x1000 + DeviceAddress{8} * index; }
+/// What a pointer to the function holds. It goes by name, so that both builds of a file agree, and lies below all
+/// memory.
+DeviceAddress function_address(const ptx::Function& function);
 
 /// `addresses[i]` is where Module::variables[i] lies, if it is global or constant and defined; otherwise 0.
 Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std::span<const DeviceAddress> addresses,
-                     const DeviceSpec& device, const Passes& passes = {});
+                     const DeviceSpec& device, const Passes& chosen = {});
 
 }  // namespace warpglass::simt::lower

@@ -179,7 +179,7 @@ Values Statement::read(const ptx::Operand& operand, Type type) {
     case OperandKind::Special: words = special(operand.name); break;
     case OperandKind::Variable:
     case OperandKind::ModuleVariable: words = address_of(operand); break;
-    case OperandKind::Function: words = immediate64(function_address(operand.index)); break;
+    case OperandKind::Function: words = immediate64(function_address(unit_.module.functions[operand.index])); break;
     default: malformed("a source must be a register, a number or a name");
   }
   if (words.front().is_predicate() != (type == Type::Pred)) malformed("a predicate is needed");

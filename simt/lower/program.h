@@ -26,11 +26,21 @@ inline bool has_32_bit_addresses(Space space) {
 /// cannot reach a neighbour.
 inline constexpr std::uint32_t kSharedStride = 1 << 20;
 
+/// How an array's bytes divide into elements.
+struct ArrayShape {
+  std::vector<std::uint64_t> extents;  ///< Empty if the compiler did not tell.
+  std::uint64_t element_bytes = 1;
+
+  /// Of the element that holds this byte: "[14][0]". Only the first can be out of range.
+  [[nodiscard]] std::string subscripts(std::int64_t offset) const;
+};
+
 struct SharedVariable {
   std::string name;
   std::uint32_t offset = 0;
   std::uint32_t bytes = 0;
   bool dynamic = false;  ///< Its size is given at launch.
+  ArrayShape shape;
 };
 
 struct KernelParameter {
@@ -99,7 +109,7 @@ struct Program {
   std::vector<Constant> constants;  ///< Slot -1 is the first.
   std::uint32_t word_slots = 0;
   std::uint32_t predicate_slots = 1;
-  std::vector<isa::Slot> unset_words;  ///< May be read before they are written, so each warp starts with them zeroed.
+  std::vector<isa::Slot> unset_words;  ///< May be read before they are written, so each warp starts by filling them.
 
   std::vector<KernelParameter> parameters;
   std::uint32_t parameter_bytes = 0;

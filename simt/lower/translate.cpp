@@ -86,7 +86,7 @@ class Translator {
 
  private:
   Label entry_of(std::uint32_t function) {
-    const auto [entry, added] = out_.code.functions.try_emplace(function_address(function));
+    const auto [entry, added] = out_.code.functions.try_emplace(function_address(unit_.module.functions[function]));
     if (added) {
       entry->second = out_.new_label();
       outlined_.push_back(function);

@@ -31,7 +31,9 @@ std::string quoted_source(const SourceLine& place, Painter paint) {
   return paint(Style::Dim, margin) + printable(trim(line), kPageColumns - margin.size()) + '\n';
 }
 
-std::string place_text(const SourceLine& place) { return fmt::format("{}:{}", printable(place.file), place.line); }
+std::string place_text(const SourceLine& place) {
+  return place.line == 0 ? printable(place.file) : fmt::format("{}:{}", printable(place.file), place.line);
+}
 
 std::string one_advice_text(const Advice& advice, bool with_cure, Painter paint) {
   std::string text =

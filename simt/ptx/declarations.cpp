@@ -129,7 +129,8 @@ Variable parse_variable(Lexer& lexer, const Token& name, const Specifiers& speci
       .is_extern = linkage.is_extern,
       .is_managed = specifiers.is_managed,
       .ptx_line = name.line,
-      .element_bytes = size_of(specifiers.type) * specifiers.width};
+      .element_bytes = size_of(specifiers.type) * specifiers.width,
+      .extents = shape};
   if (specifiers.width > 1) shape.push_back(specifiers.width);
   variable.bytes = checked_bytes(lexer, variable, shape);
   if (!lexer.accept("=")) return variable;

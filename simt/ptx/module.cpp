@@ -13,6 +13,7 @@ void parse_target(Lexer& lexer, Module& module) {
   do {
     const Token target = lexer.expect_name("a target such as sm_80");
     if (target.text == "map_f64_to_f32") lexer.unsupported(target.line, "map_f64_to_f32 is not supported");
+    module.is_debug |= target.text == "debug";
     if (target.text.starts_with("sm_") || target.text.starts_with("compute_")) module.target = target.text;
   } while (lexer.accept(","));
 }

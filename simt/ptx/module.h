@@ -82,7 +82,8 @@ struct Variable {
   std::vector<std::byte> initializer;  ///< May be shorter than `bytes`; the rest is zero.
   std::vector<Relocation> relocations;
   int ptx_line = 0;
-  std::uint32_t element_bytes = 0;  ///< The size of `type`, times the width of a vector.
+  std::uint32_t element_bytes = 0;     ///< The size of `type`, times the width of a vector.
+  std::vector<std::uint64_t> extents;  ///< Of an array, as declared; 0 for one that is left open.
 };
 
 struct Function {
@@ -104,6 +105,7 @@ struct Function {
 struct Module {
   std::string name;  ///< What error messages call the text.
   std::string target;
+  bool is_debug = false;  ///< Its target says so, as it does under -G, and the assembler then optimises nothing.
   std::map<int, std::string> files;
   std::vector<Variable> variables;
   std::vector<Function> functions;  ///< A declaration and its definition are one entry.

@@ -26,6 +26,7 @@ class CachingAllocator::DeviceStorage final : public Storage {
         block_bytes_(block_size(size * size_of(dtype))),
         address_(owner_->take(block_bytes_)) {
     gpu().memory().resize(address_, size * size_of(dtype));  // So that an overrun into the rest of the block faults.
+    gpu().forget_writes(address_);
   }
   ~DeviceStorage() override { owner_->give_back(address_, block_bytes_); }
 
@@ -38,6 +39,7 @@ class CachingAllocator::DeviceStorage final : public Storage {
   void read(std::span<std::byte> to, std::size_t first_byte) const override {
     const Labelled labelled(gpu());
     gpu().copy_to_host(to, address_ + first_byte);
+    if (const auto finding = gpu().check_copy_to_host(address_ + first_byte, to.size())) gpu().run().add(*finding);
     gpu().timeline().advance_host(gpu().timeline().end_of(simt::kDefaultStream));
   }
 
@@ -76,6 +78,7 @@ std::uint64_t CachingAllocator::take(std::uint64_t bytes) {
     simt::DeviceMemory& memory = device_.gpu().memory();
     if (memory.used() + bytes > memory.capacity()) release_cached();
     address = memory.allocate(bytes);
+    memory.poison(address);
     use_.reserved += bytes;
   }
   use_.allocated += bytes;

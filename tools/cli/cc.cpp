@@ -4,6 +4,7 @@
 #include "simt/cuda/diagnostics.h"
 #include "simt/cuda/nvcc_flags.h"
 #include "simt/cuda/toolkit.h"
+#include "simt/ptx/debug_build.h"
 #include "tools/cli/commands.h"
 
 namespace warpglass::cli {
@@ -24,7 +25,7 @@ Builds .cu, .cpp and .c files, objects and archives into a program that runs on 
   -cubin, -fatbin          make PTX under those names, for cuModuleLoad
   -I -D -U -L -l -O -g -std -x -E -M -MD -Xcompiler -Xlinker --use_fast_math --run
                            as in nvcc
-  -G                       leave device code unoptimised, so that no bug is optimised away
+  -G                       leave device code unoptimised, with the branches that the source has
   --compiler clang|nvcc    what compiles .cu files (default: clang)
 
 Options that choose or tune machine code, such as -arch and -gencode, are accepted and have no effect.
@@ -125,7 +126,9 @@ class CcBuild {
 
   void deliver(const cuda::Product& product, const std::string& output) const {
     show_warnings(product);
-    write_file(output, read_file(product.file));
+    const std::string made = read_file(product.file);
+    const bool is_for_reading = command_.goal == Goal::Ptx && command_.ptx_extension == ".ptx";
+    write_file(output, is_for_reading ? simt::ptx::without_debug_build(made) : made);
     if (fs::is_regular_file(output)) fs::permissions(output, fs::status(product.file).permissions());
   }
 

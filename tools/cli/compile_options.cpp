@@ -15,7 +15,7 @@ void add_compile_options(CommandLine& line, simt::cuda::CompileOptions& options)
   line.section("Compiling");
   line.option(",I", "FOLDER", "look for headers there too", pass_on);
   line.option(",D", "NAME[=VALUE]", "define a macro", pass_on);
-  line.flag(",G", options.debug_device, "leave device code unoptimised, so that no bug is optimised away");
+  line.flag(",G", options.debug_device, "leave device code unoptimised, with the branches that the source has");
   line.option("std", "VERSION", options.standard, "the version of C++");
   line.option("maxrregcount", "N", options.max_registers, "the most registers of a thread; 0 for no limit", 0, 1024);
   const auto choose = [&options](auto what, const auto& text) {

@@ -64,10 +64,10 @@ void start_compiler(std::optional<Process>& process, bool debug, const fs::path&
   ::setrlimit(RLIMIT_FSIZE, &before);
 }
 
-std::string finish_compiler(Process& process, const fs::path& output, std::string_view name) {
+std::string finish_compiler(Process& process, bool debug, const fs::path& output, std::string_view name) {
   constexpr std::size_t kMostLines = 40;
   const Process::Result result = process.finish();
-  if (result.succeeded) return read_file(output);
+  if (result.succeeded) return simt::cuda::Compiler({.debug_device = debug}).ptx_of_ir(read_file(output), name);
   // What a compiler says as it dies differs from run to run, as does the limit that it meets first.
   const auto says = [&](std::string_view words) { return result.output.find(words) != std::string::npos; };
   if ((!says(" generated") && !says("error in backend")) || says("PLEASE submit a bug report")) {
@@ -111,9 +111,9 @@ Ptx SealedCompiler::compile(const Submission& submission, std::string_view appen
   std::optional<Process> debug;
   start_compiler(optimised, false, scratch / "overlay.json", scratch / "optimised.ptx");
   if (both_at_once_) start_compiler(debug, true, scratch / "overlay.json", scratch / "debug.ptx");
-  Ptx ptx{.optimised = finish_compiler(*optimised, scratch / "optimised.ptx", submission.name)};
+  Ptx ptx{.optimised = finish_compiler(*optimised, false, scratch / "optimised.ptx", submission.name)};
   if (!debug) start_compiler(debug, true, scratch / "overlay.json", scratch / "debug.ptx");
-  ptx.debug = finish_compiler(*debug, scratch / "debug.ptx", submission.name);
+  ptx.debug = finish_compiler(*debug, true, scratch / "debug.ptx", submission.name);
   fs::current_path(home);
   return ptx;
 }

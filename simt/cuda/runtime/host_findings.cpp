@@ -26,6 +26,15 @@ void add_failed_calls(Runtime& runtime, Places& places) {
   }
 }
 
+void add_unwritten_copies(Runtime& runtime, Places& places) {
+  std::map<SourceLine, Finding> by_line;
+  for (const auto& [site, finding] : runtime.unwritten_copies) by_line.try_emplace(places[site], finding);
+  for (auto& [place, finding] : by_line) {
+    finding.where = place;
+    runtime.gpu.run().add(finding);
+  }
+}
+
 void add_leaks(Runtime& runtime, Places& places) {
   struct Leak {
     std::string_view function;
@@ -57,8 +66,10 @@ void add_host_findings(Runtime& runtime, bool ran_to_its_end) {
   for (const auto& [address, call] : runtime.allocators) {
     if (leaks_count && !call.is_driver) sites.insert(call.site);
   }
+  for (const auto& [site, finding] : runtime.unwritten_copies) sites.insert(site);
   Places places = source_lines_of(sites);
   add_failed_calls(runtime, places);
+  add_unwritten_copies(runtime, places);
   if (leaks_count) add_leaks(runtime, places);
 }
 

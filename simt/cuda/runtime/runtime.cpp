@@ -206,6 +206,7 @@ void Runtime::call_back(const std::function<void()>& function) {
 void* Runtime::allocate(std::size_t bytes, MemoryKind kind) try {
   if (bytes == 0) return nullptr;
   const DeviceAddress address = gpu.memory().allocate(bytes, kind);
+  if (kind == MemoryKind::Device) gpu.memory().poison(address);
   allocators[address] = call;
   return pointer_to(address);
 } catch (const Error& error) {

@@ -66,6 +66,7 @@ class Runtime {
   Handles<cudaStream_t, Stream> streams{"stream"};
   std::map<DeviceAddress, Call> allocators;
   std::vector<FailedCall> failed_calls;
+  std::map<const void*, Finding> unwritten_copies;  ///< By the site of the call.
   std::uint64_t works_done = 0;
   cudaError_t fault = cudaSuccess;  ///< Of a kernel. Later work is dropped.
   bool fault_is_known = false;      ///< Once the host has waited, every call returns the fault.

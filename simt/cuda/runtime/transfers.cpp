@@ -77,6 +77,8 @@ Work copy_work(const Copy& copy) {
         runtime.gpu.copy_to_device(address_of(to), {from, width}, stream);
       } else if (from_side == Side::Device) {
         runtime.gpu.copy_to_host({to, width}, address_of(from), stream);
+        if (const auto finding = runtime.gpu.check_copy_to_host(address_of(from), width))
+          runtime.unwritten_copies.try_emplace(runtime.call.site, *finding);
       } else {
         std::memmove(to, from, width);
       }

@@ -179,3 +179,11 @@ KERNEL(wait_after_barrier) {
   data[64 + T] = tile[T];
   fresh[T] = tile[63 - T];  // wait_after_barrier: read
 }
+
+KERNEL(store_under_copy) {
+  __shared__ int tile[64];
+  COPY(tile);   // store_under_copy: copy
+  tile[T] = 1;  // store_under_copy: store
+  __pipeline_wait_prior(0);
+  fresh[T] = tile[T];
+}

@@ -20,6 +20,7 @@ BOOST_AUTO_TEST_CASE(barriers_that_are_not_aligned_may_be_met_from_two_lines) {
 BOOST_AUTO_TEST_CASE(an_asynchronous_copy_needs_its_wait_and_then_a_barrier) {
   misusing().expect("awaited_copy", blocks_of(1, 64));
   misusing().expect("copy_under_way", blocks_of(1, 64), {"error race read copy"});
+  misusing().expect("store_under_copy", blocks_of(1, 64), {"error race store copy"});
   misusing().expect("wait_after_barrier", blocks_of(1, 64), {"error race read copy"});
 }
 
@@ -67,7 +68,7 @@ BOOST_AUTO_TEST_CASE(in_global_and_shared_memory) {
   misusing().expect("short_tile", blocks_of(2, 64), {"warning unwritten-read read"});
   const simt::Finding last_word = misusing().run("short_tile", blocks_of(2, 64)).front();
   BOOST_TEST((last_word.block.x == 1 && last_word.thread.x == 60 && last_word.count == 4));
-  BOOST_TEST(last_word.message.find("252 bytes into tile") != std::string::npos);
+  BOOST_TEST(last_word.message.find("tile[63]") != std::string::npos);
 }
 
 BOOST_AUTO_TEST_CASE(padding_and_variables_are_no_finding) {
@@ -92,11 +93,33 @@ BOOST_AUTO_TEST_CASE(copies_fills_and_earlier_launches_write) {
   BOOST_TEST(unwritten_of_64(ints) == 34);
   gpu.fill(ints + 120, std::byte{1}, 80);
   BOOST_TEST(unwritten_of_64(ints) == 14);
+  gpu.copy_on_device(ints + 232, ints + 192, 16);  // Two of these four have been written.
+  BOOST_TEST(unwritten_of_64(ints) == 12);
+  BOOST_TEST(!gpu.check_copy_to_host(ints, 200));
+  BOOST_TEST(gpu.check_copy_to_host(ints, 201)->message.find("200 bytes into") != std::string::npos);
   gpu.copy_on_device(ints + 200, ints, 56);
   BOOST_TEST(unwritten_of_64(ints) == 0);
+  gpu.forget_writes(ints);
+  BOOST_TEST(unwritten_of_64(ints) == 64);
+  gpu.fill(ints, std::byte{0}, 255);
+  BOOST_TEST(unwritten_of_64(ints) == 1);
   for (const simt::MemoryKind kind : {simt::MemoryKind::Managed, simt::MemoryKind::Pinned}) {
     BOOST_TEST(unwritten_of_64(gpu.memory().allocate(256, kind)) == 0);
   }
+}
+
+BOOST_AUTO_TEST_CASE(it_never_reads_as_zero) {
+  const TestGpu device = checking_gpu(simt::Mode::Functional);
+  simt::DeviceMemory& memory = device.gpu().memory();
+  for (const std::uint64_t bytes : {100, (80 << 20) + 5}) {
+    const std::uint64_t address = memory.allocate(bytes);
+    memory.poison(address);
+    for (const std::uint64_t offset : {std::uint64_t{0}, bytes / 2, bytes - 1})
+      BOOST_TEST(std::to_integer<int>(memory.bytes(address + offset, 1)[0]) == 0xCD);
+  }
+  device.run(
+      ".shared .b32 s; .local .b32 l; ld.shared.b32 %r1, [s]; ld.local.b32 %r2, [l]; st.v2.b32 [%out], {%r1, %r2};");
+  BOOST_TEST(device.out.to_vector<std::uint64_t>()[0] == 0xCDCDCDCDCDCDCDCD);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

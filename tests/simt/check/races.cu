@@ -269,3 +269,52 @@ KERNEL(first_thread_carries) {
     __syncthreads();
   }
 }
+
+KERNEL(transposes) {
+  __shared__ int2 pairs[8][4];
+  pairs[T / 4][T % 4] = make_int2(T, data[0]);
+  if (T == 9) fresh[0] = pairs[1][0].y;
+}
+KERNEL(named_like_tritons) {
+  __shared__ int global_smem[2];
+  global_smem[data[0]] = 7;  // named_like_tritons: write
+  __syncthreads();
+  fresh[T] = global_smem[0];
+}
+
+KERNEL(vote_between) {
+  __shared__ int note;
+  if (T == 0) note = data[0] + 5;  // vote_between: write
+  data[1 + T] = __any_sync(~0U, T == 3);
+  fresh[T] = note;  // vote_between: read
+}
+KERNEL(shuffle_between) {
+  data[T] = T + 1;  // shuffle_between: write
+  const int other = __shfl_xor_sync(~0U, T, 1);
+  fresh[T] = data[other];  // shuffle_between: read
+}
+KERNEL(reduces_in_place) {
+  int sum = data[T] + 1;  // reduces_in_place: read
+  for (int gap = 16; gap > 0; gap /= 2) sum += __shfl_xor_sync(~0U, sum, gap);
+  if (T == 0) data[5] = sum;  // reduces_in_place: write
+}
+
+KERNEL(unrolled_lockstep) {
+  __shared__ volatile int part[64];
+  part[T] = part[T + 32] = T;
+  __syncthreads();
+  part[T] += part[T + 16];
+  part[T] += part[T + 8];
+  part[T] += part[T + 4];
+  part[T] += part[T + 2];
+  part[T] += part[T + 1];
+  fresh[T] = part[T];
+}
+
+KERNEL(adds_up) { data[0] += T; }
+KERNEL(counts_up) { ++data[T % 4]; }
+KERNEL(adds_up_in_steps) {
+  const int before = data[0];
+  const int after = before + T;
+  data[0] = after;
+}

@@ -69,7 +69,35 @@ BOOST_AUTO_TEST_CASE(a_race_names_both_threads_and_counts_repeats) {
   const simt::Finding race = racing().run("reverse", blocks_of(1, 32)).front();
   BOOST_TEST(race.count == 32);
   BOOST_TEST(race.thread.x == 31);
-  BOOST_TEST((says(race, "124 bytes into staged") && says(race, "thread (0, 0, 0) of the same warp reads")));
+  BOOST_TEST((says(race, "staged[31]") && says(race, "thread (0, 0, 0) of the same warp reads")));
+}
+
+BOOST_AUTO_TEST_CASE(a_race_names_the_element_whatever_its_array_is_called) {
+  BOOST_TEST(says(racing().run("transposes", blocks_of(1, 32)).front(), "pairs[1][0]"));
+  racing().expect("named_like_tritons", blocks_of(1, 64), {"warning race write write"});
+}
+
+BOOST_AUTO_TEST_CASE(votes_and_shuffles_order_no_memory) {
+  racing().expect("vote_between", blocks_of(1, 32), {"error race write read"});
+  racing().expect("shuffle_between", blocks_of(1, 32), {"error race write read"});
+  racing().expect("reduces_in_place", blocks_of(1, 32), {"warning race write read"});
+}
+
+BOOST_AUTO_TEST_CASE(code_that_counts_on_lockstep_gets_one_warning) {
+  const Findings findings = racing().run("unrolled_lockstep", blocks_of(1, 32));
+  BOOST_TEST_REQUIRE(findings.size() == 1);
+  BOOST_TEST((findings[0].severity == simt::Severity::Warning && says(findings[0], "lockstep")));
+}
+
+BOOST_AUTO_TEST_CASE(a_lost_update_is_cured_by_an_atomic_and_by_no_barrier) {
+  for (const char* kernel : {"adds_up", "counts_up", "adds_up_in_steps"}) {
+    for (const unsigned blocks : {1, 4}) {
+      const Findings findings = racing().run(kernel, blocks_of(blocks, 64));
+      BOOST_TEST(std::ranges::count(findings, simt::Severity::Error, &simt::Finding::severity) != 0);
+      for (const simt::Finding& race : findings)
+        BOOST_TEST((race.severity == simt::Severity::Warning || says(race, "atomicAdd")), race.message);
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_compiler_does_not_make_a_race_by_loading_ahead_of_a_guard) {

@@ -25,13 +25,9 @@ using DeclaredKernel = std::tuple<std::string, std::string, std::string, std::ve
 nb::tuple compile(std::string_view source, std::string_view name, const std::vector<std::string>& flags) {
   const auto [ptx, ir, warnings] = [&] {
     const Work work;
-    simt::cuda::CompileOptions options = simt::cuda::options_for_text(name, flags);
-    simt::cuda::Compiler to_ptx(options);
-    const simt::cuda::Product product = to_ptx.ptx_of_text(source, name);
-    options.debug_device = true;
-    options.preprocessor.insert(options.preprocessor.end(), {"-emit-llvm", "-Xclang", "-debug-info-kind=standalone"});
-    simt::cuda::Compiler to_ir(options);
-    return std::array{read_file(product.file), read_file(to_ir.ptx_of_text(source, name).file), product.warnings};
+    simt::cuda::Compiler compiler(simt::cuda::options_for_text(name, flags));
+    const simt::cuda::Product product = compiler.ptx_of_text(source, name);
+    return std::array{read_file(product.file), read_file(compiler.ir_of_text(source, name).file), product.warnings};
   }();
   return nb::make_tuple(to_text(ptx), to_text(ir), to_text(warnings));
 }
