@@ -1,3 +1,5 @@
+#include <set>
+
 #include "simt/gpu/gpu.h"
 #include "simt/ptx/debug_build.h"
 #include "tests/simt/check/support.h"
