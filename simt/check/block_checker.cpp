@@ -130,14 +130,17 @@ void BlockChecker::check(const Event& event, const Shape* known, ByteSet& writte
 void BlockChecker::check_written(const Event& event, const Shape& shape, const ByteSet& written, std::uint64_t offset) {
   const auto is_written = [&](LaneRun run) { return written.count(offset + run.offset, run.bytes) == run.bytes; };
   if (std::ranges::all_of(shape.runs(), is_written)) return;
-  // Padding smaller than a word is common in the structs that wide loads copy, so there a word must be wholly missing.
   const Op& op = launch_.program.ops[event.pc];
   const unsigned piece = std::min<unsigned>(op.access.bytes, kWordBytes);
-  const unsigned enough = op.access.bytes > kWordBytes && op.effect == isa::Effect::Load ? 1 : piece;
+  const unsigned whole = op.access.merged_from != 0 ? op.access.merged_from : op.access.bytes;
   isa::for_each_lane(event.pattern.lanes, [&](unsigned lane) {
     for (unsigned within = 0; within < op.access.bytes; within += piece) {
       const std::uint32_t distance = event.pattern.offsets[lane] + within;
-      if (written.count(offset + distance, piece) >= enough) continue;
+      if (written.count(offset + distance, piece) == piece) continue;
+      // What is only copied, along with bytes that have been written, may be a struct's padding.
+      const bool is_copied =
+          op.effect == isa::Effect::Load && (launch_.sites[event.pc].computed_words >> within / kWordBytes & 1) == 0;
+      if (is_copied && written.count(offset + distance - within % whole, whole) != 0) continue;
       const Actor actor{block_.index, event.warp.index * kWarpSize + lane, event.pc};
       return launch_.findings.add(Kind::UnwrittenRead, Severity::Warning, actor, kNoPc, [&] {
         return fmt::format("{} of {}, {}which nothing has written. It may hold anything.",

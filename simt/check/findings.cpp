@@ -17,6 +17,11 @@ Dim3 position_in(Dim3 size, std::uint64_t index) {
           static_cast<std::uint32_t>(index / size.x / size.y)};
 }
 
+SourceLine place_of(const Program& program, Pc pc) {
+  const SourceLine& place = program.lines[program.ops[pc].line];
+  return {place.file, program.ops[pc].access.has_no_line ? 0 : place.line};
+}
+
 }  // namespace
 
 std::string Findings::block_name(std::uint64_t block) const { return to_string(position_in(config_.grid, block)); }
@@ -38,11 +43,11 @@ Finding* Findings::count(Kind kind, Severity severity, Actor actor, Pc other, in
   finding = {.kind = name_of(kind),
              .severity = severity,
              .kernel = program_.name,
-             .where = program_.lines[line],
+             .where = place_of(program_, actor.pc),
              .block = position_in(config_.grid, actor.block),
              .thread = position_in(config_.block, actor.thread),
              .count = finding.count};
-  if (other != kNoPc) finding.other = program_.lines[other_line - 1];
+  if (other != kNoPc) finding.other = place_of(program_, other);
   news_.push_back(entry->second);
   return &finding;
 }

@@ -6,9 +6,9 @@ namespace warpglass::simt::check {
 namespace {
 
 bool holds_access(const Program& program, const SourceLine& line) {
-  return std::ranges::any_of(program.ops, [&](const Op& op) {
-    return op.accesses_memory() && op.access.space != Space::Param && program.lines[op.line] == line;
-  });
+  return line.line != 0 && std::ranges::any_of(program.ops, [&](const Op& op) {
+           return op.accesses_memory() && op.access.space != Space::Param && program.lines[op.line] == line;
+         });
 }
 
 /// Leaves out the lines that are wrong.

@@ -145,7 +145,8 @@ std::vector<Finding> Replayer::with_replayed(std::vector<Finding> launched, cons
 
 const Finding& Replayer::better_told(const Finding& fault) const {
   if (!fault_) return fault;
-  const bool is_same_place = fault_->where == fault.where && fault_->block == fault.block;
+  const bool is_same_place =
+      fault_->block == fault.block && (fault_->where == fault.where || fault_->message == fault.message);
   return is_bad_access(fault) && (is_same_place || !names_accesses(fault, code_.program)) ? *fault_ : fault;
 }
 

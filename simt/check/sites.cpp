@@ -36,6 +36,25 @@ bool decides_branch(std::span<const Op> ops) {
   return false;
 }
 
+/// `ops` starts with the load.
+std::uint8_t computed_words(std::span<const Op> ops) {
+  std::uint8_t words = 0;
+  for (unsigned word = 0; word < ops[0].result_count; ++word) {
+    const auto holds = [&](const Op& op, unsigned first, unsigned end) {
+      for (unsigned index = first; index < end; ++index) {
+        if (!op.is_predicate(index) && op.operands[index] == ops[0].operands[word]) return true;
+      }
+      return false;
+    };
+    for (const Op& op : ops.subspan(1)) {
+      if (op.effect != Effect::Store && !only_moves_bits(op) && holds(op, op.result_count, op.operand_count))
+        words |= 1U << word;
+      if (holds(op, 0, op.result_count)) break;
+    }
+  }
+  return words;
+}
+
 bool reaches_atomic(std::span<const Op> ops) {
   const auto first = std::ranges::find_if(
       ops, [](const Op& op) { return op.effect == Effect::Atomic || op.effect == Effect::Barrier; });
@@ -63,6 +82,7 @@ Site site_of(std::span<const Op> ops, Pc pc) {
             .by_warp = op.access.by_warp};
   if (op.effect == Effect::Load) {
     site.action = Action::Read;
+    site.computed_words = computed_words(onward);
     site.polls = site.is_volatile && decides_branch(onward);
     site.precedes_atomic = site.is_plain && reaches_atomic(onward);
   } else if (site.is_plain || site.is_volatile) {
@@ -94,6 +114,10 @@ std::optional<Pc> load_before(std::span<const Op> ops, Pc store) {
 
 bool is_named(const Op& op, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return op.form->name.starts_with(prefix); });
+}
+
+bool only_moves_bits(const Op& op) {
+  return is_named(op, {"mov", "extend", "shl", "shr", "and", "or", "prmt", "bfe", "bfi"});
 }
 
 Sites::Sites(const Program& program) : by_pc(program.ops.size()) {

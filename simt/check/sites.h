@@ -19,7 +19,8 @@ struct Site {
   bool is_volatile = false;
   bool by_warp = false;
   bool in_loop = false;
-  bool is_async = false;  ///< The store of a cp.async.
+  std::uint8_t computed_words = 0;  ///< A bit for each word of a load that is computed with, and not just copied.
+  bool is_async = false;            ///< The store of a cp.async.
 
   Pc update = kNoPc;             ///< For a load and a store of one address, as in `*sum += x`: the store.
   bool polls = false;            ///< A volatile read that decides a branch.
@@ -32,6 +33,8 @@ struct Site {
 };
 
 bool is_named(const Op& op, std::initializer_list<std::string_view> prefixes);
+/// As the code that copies a struct does, padding and all.
+bool only_moves_bits(const Op& op);
 
 struct Sites {
   explicit Sites(const Program& program);

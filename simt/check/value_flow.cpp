@@ -99,9 +99,8 @@ void RegisterShadows::compute(const exec::Warp& warp, Pc pc, LaneMask lanes) {
   if (pointers != 0 && (pointers > 1 || !is_named(op, {"mov", "add", "sub", "mad"}))) value.pointer = {};
   if (undefined != 0) {
     value.undefined = undefined_result(warp, op, lanes);
-    const bool only_moves_bits = is_named(op, {"mov", "extend", "shl", "shr", "or", "prmt", "bfe", "bfi"});
-    value.undefined.may_be_padding &= only_moves_bits;
-    if (value.undefined.first_use == kNoPc && !only_moves_bits) value.undefined.first_use = pc;
+    value.undefined.may_be_padding &= only_moves_bits(op);
+    if (value.undefined.first_use == kNoPc && !only_moves_bits(op)) value.undefined.first_use = pc;
   }
   for (unsigned index = 0; index < op.result_count; ++index) {
     result(op, index).assign(value, lanes);

@@ -68,12 +68,11 @@ std::optional<Program> LoadedModule::lower_debug_build(const ptx::Function& kern
   if (!debug_module_) {
     debug_module_.emplace();
     debug_module_ = ptx::parse(ptx::debug_build_of(ptx_text), module_.name);
-    debug_module_->is_debug = true;
     debug_addresses_ = load_variables(*debug_module_);
   }
   const auto twin = std::ranges::find(debug_module_->functions, kernel.name, &ptx::Function::name);
   if (twin == debug_module_->functions.end()) return std::nullopt;
-  return lower::lower_kernel(*debug_module_, *twin, debug_addresses_, device_, {.spill = false});
+  return lower::lower_kernel(*debug_module_, *twin, debug_addresses_, device_, lower::kUnoptimised);
 } catch (const Error&) {
   // It may hold dead code that cannot run here, which the optimiser removes.
   return std::nullopt;

@@ -39,7 +39,7 @@ void shorten_branches(Code& code) {
     for (int jump = 0; jump < kMaxJumpsFollowed && is_only(code.blocks[branch->target], Effect::Branch); ++jump) {
       branch->target = landing(code, code.blocks[branch->target][0].target);
     }
-    if (is_only(code.blocks[branch->target], Effect::Exit)) {
+    if (!code.keeps_branches && is_only(code.blocks[branch->target], Effect::Exit)) {
       branch->become("exit", {});
       branch->target = kNoBlock;
     }
@@ -55,7 +55,7 @@ void remove_jumps_to_next(Code& code) {
     if (branch->target == landing(code, block + 1)) {
       code.blocks[block].pop_back();
     } else if (branch->guarded() && branch->target == block + 2 && predecessors[block + 1].size() == 1 &&
-               (is_only(next, Effect::Branch) || is_only(next, Effect::Exit))) {
+               (is_only(next, Effect::Branch) || (!code.keeps_branches && is_only(next, Effect::Exit)))) {
       // A branch around a jump is that jump under the opposite guard.
       next[0].guard = !branch->guard;
       next[0].line = branch->line;

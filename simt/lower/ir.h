@@ -100,6 +100,7 @@ struct Code {
   std::map<DeviceAddress, BlockId> functions;  ///< Those that were not inlined.
   std::vector<bool> is_predicate{true};        ///< By variable index.
   std::uint32_t fixed_slots = 0;
+  bool keeps_branches = false;       ///< Under -G, even a branch to the kernel's end stays a branch.
   std::uint32_t promoted_words = 0;  ///< Of the frame, if that is kept in registers.
   std::uint32_t bank_bytes = 0;      ///< The size of the constant bank.
 

@@ -52,17 +52,12 @@ DeviceAddress function_address(const ptx::Function& function) {
 
 Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std::span<const DeviceAddress> addresses,
                      const DeviceSpec& device, const Passes& chosen) {
-  const Passes passes = !module.is_debug ? chosen
-                                         : Passes{.fold = chosen.fold,
-                                                  .predicate = false,
-                                                  .merge_shared = false,
-                                                  .hoist_loads = false,
-                                                  .unroll = false,
-                                                  .spill = chosen.spill};
+  const Passes& passes = module.is_debug ? kUnoptimised : chosen;
   Program program{.name = ptx::source_name(kernel.name), .required_block = kernel.required_threads};
   if (kernel.max_threads) program.max_threads = kernel.max_threads->volume();
 
   Code code = translate(module, kernel, addresses, program);
+  code.keeps_branches = module.is_debug;
   select_instructions(code, passes);
   if (passes.fold && !module.is_debug) promote_frame(code, program);
   allocate_registers(code, register_limit(kernel, device), device, passes, program);

@@ -19,6 +19,9 @@ struct Passes {
   bool spill = true;  ///< Without it a kernel is held to its registers and pays nothing.
 };
 
+/// Every access and branch stays at its place.
+inline constexpr Passes kUnoptimised{.predicate = false, .merge_shared = false, .hoist_loads = false, .unroll = false};
+
 /// What a pointer to the function holds. It goes by name, so that both builds of a file agree, and lies below all
 /// memory.
 DeviceAddress function_address(const ptx::Function& function);

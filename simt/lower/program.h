@@ -58,6 +58,7 @@ struct Access {
   bool is_volatile = false;
   bool releases = false;         ///< It acts as if a fence came before it.
   std::uint8_t merged_from = 0;  ///< If it stands for several accesses, the bytes of the widest.
+  bool has_no_line = false;  ///< The compiler made it of several lines' accesses, so it counts for the line before it.
   bool bypass_l1 = false;
   bool read_only = false;  ///< No thread writes it during the launch.
   bool by_warp = false;    ///< Part of a matrix load or store, which the lanes of a warp begin and end together.

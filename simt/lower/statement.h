@@ -53,6 +53,9 @@ class Statement {
   /// The opcode's first word: "ld".
   [[nodiscard]] std::string_view mnemonic() const { return words_.front(); }
   void expect_ptx_mnemonic() const;
+  [[nodiscard]] bool has_no_line() const {
+    return instruction_.locations.size() == 1 && instruction_.locations[0].line == 0;
+  }
   /// Each of these removes a modifier, if it is there.
   bool take(std::string_view word);
   std::optional<std::string_view> take_one_of(std::initializer_list<std::string_view> words);

@@ -132,7 +132,7 @@ void translate_hint(Statement& statement) {
 }  // namespace
 
 Access take_access(Statement& statement) {
-  Access access{.space = statement.take_space().value_or(Space::Generic)};
+  Access access{.space = statement.take_space().value_or(Space::Generic), .has_no_line = statement.has_no_line()};
   const auto order = statement.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
   access.ordered = order.has_value();
   access.is_volatile = order == "volatile";
