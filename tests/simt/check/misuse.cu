@@ -113,6 +113,7 @@ KERNEL(adds_to_fresh) {
   atomicAdd(&fresh[0], 1);  // adds_to_fresh: add
   atomicExch(&fresh[1], 1);
 }
+KERNEL(triples_fresh) { data[T] = fresh[T] * 3; }
 KERNEL(writes_fresh) { fresh[T] = T; }
 KERNEL(short_tile) {
   __shared__ __align__(16) int tile[64];

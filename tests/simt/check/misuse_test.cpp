@@ -101,8 +101,9 @@ BOOST_AUTO_TEST_CASE(copies_fills_and_earlier_launches_write) {
   BOOST_TEST(unwritten_of_64(ints) == 0);
   gpu.forget_writes(ints);
   BOOST_TEST(unwritten_of_64(ints) == 64);
-  gpu.fill(ints, std::byte{0}, 255);
-  BOOST_TEST(unwritten_of_64(ints) == 1);
+  gpu.fill(ints, std::byte{0}, 253);  // One byte of the last: a copy may be of padding, but an addition is not.
+  BOOST_TEST(unwritten_of_64(ints) == 0);
+  BOOST_TEST(device.launch(module.kernel("triples_fresh"), blocks_of(1, 64), {device.out, ints}).findings.size() == 1);
   for (const simt::MemoryKind kind : {simt::MemoryKind::Managed, simt::MemoryKind::Pinned}) {
     BOOST_TEST(unwritten_of_64(gpu.memory().allocate(256, kind)) == 0);
   }

@@ -60,6 +60,7 @@ struct Transfer {
   Transfer() {
     cudaMallocHost(&host, kBytes);
     cudaMalloc(&device, kBytes);
+    cudaMemset(device, 0, kBytes);
     cudaStreamCreate(&stream);
   }
   void up(cudaStream_t on) const { cudaMemcpyAsync(device, host, kBytes, cudaMemcpyHostToDevice, on); }
