@@ -102,10 +102,10 @@ std::string KernelSignature::llvm_ir(const std::string& appendix) const {
   using simt::cuda::operator+;
   simt::cuda::CompileOptions options = options_;
   options.preprocessor = simt::cuda::options_for_text(file_, {}).preprocessor + options.preprocessor +
-                         simt::cuda::Words{"-emit-llvm", "-fno-discard-value-names"};
+                         simt::cuda::Words{"-fno-discard-value-names"};
   try {
     simt::cuda::Compiler compiler(options);
-    return read_file(compiler.ptx_of_text(read_file(file_) + appendix, file_).file);
+    return read_file(compiler.ir_of_text(read_file(file_) + appendix, file_).file);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::Interrupted) throw;
     return "";
