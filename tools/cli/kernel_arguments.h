@@ -15,7 +15,8 @@ inline constexpr std::string_view kKernelArgumentsHelp = R"(Each argument is one
   -3, 0x10, 2.5          a number, of the parameter's type
   x.npy                  an array, written back to the file if the kernel changes it
   x.npy:y.npy            an array read from the first file and written to the second
-  float32:64x64:y.npy    an array of zeros, written to the file)";
+  float32:64x64:y.npy    an array of zeros, written to the file
+An array must have the type that its parameter points to. Inputs change only if the launch ends with status 0.)";
 
 class KernelArguments {
  public:

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "simt/core/debug_session.h"
 #include "simt/core/error.h"
 #include "simt/core/file_claims.h"
 #include "simt/core/signals.h"
@@ -27,10 +28,11 @@ using cuda::operator+;
 
 std::atomic<pid_t> running_program = 0;
 std::atomic<int> passed_signal = 0;
+const bool is_debugged = simt::under_debugger();  // Ctrl-C then only pauses the program.
 
 void pass_signal_on(int signal, siginfo_t* origin, void* /*context*/) {
-  passed_signal = signal;
   const bool is_ctrl_c = signal == SIGINT && origin->si_code == SI_KERNEL;  // A terminal sends it to the program too.
+  if (signal != SIGINT || !is_debugged) passed_signal = signal;
   if (!is_ctrl_c && running_program != 0) ::kill(running_program, signal);
 }
 

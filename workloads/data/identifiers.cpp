@@ -17,7 +17,8 @@ namespace {
 constexpr auto kIdentifierWords = std::to_array<std::string_view>({"id", "uid", "uuid", "guid", "rowid", "userid"});
 /// At its end, where they may also name a measurement: "Sample code number", but "Body mass index".
 constexpr auto kNumberingWords = std::to_array<std::string_view>(
-    {"index", "idx", "no", "nr", "num", "number", "row", "rownum", "rownames", "serial", "sno", "key", "code", "name"});
+    {"index", "idx", "no",   "nr",   "num",    "number", "row",    "rownum", "rownames", "serial",
+     "sno",   "key", "code", "name", "sample", "case",   "record", "obs",    "subject",  "patient"});
 
 /// "PassengerId" and "passenger_id" both give "passenger" and "id".
 std::vector<std::string> words_of_heading(std::string_view heading) {
@@ -59,27 +60,29 @@ bool is_named_as_identifier(const Table& table, std::size_t column) {
   return 10 * different >= (words.size() <= 1 || words.front() == "unnamed" ? 5 : 9) * table.rows();
 }
 
-/// Whether it counts up or down in ones, as row numbers do, even after some rows were removed or files were joined.
+/// Whether it counts up or down in even steps, as row numbers do, even after some rows were removed or files were
+/// joined.
 bool counts_rows(const Table& table, std::size_t column) {
   constexpr std::size_t kFewestRows = 10;
   constexpr double kFirstTimestamp = 1e9;  // Readings a second apart count in ones too.
   if (table.rows() < kFewestRows) return false;
-  std::array<std::size_t, 2> by_one{};  // Up, and down.
-  std::array<std::size_t, 2> by_any{};
+  std::array<std::size_t, 2> even_steps{};  // Up, and down.
+  std::array<std::size_t, 2> all_steps{};
   double previous = 0;
+  double previous_step = 0;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     const std::optional<double> value = cell_number(table.cell(row, column));
     if (!value || *value != std::floor(*value) || std::abs(*value) >= kFirstTimestamp) return false;
     const double step = *value - std::exchange(previous, *value);
     if (row == 0 || step == 0) continue;
-    ++by_any[step < 0];
-    by_one[step < 0] += std::abs(step) == 1 ? 1 : 0;
+    ++all_steps[step < 0];
+    even_steps[step < 0] += std::exchange(previous_step, step) == step || std::abs(step) == 1 ? 1 : 0;
   }
   const std::size_t steps = table.rows() - 1;
-  const std::size_t way = by_any[1] > by_any[0] ? 1 : 0;
+  const std::size_t way = all_steps[1] > all_steps[0] ? 1 : 0;
   // An hour of the day counts in ones as well, but starts again many times.
   constexpr std::size_t kMostJoins = 3;
-  return by_any[1 - way] <= kMostJoins && 10 * by_any[way] >= 9 * steps && 3 * by_one[way] >= steps;
+  return all_steps[1 - way] <= kMostJoins && 10 * all_steps[way] >= 9 * steps && 3 * even_steps[way] >= steps;
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ def test_a_truth_table_is_learnt_whole_and_says_what_its_test_means(folder):
         ("Sample code number", lambda i: 1000025 + 37 * i),
         ("patient_id", lambda i: f"P{i // 2:04}"),
         ("whatever", lambda i: 5000 - i - i // 3),
-        (None, lambda i: i),
+        (None, lambda i: 1000 + 10 * i),
     ],
 )
 def test_a_column_that_identifies_rows_is_left_out(folder, name, cell):
