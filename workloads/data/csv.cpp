@@ -74,12 +74,13 @@ void Csv::read_rows(Source source, std::size_t most_rows) {
   }
 }
 
-bool Csv::are_rows(const char* first, const char* last, Source& source) const {
+bool Csv::are_rows(std::string_view part, Source& source) const {
   if (!source.finds_stray_quotes || separator_ == ' ') return false;
   const std::string_view whole = source.whole;
   if (!source.pattern) source.pattern.emplace(whole, separator_);
-  const std::size_t start = whole.rfind('\n', first - whole.data()) + 1;
-  return source.pattern->fits_lines(whole.substr(start, whole.find('\n', last - whole.data()) - start));
+  const auto first = static_cast<std::size_t>(part.begin() - whole.begin());
+  const std::size_t start = whole.rfind('\n', first) + 1;
+  return source.pattern->fits_lines(whole.substr(start, whole.find('\n', first + part.size()) - start));
 }
 
 /// Reads nothing, and returns false, if the opening quote turns out to be part of the text.
@@ -97,7 +98,7 @@ bool Csv::read_quoted_cell(std::string_view& text, Source& source) {
     if (separator != ' ') skip_blanks(rest, separator);
     const bool spans_lines = unquoted.find('\n') != std::string::npos;
     if (at_row_end(rest) || rest.front() == separator) {
-      if (spans_lines && are_rows(text.data(), rest.data(), source)) return false;
+      if (spans_lines && are_rows({text.begin(), rest.begin()}, source)) return false;
       characters_ += trim(unquoted);
       line_ += static_cast<std::uint32_t>(std::ranges::count(unquoted, '\n'));
       text = rest;
@@ -109,8 +110,7 @@ bool Csv::read_quoted_cell(std::string_view& text, Source& source) {
   // In prose, a quote that is never closed is part of the text. In a label or a number it is damage.
   const std::size_t line_end = std::min(text.find('\n'), text.size() - 1);
   const bool is_prose = text.find(' ') < std::min(text.find(separator), line_end);
-  if (open_quote_line_ == 0 && !(is_prose && are_rows(text.data(), text.data() + line_end + 1, source)))
-    open_quote_line_ = line_;
+  if (open_quote_line_ == 0 && !(is_prose && are_rows(text.substr(0, line_end + 1), source))) open_quote_line_ = line_;
   return false;
 }
 

@@ -48,8 +48,8 @@ class Csv {
   static char find_separator(const Source& source);
   void read_rows(Source source, std::size_t most_rows);
   bool read_quoted_cell(std::string_view& text, Source& source);
-  /// Whether the lines from the one that holds `first` to the one that holds `last` are rows of their own.
-  bool are_rows(const char* first, const char* last, Source& source) const;
+  /// Whether the lines in which that part of the text starts and ends, and those between, are rows of their own.
+  bool are_rows(std::string_view part, Source& source) const;
 
   std::string name_;
   char separator_;

@@ -51,6 +51,7 @@ std::vector<std::string> sorted_classes(const Table& table, std::size_t column) 
   }
   check_class_count(table, column, keys.size());
   std::vector<std::string> classes;
+  classes.reserve(keys.size());
   for (const ClassKey& key : keys)
     classes.push_back(std::visit([](const auto& value) { return fmt::format("{}", value); }, key));
   return classes;

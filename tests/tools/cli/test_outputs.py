@@ -72,6 +72,15 @@ def test_an_output_replaces_only_its_own_kind(folder):
     folder.refuses("warpglass cc -ptx saxpy.cu", "the source file saxpy.ptx")
 
 
+def test_what_train_reads_on_the_way_is_guarded(folder):
+    folder.shell(
+        "warpglass lesson start my_map && echo '#include \"sizes\"' >> my_map.cu && echo > sizes && mkdir data"
+    )
+    folder.refuses("warpglass train mlp --kernel map=my_map.cu --json sizes", "sizes, which is an input")
+    (folder / "data/train-labels-idx1-ubyte").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 1, 0]))
+    folder.refuses(f"{TRAIN} --data data --save data/train-labels-idx1-ubyte", "would replace the data in")
+
+
 def test_a_built_program_guards_its_files_too(folder, program):
     (folder / "input").write_text("1 2 3")
     folder.refuses(f"WARPGLASS_JSON=saxpy.cu {program}", "WARPGLASS_JSON would replace the source file")
