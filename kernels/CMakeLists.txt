@@ -10,7 +10,7 @@ foreach(source IN LISTS sources)
     COMMAND ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_DEVICE_FLAGS} -I ${PROJECT_SOURCE_DIR}
             -Wall -Wextra $<$<BOOL:${WARPGLASS_WERROR}>:-Werror> -fno-verbose-asm -fdebug-compilation-dir=.
             -ffile-prefix-map=${PROJECT_SOURCE_DIR}/= -ffile-prefix-map=${CMAKE_CURRENT_SOURCE_DIR}/= ${source} -o ${ptx}
-    DEPENDS ${source} ${headers} ${WARPGLASS_CUDA_HEADERS}
+    DEPENDS ${source} ${headers} ${PROJECT_SOURCE_DIR}/include/warpglass/dtype_table.h ${WARPGLASS_CUDA_HEADERS}
     COMMENT "Compiling kernels/${name}.cu to PTX"
     COMMAND_EXPAND_LISTS VERBATIM)
   list(APPEND modules ${ptx})

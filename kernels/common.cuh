@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "include/warpglass/dtype_table.h"
 #include "kernels/arguments.h"
 #include "kernels/ops.h"
 
@@ -15,7 +16,19 @@ constexpr unsigned kAllLanes = 0xffffffff;
 
 /// Kernels are templates; this names the instance of one that should be compiled.
 #define INSTANTIATE(...) template __global__ void __VA_ARGS__;
-#define FOR_BOTH_FLOATS(KERNELS) KERNELS(float) KERNELS(double)
+
+/// FOR_DTYPES(Numbers, KERNELS, more...) is KERNELS(T, more...) for each float and integer T in the table of dtypes.
+#define FOR_DTYPES(Domain, KERNELS, ...) FOR_DTYPES_##Domain(KERNELS, __VA_ARGS__)
+#define FOR_DTYPES_Floats(KERNELS, ...) WARPGLASS_DTYPES(BY_KIND, KERNELS, SKIP, SKIP, __VA_ARGS__)
+#define FOR_DTYPES_Numbers(KERNELS, ...) WARPGLASS_DTYPES(BY_KIND, KERNELS, KERNELS, SKIP, __VA_ARGS__)
+#define FOR_DTYPES_Bits(KERNELS, ...) WARPGLASS_DTYPES(BY_KIND, SKIP, KERNELS, KERNELS, __VA_ARGS__)
+#define FOR_DTYPES_All(KERNELS, ...) WARPGLASS_DTYPES(BY_KIND, KERNELS, KERNELS, KERNELS, __VA_ARGS__)
+#define BY_KIND(Enumerator, name, Kind, Host, T, safetensors, floating, integer, boolean, ...) \
+  IF_##Kind(floating, integer, boolean)(T __VA_OPT__(, ) __VA_ARGS__)
+#define IF_Floating(floating, integer, boolean) floating
+#define IF_Integer(floating, integer, boolean) integer
+#define IF_Boolean(floating, integer, boolean) boolean
+#define SKIP(...)
 
 __device__ inline unsigned thread_in_grid() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -50,7 +63,7 @@ __device__ inline Offsets<N> locate(const Layout<N>& layout, unsigned index) {
   return offsets;
 }
 
-/// Four neighbours. If their address is a multiple of 16 bytes, they move in one instruction, or two for wider types.
+/// Four neighbours. If their address is a multiple of their size, they move in one instruction, or two for wide types.
 template <class T>
 struct Quad {
   T at[4];
@@ -61,9 +74,22 @@ __device__ inline Quad<float> load_quad(const float* from) {
   return {{quad.x, quad.y, quad.z, quad.w}};
 }
 
-__device__ inline Quad<double> load_quad(const double* from) {
-  const double2 low = reinterpret_cast<const double2*>(from)[0], high = reinterpret_cast<const double2*>(from)[1];
+__device__ inline Quad<bool> load_quad(const bool* from) {
+  const unsigned bytes = *reinterpret_cast<const unsigned*>(from);
+  return {{(bytes & 0xff) != 0, (bytes & 0xff00) != 0, (bytes & 0xff0000) != 0, (bytes & 0xff000000) != 0}};
+}
+
+template <class T>
+using Pair = std::conditional_t<std::is_same_v<T, double>, double2, longlong2>;
+
+template <class T>
+__device__ inline Quad<T> load_quad(const T* from) {
+  const Pair<T> low = reinterpret_cast<const Pair<T>*>(from)[0], high = reinterpret_cast<const Pair<T>*>(from)[1];
   return {{low.x, low.y, high.x, high.y}};
+}
+
+__device__ inline void store_quad(bool* to, const Quad<bool>& quad) {
+  *reinterpret_cast<unsigned*>(to) = quad.at[0] | quad.at[1] << 8 | quad.at[2] << 16 | quad.at[3] << 24;
 }
 
 __device__ inline void store_quad(float* to, const Quad<float>& quad) {
@@ -72,9 +98,8 @@ __device__ inline void store_quad(float* to, const Quad<float>& quad) {
 
 template <class T>
 __device__ inline void store_quad(T* to, const Quad<T>& quad) {
-  using Pair = std::conditional_t<std::is_same_v<T, double>, double2, longlong2>;
-  reinterpret_cast<Pair*>(to)[0] = Pair{quad.at[0], quad.at[1]};
-  reinterpret_cast<Pair*>(to)[1] = Pair{quad.at[2], quad.at[3]};
+  reinterpret_cast<Pair<T>*>(to)[0] = Pair<T>{quad.at[0], quad.at[1]};
+  reinterpret_cast<Pair<T>*>(to)[1] = Pair<T>{quad.at[2], quad.at[3]};
 }
 
 template <class T>

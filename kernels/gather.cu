@@ -1,4 +1,4 @@
-// Looking rows up in a dense table, and adding into them. The host has checked the indices.
+// Looking rows up in a dense table, and putting them back. The host has checked the indices.
 #include "kernels/common.cuh"
 
 // out[i] = table[indices[i]]. The rows are scattered, but the threads that share one read it side by side.
@@ -8,6 +8,15 @@ __global__ void tensor_gather(T* out, const T* table, const Index* indices, unsi
   if (i >= count) return;
   const unsigned column = peel(i, width);
   out[thread_in_grid()] = table[unsigned(indices[i]) * width.value + column];
+}
+
+// table[indices[i]] = values[i]. No two indices are the same, so no two threads meet.
+template <class T>
+__global__ void tensor_scatter(T* table, const T* values, const Index* indices, unsigned count, Divisor width) {
+  unsigned i = thread_in_grid();
+  if (i >= count) return;
+  const unsigned column = peel(i, width);
+  table[unsigned(indices[i]) * width.value + column] = values[thread_in_grid()];
 }
 
 // table[indices[i]] = the sum of the values[i] that share that index; other rows are left alone.
@@ -35,7 +44,8 @@ __global__ void tensor_scatter_add(T* table, const T* values, const Index* indic
 }
 
 #define GATHER(T) INSTANTIATE(tensor_gather(T*, const T*, const Index*, unsigned, Divisor))
+#define SCATTER(T) INSTANTIATE(tensor_scatter(T*, const T*, const Index*, unsigned, Divisor))
 #define SCATTER_ADD(T) INSTANTIATE(tensor_scatter_add(T*, const T*, const Index*, unsigned, unsigned, Divisor))
-GATHER(Index)
-FOR_BOTH_FLOATS(GATHER)
-FOR_BOTH_FLOATS(SCATTER_ADD)
+FOR_DTYPES(All, GATHER)
+FOR_DTYPES(All, SCATTER)
+FOR_DTYPES(Numbers, SCATTER_ADD)

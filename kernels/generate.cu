@@ -26,6 +26,5 @@ __global__ void tensor_dropout(T* out, const T* in, unsigned count, unsigned lon
 
 #define FILL(T) INSTANTIATE(tensor_fill(T*, T, unsigned))
 #define DROPOUT(T) INSTANTIATE(tensor_dropout(T*, const T*, unsigned, unsigned long long, unsigned, T))
-FILL(Index)
-FOR_BOTH_FLOATS(FILL)
-FOR_BOTH_FLOATS(DROPOUT)
+FOR_DTYPES(All, FILL)
+FOR_DTYPES(Floats, DROPOUT)

@@ -63,7 +63,7 @@ __global__ void tensor_col2im(T* images, const T* columns, Window w, PixelGrid g
   images[thread_in_grid()] = sum;
 }
 
-// Also notes where in its window each maximum was, for the gradient.
+// Also notes where in its window each maximum was, for the gradient: the first of equals, or the last NaN.
 template <class T>
 __global__ void tensor_max_pool(T* y, Index* winners, const T* images, Window w, PixelGrid grid) {
   if (thread_in_grid() >= grid.count) return;
@@ -76,7 +76,7 @@ __global__ void tensor_max_pool(T* y, Index* winners, const T* images, Window w,
 #pragma unroll 1
     for (int dx = 0; dx < w.width; ++dx) {
       const T value = images[dy * w.image_width + dx];
-      if (op::beats(value, best)) best = value, winner = dy * w.width + dx;
+      if (value > best || op::is_nan(value)) best = value, winner = dy * w.width + dx;
     }
   }
   y[thread_in_grid()] = best;
@@ -100,4 +100,4 @@ __global__ void tensor_max_pool_back(T* dx, const T* dy, const Index* winners, W
   INSTANTIATE(tensor_col2im(T*, const T*, Window, PixelGrid))           \
   INSTANTIATE(tensor_max_pool(T*, Index*, const T*, Window, PixelGrid)) \
   INSTANTIATE(tensor_max_pool_back(T*, const T*, const Index*, Window, PixelGrid))
-FOR_BOTH_FLOATS(IMAGE_KERNELS)
+FOR_DTYPES(Floats, IMAGE_KERNELS)

@@ -34,14 +34,15 @@ __global__ void tensor_map_convert(To* out, const From* in, Layout<2> layout) {
 #define MAP_KERNELS(T, Op)                                            \
   INSTANTIATE(tensor_map_strided<T, op::Op>(T*, const T*, Layout<2>)) \
   INSTANTIATE(tensor_map_vectorised<T, op::Op>(T*, const T*, Layout<2>))
-#define MAP(Op, name) MAP_KERNELS(float, Op) MAP_KERNELS(double, Op)
+#define MAP(Op, name, Domain) FOR_DTYPES(Domain, MAP_KERNELS, Op)
 WARPGLASS_MAP_OPS(MAP)
 
-#define CONVERT(To, From) INSTANTIATE(tensor_map_convert<To, From>(To*, const From*, Layout<2>))
-CONVERT(float, double)
-CONVERT(float, Index)
-CONVERT(double, float)
-CONVERT(double, Index)
-CONVERT(Index, float)
-CONVERT(Index, double)
-CONVERT(Index, Index)
+// A macro cannot go through the table of dtypes within itself, so a template goes through it for the second type.
+// Taking a kernel's address has it compiled.
+template <class To>
+void name_conversions_to(const void** kernels){
+#define CONVERT_FROM(From) *kernels++ = reinterpret_cast<const void*>(tensor_map_convert<To, From>);
+    FOR_DTYPES(All, CONVERT_FROM)}
+
+#define CONVERT_TO(To) template void name_conversions_to<To>(const void**);
+FOR_DTYPES(All, CONVERT_TO)

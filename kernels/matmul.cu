@@ -141,13 +141,13 @@ __global__ void tensor_matmul_vector_by_columns(T* out, Factor<T> a, Factor<T> b
 }
 
 #define MATMUL(T, ...) INSTANTIATE(__VA_ARGS__(T*, Factor<T>, Factor<T>, Product))
-#define MATMULS(T)                                         \
-  MATMUL(T, tensor_matmul_naive<T>)                        \
-  MATMUL(T, tensor_matmul_tiled<T>)                        \
+#define PLAIN_MATMULS(T) MATMUL(T, tensor_matmul_naive<T>) MATMUL(T, tensor_matmul_tiled<T>)
+#define FAST_MATMULS(T)                                    \
   MATMUL(T, tensor_matmul_register_tiled<T, 32, 32, 4, 4>) \
   MATMUL(T, tensor_matmul_vector_by_rows<T>)               \
   MATMUL(T, tensor_matmul_vector_by_columns<T>)
-FOR_BOTH_FLOATS(MATMULS)
+FOR_DTYPES(Numbers, PLAIN_MATMULS)
+FOR_DTYPES(Floats, FAST_MATMULS)
 // Models train in float32, so it has tiles for every shape.
 MATMUL(float, tensor_matmul_register_tiled<float, 16, 64, 4, 4>)
 MATMUL(float, tensor_matmul_register_tiled<float, 64, 16, 4, 4>)

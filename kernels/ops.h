@@ -2,11 +2,25 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "kernels/portable.h"
 
 // Outside our own namespace, to keep kernel names short: tensor_map_strided<float, op::Relu>.
 namespace op {
+
+/// Integers wrap around when they overflow. C++ promises that only of unsigned ones.
+template <class T>
+using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::common_type<T>>::type;
+
+template <class T>
+HOST_DEVICE bool is_nan([[maybe_unused]] T x) {
+  if constexpr (std::is_integral_v<T>) {
+    return false;
+  } else {
+    return std::isnan(x);
+  }
+}
 
 // clang-format off
 template <class T> HOST_DEVICE T normal_cdf(T x) { return T(0.5) * (1 + std::erf(x * T(0.7071067811865476))); }
@@ -15,7 +29,7 @@ template <class T> HOST_DEVICE T normal_pdf(T x) { return T(0.3989422804014327) 
 template <class T> HOST_DEVICE T gelu_gate(T x) { return std::tanh(T(0.7978845608028654) * (x + T(0.044715) * x * x * x)); }
 
 struct Id       { template <class T> HOST_DEVICE static T apply(T x) { return x; } };
-struct Neg      { template <class T> HOST_DEVICE static T apply(T x) { return -x; } };
+struct Neg      { template <class T> HOST_DEVICE static T apply(T x) { return T(-Wrapping<T>(x)); } };
 struct Inv      { template <class T> HOST_DEVICE static T apply(T x) { return 1 / x; } };
 struct Exp      { template <class T> HOST_DEVICE static T apply(T x) { return std::exp(x); } };
 struct Log      { template <class T> HOST_DEVICE static T apply(T x) { return std::log(x); } };
@@ -28,22 +42,39 @@ struct Sigmoid  { template <class T> HOST_DEVICE static T apply(T x) { return 1 
 // Written so that a NaN comes through, where fmax would hide it.
 struct Relu     { template <class T> HOST_DEVICE static T apply(T x) { return x < 0 ? 0 : x; } };
 
-struct Add { template <class T> HOST_DEVICE static T apply(T a, T b) { return a + b; } };
-struct Sub { template <class T> HOST_DEVICE static T apply(T a, T b) { return a - b; } };
-struct Mul { template <class T> HOST_DEVICE static T apply(T a, T b) { return a * b; } };
+struct Add { template <class T> HOST_DEVICE static T apply(T a, T b) { return T(Wrapping<T>(a) + Wrapping<T>(b)); } };
+struct Sub { template <class T> HOST_DEVICE static T apply(T a, T b) { return T(Wrapping<T>(a) - Wrapping<T>(b)); } };
+struct Mul { template <class T> HOST_DEVICE static T apply(T a, T b) { return T(Wrapping<T>(a) * Wrapping<T>(b)); } };
 struct Div { template <class T> HOST_DEVICE static T apply(T a, T b) { return a / b; } };
-struct Pow { template <class T> HOST_DEVICE static T apply(T a, T b) { return std::pow(a, b); } };
-struct Lt  { template <class T> HOST_DEVICE static T apply(T a, T b) { return a < b ? 1 : 0; } };
-struct Le  { template <class T> HOST_DEVICE static T apply(T a, T b) { return a <= b ? 1 : 0; } };
-struct Eq  { template <class T> HOST_DEVICE static T apply(T a, T b) { return a == b ? 1 : 0; } };
-struct Ne  { template <class T> HOST_DEVICE static T apply(T a, T b) { return a != b ? 1 : 0; } };
+struct And { template <class T> HOST_DEVICE static T apply(T a, T b) { return a & b; } };
+struct Or  { template <class T> HOST_DEVICE static T apply(T a, T b) { return a | b; } };
+struct Xor { template <class T> HOST_DEVICE static T apply(T a, T b) { return a ^ b; } };
+struct Lt  { template <class T> HOST_DEVICE static bool apply(T a, T b) { return a < b; } };
+struct Le  { template <class T> HOST_DEVICE static bool apply(T a, T b) { return a <= b; } };
+struct Eq  { template <class T> HOST_DEVICE static bool apply(T a, T b) { return a == b; } };
+struct Ne  { template <class T> HOST_DEVICE static bool apply(T a, T b) { return a != b; } };
 
 // Each takes the input x or the output y of a function, and the gradient of that output.
-struct ReluBack    { template <class T> HOST_DEVICE static T apply(T x, T dy) { return x > 0 ? dy : 0; } };
+struct ReluBack    { template <class T> HOST_DEVICE static T apply(T x, T dy) { return x <= 0 ? 0 : dy; } };
 struct SigmoidBack { template <class T> HOST_DEVICE static T apply(T y, T dy) { return dy * y * (1 - y); } };
 struct TanhBack    { template <class T> HOST_DEVICE static T apply(T y, T dy) { return dy * (1 - y * y); } };
 struct GeluBack    { template <class T> HOST_DEVICE static T apply(T x, T dy) { return dy * (normal_cdf(x) + x * normal_pdf(x)); } };
 // clang-format on
+
+struct Pow {
+  template <class T>
+  HOST_DEVICE static T apply(T base, T exponent) {
+    if constexpr (std::is_integral_v<T>) {  // By squaring. The host has checked that no exponent is negative.
+      T power = 1;
+      for (; exponent > 0; exponent >>= 1, base = Mul::apply(base, base)) {
+        if (exponent & 1) power = Mul::apply(power, base);
+      }
+      return power;
+    } else {
+      return std::pow(base, exponent);
+    }
+  }
+};
 
 struct GeluTanhBack {
   template <class T>
@@ -57,21 +88,36 @@ struct GeluTanhBack {
 // A reduction also has an identity: what a thread holds before it has seen any value.
 struct Sum : Add {
   static constexpr float kIdentity = 0;
+  static constexpr long long kIntegerIdentity = 0;
 };
 
 struct Max {
   static constexpr float kIdentity = -INFINITY;
+  static constexpr long long kIntegerIdentity = -0x7fffffffffffffff - 1;
 
   template <class T>
   HOST_DEVICE static T apply(T a, T b) {
-    return a > b || std::isnan(a) ? a : b;  // A NaN on either side wins.
+    return a > b || is_nan(a) ? a : b;  // A NaN on either side wins.
   }
 };
+
+template <class Op, class T>
+HOST_DEVICE T identity() {
+  if constexpr (std::is_integral_v<T>) {
+    return Op::kIntegerIdentity;
+  } else {
+    return Op::kIdentity;
+  }
+}
+
+/// What a zip gives for operands of type T.
+template <class Op, class T>
+using Result = decltype(Op::apply(T(), T()));
 
 /// Whether `value` takes the place of `best` in a search for the first maximum. A NaN counts as the largest.
 template <class T>
 HOST_DEVICE bool beats(T value, T best) {
-  return !(value <= best) && !std::isnan(best);
+  return !(value <= best) && !is_nan(best);
 }
 
 /// 32 random bits that depend only on a key and a position, so threads share no state and every backend agrees.
@@ -87,15 +133,19 @@ HOST_DEVICE unsigned random_bits(unsigned long long key, unsigned position) {
 }  // namespace op
 
 // clang-format off
-// To add an op, define it above and list it here: X(type, the name that backends know it by).
+// To add an op, define it above and list it here: X(type, the name that backends know it by, what it is compiled for).
+// That is Floats; Numbers, which are floats and integers; Bits, which are integers and bools; or All.
 #define WARPGLASS_MAP_OPS(X) \
-  X(Id, "id") X(Neg, "neg") X(Inv, "inv") X(Exp, "exp") X(Log, "log") X(Sqrt, "sqrt") X(Tanh, "tanh") \
-  X(Gelu, "gelu") X(GeluTanh, "gelu_tanh") X(Sigmoid, "sigmoid") X(Relu, "relu")
+  X(Id, "id", All) X(Neg, "neg", Numbers) X(Inv, "inv", Floats) X(Exp, "exp", Floats) X(Log, "log", Floats) \
+  X(Sqrt, "sqrt", Floats) X(Tanh, "tanh", Floats) X(Gelu, "gelu", Floats) X(GeluTanh, "gelu_tanh", Floats) \
+  X(Sigmoid, "sigmoid", Floats) X(Relu, "relu", Numbers)
 
 #define WARPGLASS_ZIP_OPS(X) \
-  X(Add, "add") X(Sub, "sub") X(Mul, "mul") X(Div, "div") X(Pow, "pow") X(Lt, "lt") X(Le, "le") X(Eq, "eq") \
-  X(Ne, "ne") X(ReluBack, "relu_back") X(SigmoidBack, "sigmoid_back") X(TanhBack, "tanh_back") \
-  X(GeluBack, "gelu_back") X(GeluTanhBack, "gelu_tanh_back")
+  X(Add, "add", Numbers) X(Sub, "sub", Numbers) X(Mul, "mul", Numbers) X(Div, "div", Floats) X(Pow, "pow", Numbers) \
+  X(And, "and", Bits) X(Or, "or", Bits) X(Xor, "xor", Bits) \
+  X(Lt, "lt", Numbers) X(Le, "le", Numbers) X(Eq, "eq", Numbers) X(Ne, "ne", Numbers) \
+  X(ReluBack, "relu_back", Floats) X(SigmoidBack, "sigmoid_back", Floats) X(TanhBack, "tanh_back", Floats) \
+  X(GeluBack, "gelu_back", Floats) X(GeluTanhBack, "gelu_tanh_back", Floats)
 
-#define WARPGLASS_REDUCE_OPS(X) X(Sum, "sum") X(Max, "max")
+#define WARPGLASS_REDUCE_OPS(X) X(Sum, "sum", Numbers) X(Max, "max", Numbers)
 // clang-format on

@@ -21,7 +21,7 @@ __device__ T combined(const Quad<T>& quad) {
 template <class Op, class T>
 __device__ T share_of(const T* start, const Lines& lines, unsigned first, unsigned step) {
   const unsigned end = chunk_end(lines);
-  T total = Op::kIdentity;
+  T total = op::identity<Op, T>();
   unsigned k = first;
   // Four loads set off before the first is needed, so the thread waits for memory a quarter as often.
 #pragma unroll 1
@@ -50,7 +50,7 @@ __global__ void tensor_reduce_short_rows(T* out, const T* in, Lines lines) {
   const unsigned line = thread_in_grid();
   if (line >= lines.starts.count) return;
   const T* const start = start_of(in, lines, line);
-  T total = Op::kIdentity;
+  T total = op::identity<Op, T>();
 #pragma unroll 1
   for (unsigned k = 0; k < lines.length; k += 4) total = Op::apply(total, combined<Op>(load_quad(start + k)));
   out[line] = total;
@@ -61,7 +61,7 @@ template <class T, class Op>
 __global__ void tensor_reduce_short_columns(T* out, const T* in, Lines lines) {
   const unsigned first = 4 * thread_in_grid();
   if (first >= lines.starts.count) return;
-  Quad<T> totals = four_of(T(Op::kIdentity));
+  Quad<T> totals = four_of(op::identity<Op, T>());
 #pragma unroll 4
   for (unsigned k = 0; k < lines.length; ++k) {
     const Quad<T> terms = load_quad(in + (first + k * lines.stride));
@@ -110,7 +110,7 @@ __global__ void tensor_reduce_shuffle(T* out, const T* in, Lines lines) {
     if (threadIdx.x % kWarp == 0) warp_totals[threadIdx.x / kWarp] = total;
     __syncthreads();
     if (threadIdx.x >= kWarp) return;
-    total = across_warp<Op>(threadIdx.x < blockDim.x / kWarp ? warp_totals[threadIdx.x] : T(Op::kIdentity));
+    total = across_warp<Op>(threadIdx.x < blockDim.x / kWarp ? warp_totals[threadIdx.x] : op::identity<Op, T>());
   }
   if (threadIdx.x == 0) out[blockIdx.y * lines.starts.count + line] = total;
 }
@@ -162,8 +162,8 @@ __global__ void tensor_reduce_argmax(Index* out, const T* in, Lines lines) {
   INSTANTIATE(tensor_reduce_tree<T, op::Op>(T*, const T*, Lines))          \
   INSTANTIATE(tensor_reduce_shuffle<T, op::Op>(T*, const T*, Lines))       \
   INSTANTIATE(tensor_reduce_columns<T, op::Op>(T*, const T*, Lines))
-#define REDUCE(Op, name) REDUCE_KERNELS(float, Op) REDUCE_KERNELS(double, Op)
+#define REDUCE(Op, name, Domain) FOR_DTYPES(Domain, REDUCE_KERNELS, Op)
 WARPGLASS_REDUCE_OPS(REDUCE)
 
 #define ARGMAX(T) INSTANTIATE(tensor_reduce_argmax<T>(Index*, const T*, Lines))
-FOR_BOTH_FLOATS(ARGMAX)
+FOR_DTYPES(Numbers, ARGMAX)

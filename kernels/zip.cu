@@ -7,6 +7,10 @@ __device__ T read(Source<T> source, unsigned offset) {
   return source.kind == SourceKind::Number ? source.number : __ldg(source.data + offset);
 }
 
+__device__ inline bool read(Source<bool> source, unsigned offset) {  // There is no __ldg of a bool.
+  return source.kind == SourceKind::Number ? source.number : source.data[offset];
+}
+
 template <class T>
 __device__ Quad<T> read_quad(Source<T> source, unsigned offset) {
   return source.kind == SourceKind::Array ? load_quad(source.data + offset) : four_of(read(source, offset));
@@ -14,7 +18,7 @@ __device__ Quad<T> read_quad(Source<T> source, unsigned offset) {
 
 // A thread for each element, wherever the strides put it.
 template <class T, class Op>
-__global__ void tensor_zip_strided(T* out, Source<T> a, Source<T> b, Layout<2> layout) {
+__global__ void tensor_zip_strided(op::Result<Op, T>* out, Source<T> a, Source<T> b, Layout<2> layout) {
   const unsigned i = thread_in_grid();
   if (i >= layout.count) return;
   const Offsets<2> at = locate(layout, i);
@@ -23,19 +27,32 @@ __global__ void tensor_zip_strided(T* out, Source<T> a, Source<T> b, Layout<2> l
 
 // A thread for each four neighbours; the layout counts these quads.
 template <class T, class Op>
-__global__ void tensor_zip_vectorised(T* out, Source<T> a, Source<T> b, Layout<2> layout) {
+__global__ void tensor_zip_vectorised(op::Result<Op, T>* out, Source<T> a, Source<T> b, Layout<2> layout) {
   const unsigned i = thread_in_grid();
   if (i >= layout.count) return;
   const Offsets<2> at = locate(layout, i);
   const Quad<T> left = read_quad(a, at.of[0]);
   const Quad<T> right = read_quad(b, at.of[1]);
-  Quad<T> result;
+  Quad<op::Result<Op, T>> result;
   for (int j = 0; j < 4; ++j) result.at[j] = Op::apply(left.at[j], right.at[j]);
   store_quad(out + 4 * i, result);
 }
 
-#define ZIP_KERNELS(T, Op)                                                        \
-  INSTANTIATE(tensor_zip_strided<T, op::Op>(T*, Source<T>, Source<T>, Layout<2>)) \
-  INSTANTIATE(tensor_zip_vectorised<T, op::Op>(T*, Source<T>, Source<T>, Layout<2>))
-#define ZIP(Op, name) ZIP_KERNELS(float, Op) ZIP_KERNELS(double, Op)
+// out[i] = condition[i] ? a[i] : b[i]. Arithmetic with the condition would let a NaN on the other side through.
+template <class T>
+__global__ void tensor_where(T* out, const bool* condition, Source<T> a, Source<T> b, Layout<3> layout) {
+  const unsigned i = thread_in_grid();
+  if (i >= layout.count) return;
+  const Offsets<3> at = locate(layout, i);
+  const T left = read(a, at.of[1]), right = read(b, at.of[2]);
+  out[i] = condition[at.of[0]] ? left : right;
+}
+
+#define ZIP_KERNELS(T, Op)                                                                            \
+  INSTANTIATE(tensor_zip_strided<T, op::Op>(op::Result<op::Op, T>*, Source<T>, Source<T>, Layout<2>)) \
+  INSTANTIATE(tensor_zip_vectorised<T, op::Op>(op::Result<op::Op, T>*, Source<T>, Source<T>, Layout<2>))
+#define ZIP(Op, name, Domain) FOR_DTYPES(Domain, ZIP_KERNELS, Op)
 WARPGLASS_ZIP_OPS(ZIP)
+
+#define WHERE(T) INSTANTIATE(tensor_where(T*, const bool*, Source<T>, Source<T>, Layout<3>))
+FOR_DTYPES(All, WHERE)

@@ -10,11 +10,14 @@ namespace warpglass {
 /// A leaf that an optimizer trains. A handle; copies share it.
 class Parameter {
  public:
+  /// Copies the data.
   explicit Parameter(const TensorData& data, std::string name = {}, const Backend& backend = default_backend());
 
   [[nodiscard]] const Tensor& value() const { return value_; }
+  /// For `parameter -= step`.
+  operator const Tensor&() const { return value_; }
   [[nodiscard]] const std::string& name() const { return value_.name(); }
-  /// Takes new values of the same shape and clears the gradient. Graphs made before keep the old values.
+  /// Takes a copy of new values of the same shape, and clears the gradient. Graphs made before keep the old values.
   void update(const TensorData& data) const;
 
  private:
@@ -43,11 +46,12 @@ class Module {
   [[nodiscard]] std::vector<Parameter> parameters() const;
   /// The same, under names like "hidden.W".
   [[nodiscard]] std::vector<std::pair<std::string, Parameter>> named_parameters() const;
-  /// The parameters' values by those names. It copies nothing, and later steps do not change it.
+  /// A copy of the parameters' values by those names, in host memory.
   [[nodiscard]] State state() const;
   /// Changes nothing unless names, shapes and types all match.
   void load_state(const State& state);
 
+  // Each moves all parameters, or none if it throws.
   void to(const Backend& backend);
   void to(DType dtype);
   void train(bool on = true);

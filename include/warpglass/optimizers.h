@@ -12,7 +12,7 @@ class Optimizer {
   virtual ~Optimizer() = default;
 
   void zero_grad();
-  /// Updates every parameter that has a gradient, and clears that gradient.
+  /// Updates every parameter that has a gradient, and clears that gradient. If it throws, nothing has changed.
   void step();
 
   /// What it has gathered, by position of the parameter: "0.steps", "0.exp_avg", "0.exp_avg_sq", ...

@@ -7,6 +7,7 @@
 namespace warpglass {
 
 class Tensor;
+struct TensorOrNumber;
 struct TensorState;
 
 /// How a tensor was made.
@@ -31,8 +32,9 @@ class Tensor {
   [[nodiscard]] const std::string& name() const;
   void set_name(std::string name);
 
-  /// The value of a tensor of one element.
-  [[nodiscard]] double item() const;
+  /// The value of a tensor of one element. A double holds integers only up to 2^53, so larger ones need their own T.
+  template <Element T = double>
+  [[nodiscard]] T item() const;
   template <Element T>
   [[nodiscard]] std::vector<T> to_vector() const {
     return data().to_vector<T>();
@@ -46,14 +48,16 @@ class Tensor {
   [[nodiscard]] bool is_leaf() const;
   [[nodiscard]] std::optional<Tensor> grad() const;
   void zero_grad_();
-  /// Adds to the gradient of every leaf that this depends on. `grad` defaults to ones.
+  /// Adds to the gradient of every leaf that this depends on, or of none if it throws. `grad` defaults to ones.
   void backward(const std::optional<Tensor>& grad = std::nullopt) const;
   /// Nothing for leaves and constants.
   [[nodiscard]] std::optional<History> history() const;
   /// The tensors that its op was given.
   [[nodiscard]] std::vector<Tensor> parents() const;
-  /// The same values, as a constant.
+  /// The same storage, as a constant.
   [[nodiscard]] Tensor detach() const;
+  /// The same values in storage of their own. Gradients flow back.
+  [[nodiscard]] Tensor clone() const;
 
   [[nodiscard]] Tensor to(DType dtype) const;
   [[nodiscard]] Tensor to(const Backend& backend) const;
@@ -67,12 +71,16 @@ class Tensor {
   [[nodiscard]] Tensor gelu() const;
   [[nodiscard]] Tensor gelu_tanh() const;  ///< The approximation that GPT-2 uses.
 
-  // With no `dim`, over everything, to shape (1,).
-  [[nodiscard]] Tensor sum(std::optional<int> dim = std::nullopt, bool keepdim = true) const;
-  [[nodiscard]] Tensor mean(std::optional<int> dim = std::nullopt, bool keepdim = true) const;
-  [[nodiscard]] Tensor max(std::optional<int> dim = std::nullopt, bool keepdim = true) const;
+  // With no `dim`, over everything, to shape (1,). With no `keepdim` the dimension stays, with length 1, and an op
+  // that would broadcast it into a larger result than PyTorch gives throws.
+  [[nodiscard]] Tensor sum(std::optional<int> dim = std::nullopt, std::optional<bool> keepdim = std::nullopt) const;
+  [[nodiscard]] Tensor mean(std::optional<int> dim = std::nullopt, std::optional<bool> keepdim = std::nullopt) const;
+  [[nodiscard]] Tensor max(std::optional<int> dim = std::nullopt, std::optional<bool> keepdim = std::nullopt) const;
   /// The index of the first of equal maxima.
-  [[nodiscard]] Tensor argmax(std::optional<int> dim = std::nullopt, bool keepdim = true) const;
+  [[nodiscard]] Tensor argmax(std::optional<int> dim = std::nullopt, std::optional<bool> keepdim = std::nullopt) const;
+  // Whether any or every element is other than 0.
+  [[nodiscard]] Tensor any(std::optional<int> dim = std::nullopt, std::optional<bool> keepdim = std::nullopt) const;
+  [[nodiscard]] Tensor all(std::optional<int> dim = std::nullopt, std::optional<bool> keepdim = std::nullopt) const;
 
   // Views, as those of TensorData.
   [[nodiscard]] Tensor permute(const std::vector<int>& order) const;
@@ -88,11 +96,21 @@ class Tensor {
   /// The rows of this table that `indices` names. The result has the shape of `indices`, then that of a row.
   [[nodiscard]] Tensor embedding(const Tensor& indices) const;
 
+  /// x[key], a copy. Bools pick from the leading dimensions, whose shape they have. Integers pick rows, and negative
+  /// ones count from the last.
+  [[nodiscard]] Tensor index(const Tensor& key) const;
+
+  // In place, so views see the change. Values are broadcast and converted. If one throws, nothing has changed.
+  void copy_(const TensorOrNumber& values) const;
+  /// x[key] = values. Of repeated indices the last counts.
+  void index_put_(const Tensor& key, const TensorOrNumber& values) const;
+
   /// Whether both are handles to one tensor.
   [[nodiscard]] bool is(const Tensor& other) const { return state_ == other.state_; }
 
  private:
   friend struct TensorState;
+  explicit Tensor(std::shared_ptr<TensorState> state) : state_(std::move(state)) {}
   std::shared_ptr<TensorState> state_;
 };
 
@@ -102,19 +120,20 @@ Tensor tensor(const std::vector<T>& values, const Shape& shape, const Backend& b
 }
 
 // On `simt` these are made by kernels, with no copy from the host.
-Tensor full(const Shape& shape, double value, DType dtype = DType::Float64, const Backend& backend = default_backend());
+Tensor full(const Shape& shape, Number value, DType dtype = DType::Float64, const Backend& backend = default_backend());
 Tensor zeros(const Shape& shape, DType dtype = DType::Float64, const Backend& backend = default_backend());
 Tensor ones(const Shape& shape, DType dtype = DType::Float64, const Backend& backend = default_backend());
 /// The indices 0 to count - 1.
 Tensor arange(std::int64_t count, const Backend& backend = default_backend());
 
-/// One side of an elementwise op. A number takes the type of the tensor beside it.
+/// One side of an elementwise op. A number takes the type of the tensor beside it, unless it is of a later kind.
 struct TensorOrNumber {
   TensorOrNumber(Tensor value) : tensor(std::move(value)) {}
-  TensorOrNumber(double value) : number(value) {}
+  template <std::convertible_to<Number> T>
+  TensorOrNumber(T value) : number(value) {}
 
   std::optional<Tensor> tensor;
-  double number = 0;
+  Number number = false;
 };
 
 Tensor operator-(const Tensor& x);
@@ -124,7 +143,24 @@ Tensor operator*(const TensorOrNumber& a, const TensorOrNumber& b);
 Tensor operator/(const TensorOrNumber& a, const TensorOrNumber& b);
 Tensor pow(const TensorOrNumber& base, const TensorOrNumber& exponent);
 
-// Comparisons give constants of 0 and 1, in the type of their operands.
+// Logical on bools, and bitwise on integers.
+Tensor operator~(const Tensor& x);
+Tensor operator&(const TensorOrNumber& a, const TensorOrNumber& b);
+Tensor operator|(const TensorOrNumber& a, const TensorOrNumber& b);
+Tensor operator^(const TensorOrNumber& a, const TensorOrNumber& b);
+
+// In place, as Tensor::copy_. The result must have the shape of `x`, and a type of no later kind. A change to a leaf
+// is not recorded, so `p -= lr * *p.grad()` is a step of training.
+Tensor operator+=(const Tensor& x, const TensorOrNumber& other);
+Tensor operator-=(const Tensor& x, const TensorOrNumber& other);
+Tensor operator*=(const Tensor& x, const TensorOrNumber& other);
+Tensor operator/=(const Tensor& x, const TensorOrNumber& other);
+Tensor operator&=(const Tensor& x, const TensorOrNumber& other);
+Tensor operator|=(const Tensor& x, const TensorOrNumber& other);
+Tensor operator^=(const Tensor& x, const TensorOrNumber& other);
+Tensor pow_(const Tensor& x, const TensorOrNumber& exponent);
+
+// Comparisons give bools, which count as 0 and 1 in arithmetic.
 Tensor operator<(const TensorOrNumber& a, const TensorOrNumber& b);
 Tensor operator<=(const TensorOrNumber& a, const TensorOrNumber& b);
 Tensor operator>(const TensorOrNumber& a, const TensorOrNumber& b);
@@ -139,8 +175,9 @@ Tensor concat(const std::vector<Tensor>& parts, int dim);
 
 Tensor softmax(const Tensor& x, int dim = -1);
 Tensor log_softmax(const Tensor& x, int dim = -1);
-/// The mean loss of logits (..., classes) against int64 labels (...).
-Tensor cross_entropy(const Tensor& logits, const Tensor& labels);
+/// The mean loss over the labels that are not -100. They have the shape of the logits less `dim`, the dimension of the
+/// classes. With no `dim` it is the last or, as in PyTorch, the second; shapes that fit both are refused.
+Tensor cross_entropy(const Tensor& logits, const Tensor& labels, std::optional<int> dim = std::nullopt);
 /// Normalises the last dimension.
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double eps = 1e-5);
 /// Zeroes each element with probability p and scales the rest by 1 / (1 - p). The mask is the same on every backend.
@@ -160,7 +197,7 @@ struct NoGrad : Scope {
   NoGrad();
 };
 
-/// What a Function's forward leaves for its backward.
+/// What a Function's forward leaves for its backward, which refuses to run if one of them has changed since.
 class Context {
  public:
   void save_for_backward(const std::vector<Tensor>& tensors);

@@ -8,32 +8,19 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
+#include "warpglass/dtype.h"
 #include "warpglass/error.h"
 
 namespace warpglass {
 
-enum class DType { Float32, Float64, Int64 };
-
-template <class T>
-concept Element = std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, std::int64_t>;
-
-template <Element T>
-constexpr DType kDTypeOf = std::is_same_v<T, float>    ? DType::Float32
-                           : std::is_same_v<T, double> ? DType::Float64
-                                                       : DType::Int64;
-
-constexpr std::size_t size_of(DType dtype) { return dtype == DType::Float32 ? 4 : 8; }
-
 using Shape = std::vector<std::int64_t>;
 using Strides = std::vector<std::int64_t>;  ///< In elements.
 
-std::string to_string(DType dtype);         ///< "float32"
 std::string to_string(const Shape& shape);  ///< "(2, 3)"
 
-/// A flat array, in the host's memory or a device's. Ops never change one; they make another.
+/// A flat array, in the host's memory or a device's. Only ops that work in place change one.
 class Storage;
 
 /// A view of a storage: element (i, j, ...) is at offset + i * strides[0] + j * strides[1] + ...
@@ -46,7 +33,12 @@ class TensorData {
   /// Copies row-major values into host memory.
   template <Element T>
   static TensorData from_vector(const std::vector<T>& values, const Shape& shape) {
-    return from_bytes(std::as_bytes(std::span(values)), kDTypeOf<T>, shape);
+    if constexpr (std::is_same_v<T, bool>) {  // Its vector holds bits.
+      const std::vector<std::uint8_t> bytes(values.begin(), values.end());
+      return from_bytes(std::as_bytes(std::span(bytes)), DType::Bool, shape);
+    } else {
+      return from_bytes(std::as_bytes(std::span(values)), kDTypeOf<T>, shape);
+    }
   }
   static TensorData from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape& shape);
   /// Copies an array with any strides, negative ones too. `first` points at element (0, 0, ...).
@@ -68,6 +60,7 @@ class TensorData {
   /// Where the storage is: "cpu" or "simt".
   [[nodiscard]] std::string_view device() const;
   /// Of the first element, to pass to a kernel. Throws unless the storage is on a simulated device.
+  /// `backward` notices if a kernel then changes values that it needs.
   [[nodiscard]] std::uint64_t device_address() const;
   /// Row-major with no gaps. Dimensions of length 1 may have any stride.
   [[nodiscard]] bool is_contiguous() const;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <boost/core/demangle.hpp>
 #include <typeinfo>
 
@@ -9,6 +10,21 @@ namespace warpglass {
 void Context::save_for_backward(const std::vector<Tensor>& tensors) {
   saved_.clear();
   for (const Tensor& tensor : tensors) saved_.push_back(tensor.detach());
+}
+
+Tensor record_function(std::string_view op, const Tensor& result, const std::vector<Tensor>& inputs,
+                       const std::vector<Tensor>& saved, BackwardRule rule) {
+  if (!is_recorded(inputs)) return result.detach();
+  // Two histories must not share a storage, or a change to one in place would go behind the other's back.
+  const auto is_aliased = [&](const Tensor& input) { return input.data().storage() == result.data().storage(); };
+  const OpScope scope(op);
+  const Tensor own = std::ranges::any_of(inputs, is_aliased) ? result.detach().clone() : result;
+  const std::vector<Saved> needed(saved.begin(), saved.end());
+  return record_jointly(op, own, inputs, [needed, rule = std::move(rule)](const Tensor& grad) {
+    for (const Saved& values : needed) (void)values.operand();
+    // The rule may change its gradient in place, and other rules may have been handed the same one.
+    return rule(grad.data().storage().use_count() > 1 ? grad.clone() : grad);
+  });
 }
 
 std::string Function::name() const {
@@ -36,7 +52,7 @@ Tensor Function::apply(const std::shared_ptr<Function>& function, const std::vec
     }
     return std::vector<std::optional<Tensor>>(grads.begin(), grads.end());
   };
-  return record_jointly(function->name(), result, inputs, rule);
+  return record_function(function->name(), result, inputs, context.saved_values(), rule);
 }
 
 }  // namespace warpglass

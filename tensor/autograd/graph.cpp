@@ -1,110 +1,84 @@
 #include "tensor/autograd/graph.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <mutex>
 
 #include "simt/core/error.h"
-#include "tensor/storage/shape.h"
 
 namespace warpglass {
 namespace {
 
 thread_local bool recording = true;
 
-/// Brings a gradient to the shape, type and backend of its tensor.
-Tensor fitted(const Tensor& grad, const Tensor& owner, std::string_view op) {
-  if (broadcast_shapes(owner.shape(), grad.shape()) != grad.shape()) {
-    fail(ErrorKind::Input, "{}: backward gave a gradient of shape {} for an input of shape {}", op,
-         to_string(grad.shape()), to_string(owner.shape()));
-  }
-  Engine& engine = engine_of(grad);
-  return beside(owner, engine.cast(engine.sum_to(grad.data(), owner.shape()), owner.dtype()));
+/// The rule of an op on a view whose gradient would reach a parameter that it no longer shows.
+[[noreturn]] std::vector<std::optional<Tensor>> refuse_outdated_view(const Tensor& /*grad*/) {
+  fail(ErrorKind::Input,
+       "backward: {} used a view, such as a transpose, that was taken before its parameter got new values and still "
+       "holds the old ones; take the view anew in each forward pass",
+       current_label().op);
 }
-
-void accumulate(std::optional<Tensor>& total, const Tensor& grad) { total = total ? *total + grad : grad; }
-
-/// One pass from a tensor back to its leaves. It keeps its own stacks, since graphs can be deeper than the host's.
-class BackwardPass {
- public:
-  BackwardPass(const Tensor& root, const Tensor& grad) {
-    count_users(root);
-    const LabelScope scope({"backward", current_label().module, "backward"});
-    hand(root, fitted(grad, root, "backward"));
-  }
-
-  void run() {
-    while (!ready_.empty()) {
-      const TensorState* const state = ready_.back();
-      ready_.pop_back();
-      const Node& node = *state->node;
-      const LabelScope scope({node.label.op, node.label.module, "backward"});
-      const std::optional<Tensor> grad = std::exchange(waiting_[state].grad, std::nullopt);
-      const auto grads = grad ? node.rule(*grad) : std::vector<std::optional<Tensor>>(node.parents.size());
-      for (std::size_t i = 0; i < grads.size(); ++i) {
-        const Tensor& parent = node.parents[i];
-        const std::optional<Tensor>& share = grads[i];
-        if (parent.requires_grad()) hand(parent, share ? std::optional(fitted(*share, parent, node.op)) : std::nullopt);
-      }
-    }
-  }
-
- private:
-  struct Waiting {
-    int users = 0;  ///< That have not handed over their share yet.
-    std::optional<Tensor> grad;
-  };
-
-  void count_users(const Tensor& root) {
-    std::vector<const Tensor*> stack{&root};
-    while (!stack.empty()) {
-      const TensorState& state = TensorState::of(*stack.back());
-      stack.pop_back();
-      if (waiting_[&state].users++ > 0 || !state.node) continue;
-      for (const Tensor& parent : state.node->parents) stack.push_back(&parent);
-    }
-  }
-
-  /// A tensor passes its gradient on once, after all its users.
-  void hand(const Tensor& tensor, const std::optional<Tensor>& share) {
-    TensorState& state = TensorState::of(tensor);
-    Waiting& waiting = waiting_[&state];
-    if (share) accumulate(waiting.grad, *share);
-    if (--waiting.users > 0) return;
-    if (state.node) {
-      ready_.push_back(&state);
-    } else if (const std::optional<Tensor> total = std::exchange(waiting.grad, std::nullopt)) {
-      accumulate(state.grad, total->contiguous());
-    }
-  }
-
-  std::unordered_map<const TensorState*, Waiting> waiting_;
-  std::vector<const TensorState*> ready_;
-};
 
 }  // namespace
 
 NoGrad::NoGrad() : Scope(set_for_now(recording, false)) {}
 
+Saved::Saved(const TensorOrNumber& values) : values_(values) {
+  if (!values.tensor) return;
+  values_.tensor = beside(*values.tensor, values.tensor->data());
+  values_.tensor->set_name(values.tensor->name());
+  if (recording) version_ = values.tensor->data().storage()->version();
+}
+
+bool Saved::has_changed() const { return values_.tensor && values_.tensor->data().storage()->version() != version_; }
+
+const TensorOrNumber& Saved::operand() const {
+  if (!has_changed()) return values_;
+  const Tensor& x = *values_.tensor;
+  const simt::Label& label = current_label();
+  fail(ErrorKind::Input,
+       "backward: {}{} needs {} of shape {}, which an in-place op or a kernel has changed since; change it after "
+       "backward, or change a clone() of it, or write x = x + y for x += y",
+       label.op, label.module.empty() ? "" : " in " + label.module,
+       x.name().empty() ? "a tensor" : fmt::format("tensor \"{}\"", x.name()), to_string(x.shape()));
+}
+
 /// Frees a chain of tensors in a loop, where their destructors would recurse as deep as it is long.
 TensorState::~TensorState() {
   if (!node) return;
-  std::vector<Tensor> doomed = std::move(node->parents);
+  base.reset();
+  std::vector<std::shared_ptr<Edge>> doomed = std::move(node->parents);
   while (!doomed.empty()) {
-    const Tensor last = std::move(doomed.back());
+    const std::shared_ptr<Edge> last = std::move(doomed.back());
     doomed.pop_back();
-    if (last.state_.use_count() > 1 || !last.state_->node) continue;
-    std::ranges::move(std::exchange(last.state_->node->parents, {}), std::back_inserter(doomed));
+    const std::shared_ptr<TensorState>& state = last->tensor.state_;
+    if (last.use_count() > 1 || state.use_count() > 1 || !state->node) continue;
+    std::ranges::move(std::exchange(state->node->parents, {}), std::back_inserter(doomed));
   }
 }
 
-Tensor record_jointly(std::string_view op, const Tensor& result, std::vector<Tensor> parents, BackwardRule rule) {
+bool is_recorded(const std::vector<Tensor>& inputs) {
+  return recording && std::ranges::any_of(inputs, &Tensor::requires_grad);
+}
+
+std::shared_ptr<Edge> edge_to(const Tensor& x) {
+  static std::mutex mutex;  // Threads may build graphs on one tensor.
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<Edge> edge = TensorState::of(x).edge.lock();
+  if (!edge) TensorState::of(x).edge = edge = std::make_shared<Edge>(Edge{x});
+  return edge;
+}
+
+Tensor record_jointly(std::string_view op, const Tensor& result, const std::vector<Tensor>& parents,
+                      BackwardRule rule) {
   Tensor recorded = result.detach();
-  if (!recording || result.dtype() == DType::Int64 || std::ranges::all_of(parents, &Tensor::is_constant))
-    return recorded;
+  if (!is_floating(result.dtype()) || !is_recorded(parents)) return recorded;
+  const auto is_outdated = [](const Tensor& x) { return x.requires_grad() && TensorState::of(x).is_outdated_view(); };
+  if (std::ranges::any_of(parents, is_outdated)) rule = refuse_outdated_view;
   const OpScope scope(op);
   TensorState& state = TensorState::of(recorded);
   state.requires_grad = true;
-  state.node = std::make_unique<Node>(Node{std::string(op), current_label(), std::move(parents), std::move(rule)});
+  state.node = std::make_unique<Node>(Node{std::string(op), current_label(), {}, std::move(rule)});
+  std::ranges::transform(parents, std::back_inserter(state.node->parents), edge_to);
   return recorded;
 }
 
@@ -116,24 +90,13 @@ Tensor record(std::string_view op, const Tensor& result, std::vector<Input> inpu
     parents.push_back(*input.tensor);
     needed.push_back(input.tensor->requires_grad() ? std::move(input.rule) : nullptr);
   }
-  return record_jointly(op, result, std::move(parents), [rules = std::move(needed)](const Tensor& grad) {
+  return record_jointly(op, result, parents, [rules = std::move(needed)](const Tensor& grad) {
     std::vector<std::optional<Tensor>> grads(rules.size());
     for (std::size_t i = 0; i < rules.size(); ++i) {
       if (rules[i]) grads[i] = rules[i](grad);
     }
     return grads;
   });
-}
-
-void Tensor::backward(const std::optional<Tensor>& grad) const {
-  if (is_constant()) fail(ErrorKind::Input, "backward: this tensor depends on none that requires a gradient");
-  if (grad && grad->shape() != shape()) {
-    fail(ErrorKind::Input, "backward: a gradient of shape {} does not fit a tensor of shape {}",
-         to_string(grad->shape()), to_string(shape()));
-  }
-  const NoGrad no_grad;
-  const PhaseScope phase("backward");
-  BackwardPass(*this, grad ? *grad : ones(shape(), dtype(), backend())).run();
 }
 
 }  // namespace warpglass

@@ -8,7 +8,7 @@ namespace warpglass {
 namespace {
 
 template <class Op>
-Op op_named(std::string_view family, std::span<const OpNames> table, std::string_view name) {
+Op op_named(std::string_view family, std::span<const OpInfo> table, std::string_view name) {
   std::string known;
   for (std::size_t i = 0; i < table.size(); ++i) {
     if (table[i].name == name) return static_cast<Op>(i);
@@ -23,14 +23,14 @@ std::string_view Backend::name() const { return engine_->name(); }
 
 Backend::Map Backend::map(std::string_view op) const {
   return [engine = engine_, which = op_named<MapOp>("map", kMapOps, op)](const TensorData& x) {
-    const OpScope scope(names_of(which).name);
+    const OpScope scope(info_of(which).name);
     return engine->map(which, engine->adopt(x));
   };
 }
 
 Backend::Zip Backend::zip(std::string_view op) const {
   return [engine = engine_, which = op_named<ZipOp>("zip", kZipOps, op)](const TensorData& a, const TensorData& b) {
-    const OpScope scope(names_of(which).name);
+    const OpScope scope(info_of(which).name);
     const TensorData left = engine->adopt(a);
     return engine->zip(which, left, engine->adopt(b));
   };
@@ -38,7 +38,7 @@ Backend::Zip Backend::zip(std::string_view op) const {
 
 Backend::Reduce Backend::reduce(std::string_view op) const {
   return [engine = engine_, which = op_named<ReduceOp>("reduce", kReduceOps, op)](const TensorData& x, int dim) {
-    const OpScope scope(names_of(which).name);
+    const OpScope scope(info_of(which).name);
     return engine->reduce(which, engine->adopt(x), dim);
   };
 }

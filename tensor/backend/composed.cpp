@@ -12,7 +12,7 @@ TensorData row_means(Engine& engine, const TensorData& x) {
   return engine.zip(Div, engine.reduce(ReduceOp::Sum, x, -1), static_cast<double>(x.size(-1)));
 }
 
-/// (rows, classes), with 1 at each row's label.
+/// (rows, classes), true at each row's label.
 TensorData one_hot(Engine& engine, const TensorData& labels, std::int64_t classes) {
   return engine.zip(Eq, labels.view({-1, 1}), engine.arange(classes));
 }
@@ -52,9 +52,8 @@ TensorData Engine::softmax(const TensorData& x, double scale, bool causal) {
   if (causal) {
     const std::int64_t rows = x.size(-2);
     const std::int64_t columns = x.size(-1);
-    const TensorData last_seen = zip(Add, arange(rows).view({rows, 1}), static_cast<double>(columns - rows));
-    const TensorData seen = cast(zip(Le, arange(columns), last_seen), x.dtype());
-    scores = zip(Add, zip(ReluBack, seen, scores), map(MapOp::Log, seen));  // log 0 is -infinity.
+    const TensorData last_seen = zip(Add, arange(rows).view({rows, 1}), columns - rows);
+    scores = where(zip(Le, arange(columns), last_seen), scores, -INFINITY);
   }
   // Less the maximum, no exponential can overflow.
   const TensorData weights = map(MapOp::Exp, zip(Sub, scores, reduce(ReduceOp::Max, scores, -1)));
@@ -70,7 +69,7 @@ Engine::RowLosses Engine::cross_entropy(const TensorData& logits, const TensorDa
   const TensorData top = reduce(ReduceOp::Max, logits, -1);
   const TensorData sums = reduce(ReduceOp::Sum, map(MapOp::Exp, zip(Sub, logits, top)), -1);
   const TensorData log_sums = zip(Add, map(MapOp::Log, sums), top);
-  const TensorData chosen = reduce(ReduceOp::Sum, zip(ReluBack, one_hot(*this, labels, logits.size(1)), logits), -1);
+  const TensorData chosen = reduce(ReduceOp::Sum, where(one_hot(*this, labels, logits.size(1)), logits, 0), -1);
   return {zip(Sub, log_sums, chosen), log_sums};
 }
 
@@ -121,14 +120,17 @@ TensorData Engine::col2im(const TensorData& columns, const Window& window) {
 Engine::Pooled Engine::max_pool(const TensorData& images, const Window& window) {
   const TensorData columns = im2col(images, window);
   const Shape shape{images.size(0), images.size(1), window.out_height, window.out_width};
-  return {reduce(ReduceOp::Max, columns, 2).view(shape), argmax(columns, 2).view(shape)};
+  const TensorData y = reduce(ReduceOp::Max, columns, 2);
+  // As in PyTorch, the first of equal maxima wins, but the last of several NaNs.
+  const TensorData nan_places = where(zip(Ne, columns, columns), arange(columns.size(2)).view({-1, 1}), 0);
+  const TensorData winners = where(zip(Ne, y, y), reduce(ReduceOp::Max, nan_places, 2), argmax(columns, 2));
+  return {y.view(shape), winners.view(shape)};
 }
 
 TensorData Engine::max_pool_back(const TensorData& dy, const TensorData& winners, const Window& window) {
   const Shape shape{dy.size(0), dy.size(1), 1, -1};
   const TensorData places = arange(std::int64_t{window.height} * window.width).view({-1, 1});
-  const TensorData won = zip(Eq, cast(winners, dy.dtype()).view(shape), places);
-  return col2im(zip(ReluBack, won, dy.view(shape)), window);
+  return col2im(where(zip(Eq, winners.view(shape), places), dy.view(shape), 0), window);
 }
 
 Engine::AdamState Engine::adam(const AdamState& before, const TensorData& grad, const kernels::AdamStep<double>& step) {

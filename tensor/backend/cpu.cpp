@@ -69,7 +69,8 @@ void map_stretches(const TensorData& out, const TensorData& x, Apply apply) {
 }
 
 template <class T, class Op>
-void zip_stretch(T* out, const T* a, const T* b, const Stretch<3>& s) {
+void zip_stretch(const TensorData& result, const T* a, const T* b, const Stretch<3>& s) {
+  auto* const out = first_element<op::Result<Op, T>>(result) + s.start[0];
   const auto loop = [&, length = s.length](auto step_a, auto step_b) {
     for (std::int64_t i = 0; i < length; ++i) out[i] = Op::apply(a[i * step_a], b[i * step_b]);
   };
@@ -82,13 +83,13 @@ void zip_stretch(T* out, const T* a, const T* b, const Stretch<3>& s) {
 /// Eight running totals, which are independent and so fill a vector.
 template <class Op, class T>
 T reduce_line(const T* line, std::int64_t length, std::int64_t step) {
-  std::array<double, 8> totals{};
-  totals.fill(Op::kIdentity);
+  std::array<Total<T>, 8> totals{};
+  totals.fill(op::identity<Op, Total<T>>());
   std::int64_t k = 0;
   for (; k + 8 <= length; k += 8) {
-    for (int lane = 0; lane < 8; ++lane) totals[lane] = Op::apply(totals[lane], double{line[(k + lane) * step]});
+    for (int lane = 0; lane < 8; ++lane) totals[lane] = Op::apply(totals[lane], Total<T>{line[(k + lane) * step]});
   }
-  for (; k < length; ++k) totals[0] = Op::apply(totals[0], double{line[k * step]});
+  for (; k < length; ++k) totals[0] = Op::apply(totals[0], Total<T>{line[k * step]});
   for (int lane = 1; lane < 8; ++lane) totals[0] = Op::apply(totals[0], totals[lane]);
   return static_cast<T>(totals[0]);
 }
@@ -107,27 +108,27 @@ class CpuEngine final : public ReferenceEngine {
   }
 
   void run_map(MapOp op, const TensorData& out, const TensorData& x) override {
-    with_float_type(out.dtype(), [&]<class T>(T) {
-      with_op(op, [&]<class Op>(Op) { map_stretches<T, T>(out, x, [](T value) { return Op::apply(value); }); });
+    with_type(out.dtype(), [&]<class T>(T) {
+      with_op<T>(op, [&]<class Op>(Op) { map_stretches<T, T>(out, x, [](T value) { return Op::apply(value); }); });
     });
   }
 
-  void run_zip(ZipOp op, const TensorData& out, const Operand& a, const Operand& b) override {
-    const std::array arrays{out, as_data(a, out), as_data(b, out)};
-    with_float_type(out.dtype(), [&]<class T>(T) {
-      void (*apply)(T*, const T*, const T*, const Stretch<3>&) = nullptr;
-      with_op(op, [&]<class Op>(Op) { apply = zip_stretch<T, Op>; });
+  void run_zip(ZipOp op, DType dtype, const TensorData& out, const Operand& a, const Operand& b) override {
+    const std::array arrays{out, as_data(a, dtype, out.shape()), as_data(b, dtype, out.shape())};
+    with_type(dtype, [&]<class T>(T) {
+      void (*apply)(const TensorData&, const T*, const T*, const Stretch<3>&) = nullptr;
+      with_op<T>(op, [&]<class Op>(Op) { apply = zip_stretch<T, Op>; });
       for_each_stretch<3>(arrays, [&](const Stretch<3>& s) {
         const auto start = [&](int i) { return first_element<T>(arrays[i]) + s.start[i]; };
-        apply(start(0), start(1), start(2), s);
+        apply(out, start(1), start(2), s);
       });
     });
   }
 
   void run_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) override {
     const std::int64_t length = x.size(dim);
-    with_float_type(out.dtype(), [&]<class T>(T) {
-      with_op(op, [&]<class Op>(Op) {
+    with_number_type(out.dtype(), [&]<class T>(T) {
+      with_op<T>(op, [&]<class Op>(Op) {
         const auto reduce_stretch = [&](const Stretch<2>& s) {
           T* const to = first_element<T>(out) + s.start[0];
           const T* const from = first_element<T>(x) + s.start[1];
@@ -140,7 +141,8 @@ class CpuEngine final : public ReferenceEngine {
   }
 
   void run_matmul(const TensorData& out, const TensorData& a, const TensorData& b) override {
-    constexpr std::int64_t kBand = 64;  // Rows of the result in one task.
+    if (!is_floating(out.dtype())) return ReferenceEngine::run_matmul(out, a, b);  // Eigen's integers may not overflow.
+    constexpr std::int64_t kBand = 64;                                             // Rows of the result in one task.
     const TensorData left = dense_matrices(a);
     const TensorData right = dense_matrices(b);
     const Shape batch = leading(out.shape(), 2);

@@ -3,27 +3,32 @@
 #include <algorithm>
 
 #include "simt/core/error.h"
+#include "tensor/backend/indices.h"
 #include "tensor/backend/labels.h"
 #include "tensor/storage/shape.h"
 
 namespace warpglass {
 namespace {
 
-/// Arithmetic on integers is rare, so it is done in float64, which is exact up to 2^53, and needs no kernels of its
-/// own.
-DType working_type(DType dtype) { return dtype == DType::Int64 ? DType::Float64 : dtype; }
+/// Bools are added and compared as integers.
+DType number_type(DType dtype) { return promoted(dtype, DType::Int64); }
 
-DType result_type(MapOp op, DType dtype) {
-  return op == MapOp::Id || op == MapOp::Neg || op == MapOp::Relu ? dtype : working_type(dtype);
+Shape common_shape(std::string_view op, const Shape& a, const Shape& b) {
+  const std::optional<Shape> shape = broadcast_shapes(a, b);
+  if (!shape) fail(ErrorKind::Input, "{}: shapes {} and {} do not broadcast", op, to_string(a), to_string(b));
+  return *shape;
 }
 
-DType result_type(ZipOp op, const Operand& a, const Operand& b) {
-  const auto type_of = [](const Operand& x) { return x.data ? x.data->dtype() : DType::Int64; };
-  const auto whole = [](double number) { return std::isfinite(number) && number == std::trunc(number); };
-  const DType dtype = promoted(type_of(a), type_of(b));
-  const bool stays_whole = op != ZipOp::Div && op != ZipOp::Pow && whole(a.number) && whole(b.number);
-  return stays_whole ? dtype : working_type(dtype);
+/// A negative power of an integer is a fraction. The values in a tensor must not decide the type of a result.
+DType type_of_power(DType dtype, const Operand& exponent, DType fractions) {
+  if (is_floating(dtype)) return dtype;
+  if (exponent.data && has_negative(*exponent.data)) {
+    fail(ErrorKind::Input, "pow: a negative power of an integer is not an integer; convert one side to a float type");
+  }
+  return exponent.number.real() < 0 ? fractions : dtype;
 }
+
+Shape row_of(const TensorData& x, int leading_rank) { return {x.shape().begin() + leading_rank, x.shape().end()}; }
 
 Storage::Bounds bounds_of(const std::vector<std::int64_t>& values) {
   const auto [low, high] = std::ranges::minmax(values);
@@ -36,44 +41,32 @@ Storage::Bounds bounds_of(const std::vector<std::int64_t>& values) {
 
 }  // namespace
 
-DType promoted(DType a, DType b) {
-  if (a == DType::Int64 || b == DType::Int64) return a == DType::Int64 ? b : a;
-  return a == b ? a : DType::Float64;
-}
-
-void check_indices(std::string_view op, const TensorData& indices, std::int64_t limit) {
-  if (indices.dtype() != DType::Int64) {
-    fail(ErrorKind::Input, "{}: indices must be int64, not {}", op, to_string(indices.dtype()));
-  }
-  if (const auto& known = indices.storage()->bounds; known && known->low >= 0 && known->high < limit) return;
-  const std::vector<std::int64_t> values = indices.to_vector<std::int64_t>();
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values[i] >= 0 && values[i] < limit) continue;
-    fail(ErrorKind::Input, "{}: index {} at position {} is outside 0 to {}", op, values[i], i, limit - 1);
-  }
-}
-
 void Engine::look_for_nan(std::string_view kernel, const TensorData& result) {
-  if (!watching_for_nan || first_nan || result.dtype() == DType::Int64 || !result.is_contiguous()) return;
-  const bool found = with_float_type(result.dtype(), [&]<class T>(T) {
+  if (!watching_for_nan || first_nan || !is_floating(result.dtype()) || !result.is_contiguous()) return;
+  bool found = false;
+  with_float_type(result.dtype(), [&]<class T>(T) {
     int any = 0;  // With no early exit, the loop vectorises.
     for (const T value : std::span(first_element<T>(result), result.size())) any |= static_cast<int>(std::isnan(value));
-    return any != 0;
+    found = any != 0;
   });
   const simt::Label& label = current_label();
   if (found) first_nan = NanSource{std::string(kernel), label.op, label.module, label.phase};
 }
 
-TensorData Engine::finish(std::string_view primitive, const TensorData& out, DType dtype) {
+TensorData Engine::finish(std::string_view primitive, const TensorData& out) {
   if (!out.storage()->device_address()) look_for_nan(primitive, out);  // A device looks after each of its launches.
-  return cast(out, dtype);
+  return out;
+}
+
+void Engine::fit(Operand& operand, DType dtype, const Shape& shape) {
+  if (operand.data) operand.data = cast(*operand.data, dtype).broadcast_to(shape);
 }
 
 TensorData Engine::empty(const Shape& shape, DType dtype) {
   return {allocate(dtype, element_count(shape)), shape, row_major_strides(shape)};
 }
 
-TensorData Engine::full(const Shape& shape, double value, DType dtype) {
+TensorData Engine::full(const Shape& shape, Number value, DType dtype) {
   TensorData out = empty(shape, dtype);
   if (out.size() > 0) run_fill(out, value);
   return out;
@@ -100,14 +93,30 @@ TensorData Engine::adopt(const TensorData& data) {
   return out;
 }
 
+TensorData Engine::clone(const TensorData& data) { return holds(*data.storage()) ? map(MapOp::Id, data) : adopt(data); }
+
 void Engine::copy(const TensorData& to, const TensorData& from) {
   if (to.size() > 0) run_copy(to, from.broadcast_to(to.shape()));
+}
+
+void Engine::overwrite(const TensorData& to, const TensorData& from) {
+  const TensorData source = from.storage() == to.storage() ? clone(from) : from;
+  const std::span<std::byte> bytes = covered_bytes(to);
+  const std::vector<std::byte> before(bytes.begin(), bytes.end());
+  try {
+    copy(to, source);
+  } catch (...) {
+    std::ranges::copy(before, bytes.begin());
+    throw;
+  }
+  to.storage()->note_change();
 }
 
 TensorData Engine::cast(const TensorData& x, DType dtype) {
   if (x.dtype() == dtype) return x;
   TensorData out = empty(x.shape(), dtype);
   copy(out, x);
+  if (x.dtype() == DType::Bool) out.storage()->bounds = {0, 1};
   return out;
 }
 
@@ -137,50 +146,55 @@ TensorData Engine::sum_to(const TensorData& x, const Shape& shape) {
   return contiguous(sums).view(shape);
 }
 
-TensorData Engine::map(MapOp op, const TensorData& x) {
+TensorData Engine::map(MapOp op, const TensorData& x, DType fractions) {
   if (op == MapOp::Id) {
     TensorData out = empty(x.shape(), x.dtype());
     copy(out, x);
     out.storage()->bounds = x.storage()->bounds;
     return out;
   }
-  const TensorData out = empty(x.shape(), working_type(x.dtype()));
+  const TensorData out = empty(x.shape(), working_type(info_of(op), x.dtype(), fractions));
   if (out.size() > 0) run_map(op, out, cast(x, out.dtype()));
-  return finish(names_of(op).name, out, result_type(op, x.dtype()));
+  return finish(info_of(op).name, out);
 }
 
-TensorData Engine::zip(ZipOp op, Operand a, Operand b) {
-  const Shape shape_a = a.data ? a.data->shape() : Shape{1};
-  const Shape shape_b = b.data ? b.data->shape() : Shape{1};
-  const std::optional<Shape> shape = broadcast_shapes(shape_a, shape_b);
-  if (!shape) {
-    fail(ErrorKind::Input, "{}: shapes {} and {} do not broadcast", names_of(op).name, to_string(shape_a),
-         to_string(shape_b));
-  }
-  const DType dtype = result_type(op, a, b);
-  const TensorData out = empty(*shape, working_type(dtype));
-  for (Operand* side : {&a, &b}) {
-    if (side->data) side->data = cast(*side->data, out.dtype()).broadcast_to(*shape);
-  }
-  if (out.size() > 0) run_zip(op, out, a, b);
-  return finish(names_of(op).name, out, dtype);
+TensorData Engine::zip(ZipOp op, Operand a, Operand b, DType fractions) {
+  const OpInfo info = info_of(op);
+  const Shape shape = common_shape(info.name, a.shape(), b.shape());
+  DType dtype = working_type(info, common_type(a, b, fractions), fractions);
+  if (op == ZipOp::Pow) dtype = type_of_power(dtype, b, fractions);
+  const TensorData out = empty(shape, info.compares ? DType::Bool : dtype);
+  fit(a, dtype, shape);
+  fit(b, dtype, shape);
+  if (out.size() > 0) run_zip(op, dtype, out, a, b);
+  return finish(info.name, out);
+}
+
+TensorData Engine::where(const TensorData& condition, Operand a, Operand b, DType fractions) {
+  const Shape shape = common_shape("where", condition.shape(), common_shape("where", a.shape(), b.shape()));
+  const TensorData out = empty(shape, common_type(a, b, fractions));
+  fit(a, out.dtype(), shape);
+  fit(b, out.dtype(), shape);
+  if (out.size() > 0) run_where(out, cast(condition, DType::Bool).broadcast_to(shape), a, b);
+  return finish("where", out);
 }
 
 TensorData Engine::reduce(ReduceOp op, const TensorData& x, int dim) {
-  dim = resolve_dim(names_of(op).name, x.shape(), dim);
+  dim = resolve_dim(info_of(op).name, x.shape(), dim);
   const Shape shape = with_length(x.shape(), dim, 1);
+  const DType dtype = op == ReduceOp::Max ? x.dtype() : number_type(x.dtype());
   if (op == ReduceOp::Max && x.size(dim) == 0) fail_on_empty_maximum("max", x, dim);
-  if (x.size() == 0) return full(shape, 0, x.dtype());
-  const TensorData out = empty(shape, working_type(x.dtype()));
+  if (x.size() == 0) return full(shape, 0, dtype);
+  const TensorData out = empty(shape, number_type(dtype));
   run_reduce(op, out, cast(x, out.dtype()), dim);
-  return finish(names_of(op).name, out, x.dtype());
+  return cast(finish(info_of(op).name, out), dtype);
 }
 
 TensorData Engine::argmax(const TensorData& x, int dim) {
   dim = resolve_dim("argmax", x.shape(), dim);
   if (x.size(dim) == 0) fail_on_empty_maximum("argmax", x, dim);
   TensorData out = empty(with_length(x.shape(), dim, 1), DType::Int64);
-  if (out.size() > 0) run_argmax(out, cast(x, working_type(x.dtype())), dim);
+  if (out.size() > 0) run_argmax(out, cast(x, number_type(x.dtype())), dim);
   out.storage()->bounds = {0, x.size(dim) - 1};
   return out;
 }
@@ -196,24 +210,23 @@ TensorData Engine::matmul(const TensorData& a, const TensorData& b) {
   const std::optional<Shape> batch = broadcast_shapes(leading(a.shape(), 2), leading(b.shape(), 2));
   if (!batch) refuse("their batches do not broadcast");
 
-  const DType dtype = promoted(a.dtype(), b.dtype());
+  const DType dtype = number_type(promoted(a.dtype(), b.dtype()));
   const Shape shape = joined(batch.value(), {a.size(-2), b.size(-1)});
   if (a.size() == 0 || b.size() == 0) return full(shape, 0, dtype);
-  const TensorData out = empty(shape, working_type(dtype));
+  const TensorData out = empty(shape, dtype);
   run_matmul(out, cast(a, out.dtype()).broadcast_to(with_length(shape, -1, depth)),
              cast(b, out.dtype()).broadcast_to(with_length(shape, -2, depth)));
-  return finish("matmul", out, dtype);
+  return finish("matmul", out);
 }
 
 TensorData Engine::gather(const TensorData& table, const TensorData& indices) {
-  check_indices("gather", indices, table.size(0));
-  const TensorData out =
-      empty(joined(indices.shape(), {table.shape().begin() + 1, table.shape().end()}), table.dtype());
+  check_indices("gather", indices, {.limit = table.size(0)});
+  const TensorData out = empty(joined(indices.shape(), row_of(table, 1)), table.dtype());
   if (out.size() > 0) {
     run_gather(out.view({indices.size(), -1}), contiguous(table).view({table.size(0), -1}), contiguous(indices));
   }
   out.storage()->bounds = table.storage()->bounds;
-  return finish("gather", out, out.dtype());
+  return finish("gather", out);
 }
 
 TensorData Engine::scatter_add(const TensorData& values, const TensorData& indices, std::int64_t rows) {
@@ -221,20 +234,33 @@ TensorData Engine::scatter_add(const TensorData& values, const TensorData& indic
     fail(ErrorKind::Input, "scatter_add: the shape of the values, {}, must begin with that of the indices, {}",
          to_string(values.shape()), to_string(indices.shape()));
   }
-  check_indices("scatter_add", indices, rows);
-  const Shape row(values.shape().begin() + indices.rank(), values.shape().end());
-  const TensorData out = full(joined({rows}, row), 0, working_type(values.dtype()));
+  check_indices("scatter_add", indices, {.limit = rows});
+  const TensorData out = full(joined({rows}, row_of(values, indices.rank())), 0, number_type(values.dtype()));
   if (values.size() > 0) {
     run_scatter_add(out.view({rows, -1}), contiguous(cast(values, out.dtype())).view({indices.size(), -1}),
                     contiguous(indices));
   }
-  return finish("scatter_add", out, values.dtype());
+  return finish("scatter_add", out);
+}
+
+TensorData Engine::scatter(const TensorData& values, const TensorData& indices, std::int64_t rows) {
+  TensorData out = full(joined({rows}, row_of(values, indices.rank())), 0, values.dtype());
+  if (values.size() > 0) {
+    run_scatter(out.view({rows, -1}), contiguous(values).view({indices.size(), -1}), contiguous(indices));
+  }
+  return out;
+}
+
+TensorData Engine::nonzero(const TensorData& mask) {
+  TensorData out = mask.size() == 0 ? empty({0}, DType::Int64) : run_nonzero(contiguous(mask));
+  out.storage()->bounds = {0, mask.size() - 1};
+  return out;
 }
 
 TensorData Engine::dropout(const TensorData& x, double p, std::uint64_t key) {
   const TensorData out = empty(x.shape(), x.dtype());
   if (out.size() > 0) run_dropout(out, contiguous(x), {key, static_cast<unsigned>(p * 0x1p32), 1 / (1 - p)});
-  return finish("dropout", out, out.dtype());
+  return finish("dropout", out);
 }
 
 }  // namespace warpglass

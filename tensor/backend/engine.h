@@ -2,20 +2,11 @@
 #pragma once
 
 #include "kernels/arguments.h"
-#include "tensor/backend/op_table.h"
+#include "tensor/backend/type_rules.h"
 #include "tensor/storage/storage.h"
 #include "warpglass/backend.h"
 
 namespace warpglass {
-
-/// One side of a zip.
-struct Operand {
-  Operand(TensorData value) : data(std::move(value)) {}
-  Operand(double value) : number(value) {}
-
-  std::optional<TensorData> data;
-  double number = 0;
-};
 
 class Engine {
  public:
@@ -27,24 +18,34 @@ class Engine {
 
   // These check their arguments, settle types and shapes, and deal with empty tensors (engine.cpp).
   TensorData empty(const Shape& shape, DType dtype);
-  TensorData full(const Shape& shape, double value, DType dtype);
+  TensorData full(const Shape& shape, Number value, DType dtype);
   TensorData arange(std::int64_t count);
   TensorData adopt(const TensorData& data);
+  /// A contiguous copy here, wherever the data is.
+  TensorData clone(const TensorData& data);
   /// `to` is a view of storage that nothing else uses yet.
   void copy(const TensorData& to, const TensorData& from);
+  /// The same for storage that is in use. If it fails or is interrupted, `to` is as it was.
+  void overwrite(const TensorData& to, const TensorData& from);
   // These three return `x` itself if it needs no change.
   TensorData cast(const TensorData& x, DType dtype);
   TensorData contiguous(const TensorData& x);
   /// Undoes a broadcast from `shape` by summing.
   TensorData sum_to(const TensorData& x, const Shape& shape);
 
-  TensorData map(MapOp op, const TensorData& x);
-  TensorData zip(ZipOp op, Operand a, Operand b);
+  // `fractions` is the type of a floating result if no operand is floating.
+  TensorData map(MapOp op, const TensorData& x, DType fractions = DType::Float64);
+  TensorData zip(ZipOp op, Operand a, Operand b, DType fractions = DType::Float64);
+  TensorData where(const TensorData& condition, Operand a, Operand b, DType fractions = DType::Float64);
   TensorData reduce(ReduceOp op, const TensorData& x, int dim);
   TensorData argmax(const TensorData& x, int dim);
   TensorData matmul(const TensorData& a, const TensorData& b);
   TensorData gather(const TensorData& table, const TensorData& indices);
   TensorData scatter_add(const TensorData& values, const TensorData& indices, std::int64_t rows);
+  /// As scatter_add, for indices that are known to be distinct and in range.
+  TensorData scatter(const TensorData& values, const TensorData& indices, std::int64_t rows);
+  /// The row-major positions at which a bool is true.
+  TensorData nonzero(const TensorData& mask);
   TensorData dropout(const TensorData& x, double p, std::uint64_t key);
 
   // Composed from the above (composed.cpp), unless a backend has one kernel for the job. Arguments are checked already,
@@ -98,20 +99,23 @@ class Engine {
   virtual std::shared_ptr<Storage> allocate(DType dtype, std::int64_t size) = 0;
   [[nodiscard]] virtual bool holds(const Storage& storage) const = 0;
 
-  // No argument is empty. `out` is contiguous, but for a copy's. Inputs have any strides, and are already broadcast
-  // and of the type of `out`, which is floating unless the comment says otherwise.
-  virtual void run_fill(const TensorData& out, double value) = 0;         ///< Any type.
-  virtual void run_arange(const TensorData& out) = 0;                     ///< Int64.
+  // No argument is empty. `out` is contiguous, but for a copy's. Inputs have any strides, are already broadcast, and
+  // have the type of `out` unless the comment says otherwise.
+  virtual void run_fill(const TensorData& out, Number value) = 0;
+  virtual void run_arange(const TensorData& out) = 0;
   virtual void run_copy(const TensorData& out, const TensorData& x) = 0;  ///< Converts between any types.
   virtual void run_map(MapOp op, const TensorData& out, const TensorData& x) = 0;
-  virtual void run_zip(ZipOp op, const TensorData& out, const Operand& a, const Operand& b) = 0;
+  /// The operands are of type `dtype`, and a comparison's `out` is bool.
+  virtual void run_zip(ZipOp op, DType dtype, const TensorData& out, const Operand& a, const Operand& b) = 0;
+  virtual void run_where(const TensorData& out, const TensorData& mask, const Operand& a, const Operand& b) = 0;
   virtual void run_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) = 0;
-  virtual void run_argmax(const TensorData& out, const TensorData& x, int dim) = 0;  ///< Floats to Int64.
+  virtual void run_argmax(const TensorData& out, const TensorData& x, int dim) = 0;  ///< Numbers to Int64.
   virtual void run_matmul(const TensorData& out, const TensorData& a, const TensorData& b) = 0;
-  // The inputs of these three are contiguous, and tables and values are 2-D.
-  virtual void run_gather(const TensorData& out, const TensorData& table,
-                          const TensorData& indices) = 0;  ///< Any type.
+  // The inputs of the rest are contiguous, and tables and values are 2-D.
+  virtual void run_gather(const TensorData& out, const TensorData& table, const TensorData& indices) = 0;
+  virtual void run_scatter(const TensorData& out, const TensorData& values, const TensorData& indices) = 0;
   virtual void run_scatter_add(const TensorData& out, const TensorData& values, const TensorData& indices) = 0;
+  virtual TensorData run_nonzero(const TensorData& mask) = 0;
   virtual void run_dropout(const TensorData& out, const TensorData& x, const kernels::DropoutMask& mask) = 0;
 
   /// The same values with each matrix row-major. One that is broadcast over the batch is copied once.
@@ -121,14 +125,10 @@ class Engine {
   void look_for_nan(std::string_view kernel, const TensorData& result);
 
  private:
-  /// The end of every primitive: the NaN watch, and the way back for integers.
-  TensorData finish(std::string_view primitive, const TensorData& out, DType dtype);
+  /// Converts an operand's data, and broadcasts it.
+  void fit(Operand& operand, DType dtype, const Shape& shape);
+  /// The end of every primitive: the NaN watch.
+  TensorData finish(std::string_view primitive, const TensorData& out);
 };
-
-/// The type in which two others meet: a float beats an integer, and float64 beats float32.
-DType promoted(DType a, DType b);
-
-/// Throws, naming `op`, unless `indices` are integers from 0 to below `limit`.
-void check_indices(std::string_view op, const TensorData& indices, std::int64_t limit);
 
 }  // namespace warpglass

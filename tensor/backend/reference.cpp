@@ -37,11 +37,11 @@ Backend reference_backend() {
   return backend;
 }
 
-TensorData ReferenceEngine::as_data(const Operand& operand, const TensorData& out) {
-  return operand.data ? *operand.data : full({1}, operand.number, out.dtype()).broadcast_to(out.shape());
+TensorData ReferenceEngine::as_data(const Operand& operand, DType dtype, const Shape& shape) {
+  return operand.data ? *operand.data : full({1}, operand.number, dtype).broadcast_to(shape);
 }
 
-void ReferenceEngine::run_fill(const TensorData& out, double value) {
+void ReferenceEngine::run_fill(const TensorData& out, Number value) {
   with_type(out.dtype(), [&]<class T>(T) { std::fill_n(first_element<T>(out), out.size(), convert<T>(value)); });
 }
 
@@ -61,34 +61,48 @@ void ReferenceEngine::run_copy(const TensorData& out, const TensorData& x) {
 }
 
 void ReferenceEngine::run_map(MapOp op, const TensorData& out, const TensorData& x) {
-  with_float_type(out.dtype(), [&]<class T>(T) {
+  with_type(out.dtype(), [&]<class T>(T) {
     T (*apply)(T) = nullptr;
-    with_op(op, [&]<class Op>(Op) { apply = Op::template apply<T>; });
+    with_op<T>(op, [&]<class Op>(Op) { apply = Op::template apply<T>; });
     T* const result = first_element<T>(out);
     const Elements<T> input(x);
     for_each_element(out, [&](std::int64_t i) { result[i] = apply(input[i]); });
   });
 }
 
-void ReferenceEngine::run_zip(ZipOp op, const TensorData& out, const Operand& a, const Operand& b) {
-  with_float_type(out.dtype(), [&]<class T>(T) {
-    T (*apply)(T, T) = nullptr;
-    with_op(op, [&]<class Op>(Op) { apply = Op::template apply<T>; });
+void ReferenceEngine::run_zip(ZipOp op, DType dtype, const TensorData& out, const Operand& a, const Operand& b) {
+  with_type(dtype, [&]<class T>(T) {
+    // Only this function is compiled for each op, and not the loop.
+    void (*apply)(void*, std::int64_t, T, T) = nullptr;
+    with_op<T>(op, [&]<class Op>(Op) {
+      apply = [](void* to, std::int64_t i, T x, T y) { static_cast<op::Result<Op, T>*>(to)[i] = Op::apply(x, y); };
+    });
+    void* const result = covered_bytes(out).data();
+    const Elements<T> left(as_data(a, dtype, out.shape()));
+    const Elements<T> right(as_data(b, dtype, out.shape()));
+    for_each_element(out, [&](std::int64_t i) { apply(result, i, left[i], right[i]); });
+  });
+}
+
+void ReferenceEngine::run_where(const TensorData& out, const TensorData& mask, const Operand& a, const Operand& b) {
+  with_type(out.dtype(), [&]<class T>(T) {
     T* const result = first_element<T>(out);
-    const Elements<T> left(as_data(a, out));
-    const Elements<T> right(as_data(b, out));
-    for_each_element(out, [&](std::int64_t i) { result[i] = apply(left[i], right[i]); });
+    const Elements<bool> chooses_left(mask);
+    const Elements<T> left(as_data(a, out.dtype(), out.shape()));
+    const Elements<T> right(as_data(b, out.dtype(), out.shape()));
+    for_each_element(out, [&](std::int64_t i) { result[i] = chooses_left[i] ? left[i] : right[i]; });
   });
 }
 
 void ReferenceEngine::run_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) {
-  with_float_type(out.dtype(), [&]<class T>(T) {
-    with_op(op, [&]<class Op>(Op) {
+  with_number_type(out.dtype(), [&]<class T>(T) {
+    with_op<T>(op, [&]<class Op>(Op) {
       const Elements<T> starts(x.slice(dim, 0, 1));
       for_each_element(out, [&](std::int64_t i) {
         const T* const line = &starts[i];
-        double total = Op::kIdentity;
-        for (std::int64_t k = 0; k < x.shape()[dim]; ++k) total = Op::apply(total, double{line[k * x.strides()[dim]]});
+        auto total = op::identity<Op, Total<T>>();
+        for (std::int64_t k = 0; k < x.shape()[dim]; ++k)
+          total = Op::apply(total, Total<T>{line[k * x.strides()[dim]]});
         first_element<T>(out)[i] = static_cast<T>(total);
       });
     });
@@ -96,7 +110,7 @@ void ReferenceEngine::run_reduce(ReduceOp op, const TensorData& out, const Tenso
 }
 
 void ReferenceEngine::run_argmax(const TensorData& out, const TensorData& x, int dim) {
-  with_float_type(x.dtype(), [&]<class T>(T) {
+  with_number_type(x.dtype(), [&]<class T>(T) {
     const Elements<T> starts(x.slice(dim, 0, 1));
     const std::int64_t step = x.strides()[dim];
     for_each_element(out, [&](std::int64_t i) {
@@ -111,7 +125,7 @@ void ReferenceEngine::run_argmax(const TensorData& out, const TensorData& x, int
 }
 
 void ReferenceEngine::run_matmul(const TensorData& out, const TensorData& a, const TensorData& b) {
-  with_float_type(out.dtype(), [&]<class T>(T) {
+  with_number_type(out.dtype(), [&]<class T>(T) {
     // Where the row of `a` and the column of `b` start, for each element of the result.
     const Elements<T> rows(a.slice(-1, 0, 1).broadcast_to(out.shape()));
     const Elements<T> columns(b.slice(-2, 0, 1).broadcast_to(out.shape()));
@@ -121,8 +135,9 @@ void ReferenceEngine::run_matmul(const TensorData& out, const TensorData& a, con
     for_each_element(out, [&](std::int64_t i) {
       const T* const row = &rows[i];
       const T* const column = &columns[i];
-      double total = 0;
-      for (std::int64_t k = 0; k < depth; ++k) total += double{row[k * step_a]} * column[k * step_b];
+      using Sum = op::Wrapping<Total<T>>;
+      Sum total = 0;
+      for (std::int64_t k = 0; k < depth; ++k) total += Sum(row[k * step_a]) * Sum(column[k * step_b]);
       first_element<T>(out)[i] = static_cast<T>(total);
     });
   });
@@ -138,15 +153,34 @@ void ReferenceEngine::run_gather(const TensorData& out, const TensorData& table,
   });
 }
 
+void ReferenceEngine::run_scatter(const TensorData& out, const TensorData& values, const TensorData& indices) {
+  with_type(out.dtype(), [&]<class T>(T) {
+    const std::int64_t width = out.size(1);
+    for_each_element(indices, [&](std::int64_t i) {
+      const std::int64_t row = first_element<std::int64_t>(indices)[i];
+      std::copy_n(first_element<T>(values) + i * width, width, first_element<T>(out) + row * width);
+    });
+  });
+}
+
 void ReferenceEngine::run_scatter_add(const TensorData& out, const TensorData& values, const TensorData& indices) {
-  with_float_type(out.dtype(), [&]<class T>(T) {
+  with_number_type(out.dtype(), [&]<class T>(T) {
     const std::int64_t width = out.size(1);
     for_each_element(indices, [&](std::int64_t i) {
       T* const to = first_element<T>(out) + first_element<std::int64_t>(indices)[i] * width;
       const T* const from = first_element<T>(values) + i * width;
-      for (std::int64_t column = 0; column < width; ++column) to[column] += from[column];
+      for (std::int64_t column = 0; column < width; ++column) to[column] = op::Add::apply(to[column], from[column]);
     });
   });
+}
+
+TensorData ReferenceEngine::run_nonzero(const TensorData& mask) {
+  std::vector<std::int64_t> positions;
+  const bool* const set = first_element<bool>(mask);
+  for_each_element(mask, [&](std::int64_t i) {
+    if (set[i]) positions.push_back(i);
+  });
+  return TensorData::from_vector(positions, {std::ssize(positions)});
 }
 
 void ReferenceEngine::run_dropout(const TensorData& out, const TensorData& x, const kernels::DropoutMask& mask) {

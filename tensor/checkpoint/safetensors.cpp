@@ -14,16 +14,13 @@ using nlohmann::json;
 
 constexpr const char* kMetadataKey = "__metadata__";
 constexpr std::size_t kLengthBytes = sizeof(std::uint64_t);
-constexpr auto kSafetensorsTypes = std::to_array<std::string_view>({"F32", "F64", "I64"});  // In the order of DType.
 
 /// Reads one entry of the header. `data` is everything after the header.
 TensorData read_array(const json& entry, std::string_view data, std::string_view file, const std::string& key) {
   const auto type_name = entry.at("dtype").get<std::string>();
-  const auto* type = std::ranges::find(kSafetensorsTypes, type_name);
-  if (type == kSafetensorsTypes.end()) {
-    fail(ErrorKind::Input, "{}: '{}' has type {}, not F32, F64 or I64", file, key, type_name);
-  }
-  const auto dtype = static_cast<DType>(type - kSafetensorsTypes.begin());
+  const auto* type = std::ranges::find(kDTypes, type_name, &DTypeInfo::safetensors);
+  if (type == kDTypes.end()) fail(ErrorKind::Input, "{}: '{}' has type {}, which no tensor has", file, key, type_name);
+  const DType dtype = type->dtype;
   const auto shape = entry.at("shape").get<Shape>();
   const auto [begin, end] = entry.at("data_offsets").get<std::array<std::size_t, 2>>();
   if (end > data.size()) {
@@ -46,11 +43,11 @@ TensorData read_array(const json& entry, std::string_view data, std::string_view
 std::string to_safetensors(const Safetensors& contents) {
   json header = {{kMetadataKey, contents.metadata}};
   std::string data;
-  for (const std::size_t width : {8, 4}) {  // The widest first, so that all are aligned in a mapped file.
+  for (const std::size_t width : {8, 4, 2, 1}) {  // The widest first, so that all are aligned in a mapped file.
     for (const auto& [key, array] : contents.arrays) {
       if (size_of(array.dtype()) != width) continue;
       const std::vector<std::byte> bytes = array.to_bytes();
-      header[key] = {{"dtype", kSafetensorsTypes[static_cast<std::size_t>(array.dtype())]},
+      header[key] = {{"dtype", info_of(array.dtype()).safetensors},
                      {"shape", array.shape()},
                      {"data_offsets", {data.size(), data.size() + bytes.size()}}};
       data.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "simt/core/error.h"
+#include "tensor/storage/storage.h"
 
 namespace warpglass {
 namespace {
@@ -14,8 +15,18 @@ std::string position_in(const Shape& shape, std::int64_t flat) {
   return to_string(position);
 }
 
-std::string number_in(DType dtype, double value) {
-  return dtype == DType::Float32 ? fmt::format("{}", static_cast<float>(value)) : fmt::format("{}", value);
+/// Holds every int64 and every float64 exactly.
+using Exact = long double;
+
+std::vector<Exact> exact_values(const TensorData& data) {
+  const auto widened = [](const auto& values) { return std::vector<Exact>(values.begin(), values.end()); };
+  return is_floating(data.dtype()) ? widened(data.to_vector<double>()) : widened(data.to_vector<std::int64_t>());
+}
+
+std::string number_in(DType dtype, Exact value) {
+  std::string text;
+  with_type(dtype, [&]<class T>(T) { text = fmt::format("{}", static_cast<T>(value)); });
+  return text;
 }
 
 class Comparison {
@@ -24,13 +35,13 @@ class Comparison {
       : actual_(actual),
         expected_(expected),
         options_(options),
-        got_(actual.to_vector<double>()),
-        wanted_(expected.to_vector<double>()) {}
+        got_(exact_values(actual)),
+        wanted_(exact_values(expected)) {}
 
   CompareReport run() {
-    const auto is_nan = [](double value) { return std::isnan(value); };
+    const auto is_nan = [](Exact value) { return std::isnan(value); };
     report_values("actual", "NaN", actual_.shape(), got_, is_nan);
-    report_values("actual", "infinite", actual_.shape(), got_, [](double value) { return std::isinf(value); });
+    report_values("actual", "infinite", actual_.shape(), got_, [](Exact value) { return std::isinf(value); });
     report_values("expected", "NaN", expected_.shape(), wanted_, is_nan);
     report_difference("shape", to_string(actual_.shape()), to_string(expected_.shape()));
     report_difference("dtype", to_string(actual_.dtype()), to_string(expected_.dtype()));
@@ -40,8 +51,8 @@ class Comparison {
   }
 
  private:
-  void report_values(std::string_view side, std::string_view what, const Shape& shape,
-                     const std::vector<double>& values, bool (*matches)(double)) {
+  void report_values(std::string_view side, std::string_view what, const Shape& shape, const std::vector<Exact>& values,
+                     bool (*matches)(Exact)) {
     std::int64_t count = 0;
     std::string places;
     for (std::int64_t i = 0; i < std::ssize(values); ++i) {
@@ -58,11 +69,11 @@ class Comparison {
     report_.message += fmt::format("{}: actual has {} {}, expected has {}\n", options_.name, what, actual, expected);
   }
 
-  [[nodiscard]] double error_at(std::int64_t i) const { return std::abs(got_[i] - wanted_[i]); }
+  [[nodiscard]] double error_at(std::int64_t i) const { return static_cast<double>(std::abs(got_[i] - wanted_[i])); }
 
   /// No finite value is near an infinite one, whatever the relative tolerance.
   [[nodiscard]] double tolerance_at(std::int64_t i) const {
-    return options_.atol + (std::isinf(wanted_[i]) ? 0 : options_.rtol * std::abs(wanted_[i]));
+    return options_.atol + (std::isinf(wanted_[i]) ? 0 : options_.rtol * std::abs(static_cast<double>(wanted_[i])));
   }
 
   [[nodiscard]] std::string describe(std::int64_t i) const {
@@ -89,8 +100,8 @@ class Comparison {
   const TensorData& actual_;
   const TensorData& expected_;
   const CompareOptions& options_;
-  std::vector<double> got_;
-  std::vector<double> wanted_;
+  std::vector<Exact> got_;
+  std::vector<Exact> wanted_;
   CompareReport report_;
 };
 

@@ -25,7 +25,7 @@ kernels::AdamArrays<T> adam_arrays(const Engine::AdamState& state) {
 
 }  // namespace
 
-void SimtEngine::run_fill(const TensorData& out, double value) {
+void SimtEngine::run_fill(const TensorData& out, Number value) {
   with_type(out.dtype(), [&]<class T>(T) {
     launch(typed("generate", "tensor_fill", out), thread_each(divided_up(out.size(), 4)), out, convert<T>(value),
            count_of(out));
@@ -46,6 +46,24 @@ void SimtEngine::run_dropout(const TensorData& out, const TensorData& x, const k
 void SimtEngine::run_gather(const TensorData& out, const TensorData& table, const TensorData& indices) {
   launch(typed("gather", "tensor_gather", out), thread_each(out.size()), out, table, indices, count_of(out),
          divisor(out.size(1)));
+}
+
+void SimtEngine::run_scatter(const TensorData& out, const TensorData& values, const TensorData& indices) {
+  launch(typed("gather", "tensor_scatter", out), thread_each(values.size()), out, values, indices, count_of(values),
+         divisor(out.size(1)));
+}
+
+TensorData SimtEngine::run_nonzero(const TensorData& mask) {
+  // Each warp adds up the counts of all the chunks before its own, so there must not be too many.
+  constexpr unsigned kShortestChunk = 8 * kWarpSize;
+  constexpr std::int64_t kMostChunks = 1024;
+  const unsigned chunk = divided_up(mask.size(), kShortestChunk * kMostChunks) * kShortestChunk;
+  const TensorData counts = empty({divided_up(mask.size(), chunk)}, DType::Int64);
+  launch({"nonzero", "tensor_nonzero_count"}, warp_each(counts.size()), counts, mask, count_of(mask), chunk);
+  // The host waits for the total, since it is the size of the result.
+  TensorData out = empty(reduce(ReduceOp::Sum, counts, 0).to_vector<std::int64_t>(), DType::Int64);
+  launch({"nonzero", "tensor_nonzero"}, warp_each(counts.size()), out, counts, mask, count_of(mask), chunk);
+  return out;
 }
 
 void SimtEngine::run_scatter_add(const TensorData& out, const TensorData& values, const TensorData& indices) {

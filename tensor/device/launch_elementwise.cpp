@@ -1,4 +1,4 @@
-// Launches for map and zip.
+// Launches for map, zip and where.
 #include <algorithm>
 
 #include "tensor/device/simt_engine.h"
@@ -20,9 +20,11 @@ struct Piece {
     return part;
   }
 
-  /// Of the last two arrays, in elements or in quads.
-  [[nodiscard]] kernels::Layout<2> layout() const {
-    Walk<2> walk{shape(), {arrays[N - 2].strides(), arrays[N - 1].strides()}};
+  /// Of the last M arrays, in elements or in quads.
+  template <std::size_t M = 2>
+  [[nodiscard]] kernels::Layout<M> layout() const {
+    Walk<M> walk{shape(), {}};
+    for (std::size_t i = 0; i < M; ++i) walk.strides[i] = arrays[N - M + i].strides();
     if (quads) {
       walk.shape.back() /= 4;
       for (Strides& strides : walk.strides) strides.back() *= 4;
@@ -68,22 +70,22 @@ std::vector<Piece<N>> pieces_of(const Piece<N>& whole, bool (*allows_quads)(cons
   return {body, piece.sliced(shape[0] / 4 * 4, shape[0])};
 }
 
-KernelName elementwise_kernel(std::string_view family, bool quads, DType dtype, OpNames op) {
+KernelName elementwise_kernel(std::string_view family, bool quads, DType dtype, OpInfo op) {
   return {family,
           fmt::format("tensor_{}_{}<{}, {}>", family, quads ? "vectorised" : "strided", c_type(dtype), op.type)};
 }
 
 template <class T>
 kernels::Source<T> source_of(const Operand& operand, const TensorData& array) {
-  using enum kernels::SourceKind;
-  if (!operand.data) return {Number, static_cast<T>(operand.number), nullptr};
-  return {array.strides().back() == 0 ? Repeating : Array, 0, device_pointer<T>(array)};
+  if (!operand.data) return {kernels::SourceKind::Number, convert<T>(operand.number), nullptr};
+  return {array.strides().back() == 0 ? kernels::SourceKind::Repeating : kernels::SourceKind::Array, T{},
+          device_pointer<T>(array)};
 }
 
 }  // namespace
 
 void SimtEngine::run_copy(const TensorData& out, const TensorData& x) {
-  if (out.dtype() == x.dtype() && out.dtype() != DType::Int64) {
+  if (out.dtype() == x.dtype()) {
     run_map(MapOp::Id, out, x);
     return;
   }
@@ -99,20 +101,31 @@ void SimtEngine::run_map(MapOp op, const TensorData& out, const TensorData& x) {
   for (const Piece<2>& piece :
        pieces_of<2>({{out, x}}, variant("map") == "strided" ? never_in_quads : dense_in_quads)) {
     const kernels::Layout<2> layout = piece.layout();
-    launch(elementwise_kernel("map", piece.quads, out.dtype(), names_of(op)), thread_each(layout.count),
-           piece.arrays[0], piece.arrays[1], layout);
+    launch(elementwise_kernel("map", piece.quads, out.dtype(), info_of(op)), thread_each(layout.count), piece.arrays[0],
+           piece.arrays[1], layout);
   }
 }
 
-void SimtEngine::run_zip(ZipOp op, const TensorData& out, const Operand& a, const Operand& b) {
+void SimtEngine::run_zip(ZipOp op, DType dtype, const TensorData& out, const Operand& a, const Operand& b) {
   if (own_kernel("zip", out.dtype()) != nullptr) return own_zip(op, out, a, b);
   // A number has no strides to get in the way, so the result stands in for it while the work is cut up.
   const Piece<3> whole{{out, a.data.value_or(out), b.data.value_or(out)}};
   for (const Piece<3>& piece : pieces_of(whole, variant("zip") == "strided" ? never_in_quads : dense_or_repeating)) {
     const kernels::Layout<2> layout = piece.layout();
-    with_float_type(out.dtype(), [&]<class T>(T) {
-      launch(elementwise_kernel("zip", piece.quads, out.dtype(), names_of(op)), thread_each(layout.count),
-             piece.arrays[0], source_of<T>(a, piece.arrays[1]), source_of<T>(b, piece.arrays[2]), layout);
+    with_type(dtype, [&]<class T>(T) {
+      launch(elementwise_kernel("zip", piece.quads, dtype, info_of(op)), thread_each(layout.count), piece.arrays[0],
+             source_of<T>(a, piece.arrays[1]), source_of<T>(b, piece.arrays[2]), layout);
+    });
+  }
+}
+
+void SimtEngine::run_where(const TensorData& out, const TensorData& mask, const Operand& a, const Operand& b) {
+  for (const Piece<4>& piece :
+       pieces_of<4>({{out, mask, a.data.value_or(out), b.data.value_or(out)}}, never_in_quads)) {
+    const kernels::Layout<3> layout = piece.layout<3>();
+    with_type(out.dtype(), [&]<class T>(T) {
+      launch(typed("zip", "tensor_where", out), thread_each(layout.count), piece.arrays[0], piece.arrays[1],
+             source_of<T>(a, piece.arrays[2]), source_of<T>(b, piece.arrays[3]), layout);
     });
   }
 }

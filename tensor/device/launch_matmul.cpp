@@ -77,7 +77,7 @@ template <class T>
 MatmulKernel choose_matmul(std::string_view variant, const MatmulSizes& sizes, const kernels::Factor<T>& a,
                            const kernels::Factor<T>& b) {
   if (variant == "naive") return kNaive;
-  if (variant == "tiled") return kTiled;
+  if (variant == "tiled" || std::is_integral_v<T>) return kTiled;
   if (variant == "tensor-core" && std::is_same_v<T, float>) return kTensorCore;
   if (variant.empty() && sizes.rows == 1 && b.quads) {
     if (!b.along_depth) return kVectorByRows;
@@ -106,7 +106,7 @@ void SimtEngine::run_matmul(const TensorData& out, const TensorData& given_a, co
 
   const Walk<2> batch = batch_walk(a, b);
   const MatmulSizes sizes{element_count(batch.shape), a.size(-2), b.size(-1), a.size(-1)};
-  with_float_type(out.dtype(), [&]<class T>(T) {
+  with_number_type(out.dtype(), [&]<class T>(T) {
     const int last = out.rank() - 1;
     const kernels::Factor<T> left = factor_of<T>(a, last - 1, last);
     const kernels::Factor<T> right = factor_of<T>(b, last, last - 1);

@@ -8,7 +8,7 @@ namespace {
 TensorData on_quad(Engine& engine, const TensorData& x) { return x.offset() % 4 == 0 ? x : engine.map(MapOp::Id, x); }
 
 std::uint64_t address_of_matrix(const TensorData& x, std::int64_t matrix) {
-  return x.device_address() + sizeof(float) * offset_at(leading(x.shape(), 2), leading(x.strides(), 2), matrix);
+  return address_of(x) + sizeof(float) * offset_at(leading(x.shape(), 2), leading(x.strides(), 2), matrix);
 }
 
 }  // namespace
@@ -19,14 +19,14 @@ OwnKernel* SimtEngine::own_kernel(const std::string& op, DType dtype) {
 }
 
 void SimtEngine::launch_own(const OwnCall& call, const TensorData& out, std::initializer_list<TensorData> inputs) {
-  std::vector<std::uint64_t> arrays{out.device_address()};
-  for (const TensorData& input : inputs) arrays.push_back(input.device_address());
+  std::vector<std::uint64_t> arrays{address_of(out)};
+  for (const TensorData& input : inputs) arrays.push_back(address_of(input));
   own_kernel(std::string(call.op))->launch(call, arrays);
   look_for_nan(call.kernel(), out);
 }
 
 void SimtEngine::own_map(MapOp op, const TensorData& out, const TensorData& x) {
-  launch_own({"map", names_of(op).name, {out.size()}}, out, {contiguous(on_quad(*this, x))});
+  launch_own({"map", info_of(op).name, {out.size()}}, out, {contiguous(on_quad(*this, x))});
 }
 
 void SimtEngine::own_zip(ZipOp op, const TensorData& out, const Operand& given_a, const Operand& given_b) {
@@ -44,7 +44,7 @@ void SimtEngine::own_zip(ZipOp op, const TensorData& out, const Operand& given_a
   const auto [shape, strides] = collapsed();
   const bool one_row = shape.size() == 1;
   launch_own({"zip",
-              names_of(op).name,
+              info_of(op).name,
               {one_row ? 1 : shape.front(), shape.back(), one_row ? 0 : strides[0].front(), strides[0].back(),
                one_row ? 0 : strides[1].front(), strides[1].back()}},
              out, {a, b});
@@ -52,7 +52,7 @@ void SimtEngine::own_zip(ZipOp op, const TensorData& out, const Operand& given_a
 
 void SimtEngine::own_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) {
   const std::int64_t outer = element_count(leading(x.shape(), x.rank() - dim));
-  launch_own({"reduce", names_of(op).name, {outer, x.size(dim), out.size() / outer}}, out,
+  launch_own({"reduce", info_of(op).name, {outer, x.size(dim), out.size() / outer}}, out,
              {contiguous(on_quad(*this, x))});
 }
 

@@ -70,7 +70,7 @@ void SimtEngine::reduce_with(std::string_view wanted, ReduceOp op, const TensorD
   kernels::Lines lines = lines_of(input, dim);
   const std::string_view chosen = wanted.empty() ? best_reduction(lines, input.offset()) : wanted;
   const KernelName kernel{"reduce",
-                          fmt::format("tensor_reduce_{}<{}, {}>", chosen, c_type(out.dtype()), names_of(op).type)};
+                          fmt::format("tensor_reduce_{}<{}, {}>", chosen, c_type(out.dtype()), info_of(op).type)};
   auto [config, threads] = reduction_grid(chosen, lines);
 
   // Streaming needs several blocks on every SM, but a thread should have enough terms to pay for its setting out.

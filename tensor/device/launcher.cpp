@@ -46,10 +46,6 @@ simt::LaunchConfig warp_each(std::int64_t count) {
   return {{divided_up(count, kWarps)}, {kWarpSize, narrow(std::min(count, kWarps))}};
 }
 
-std::string_view c_type(DType dtype) {
-  return dtype == DType::Float32 ? "float" : dtype == DType::Float64 ? "double" : "long long";
-}
-
 bool lines_start_on_quads(const TensorData& data, int dim) {
   for (int other = 0; other < data.rank(); ++other) {
     if (other != dim && data.shape()[other] > 1 && data.strides()[other] % 4 != 0) return false;

@@ -9,6 +9,7 @@
 #include "simt/gpu/gpu.h"
 #include "tensor/backend/labels.h"
 #include "tensor/storage/shape.h"
+#include "tensor/storage/storage.h"
 
 namespace warpglass {
 
@@ -51,13 +52,17 @@ simt::LaunchConfig thread_each(std::int64_t count);
 /// A warp for each: threadIdx.y picks the thing.
 simt::LaunchConfig warp_each(std::int64_t count);
 
-/// "float", as kernel names have it.
-std::string_view c_type(DType dtype);
+/// Of the first element. The library's own kernels write only to their results, so this does not expose the storage.
+inline std::uint64_t address_of(const TensorData& data) {
+  return data.storage()->device_address().value() + data.offset() * size_of(data.dtype());
+}
+
+inline std::string_view c_type(DType dtype) { return info_of(dtype).kernel_type; }
 
 /// For a field of a kernel's argument. The host never follows it.
 template <class T>
 T* device_pointer(const TensorData& data) {
-  return std::bit_cast<T*>(data.device_address());
+  return std::bit_cast<T*>(address_of(data));
 }
 
 /// `walk` is collapsed, and has at most kernels::kMaxRank dimensions.

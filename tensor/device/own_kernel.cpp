@@ -15,7 +15,7 @@ struct Signature {
   std::string_view op;
   std::string_view parameters;
   std::size_t extents;
-  std::span<const OpNames> functions;
+  std::span<const OpInfo> functions;
 };
 
 constexpr std::array kSignatures{
@@ -40,7 +40,8 @@ std::string instances_of(const Signature& signature) {
       text.append(line.starts_with("#include \"") || line == "#pragma once" ? "" : line).push_back('\n');
     }
   }
-  for (const OpNames& function : signature.functions) {
+  for (const OpInfo& function : signature.functions) {
+    if (function.compares || !includes(function.domain, DType::Float32)) continue;
     text += fmt::format("#line 1 \"(the launch)\"\ntemplate __global__ void tensor_{}<{}>({});\n", signature.op,
                         function.type, signature.parameters);
   }
@@ -61,8 +62,7 @@ std::string compile_own_kernel(std::string_view op, const std::string& file, con
 
 std::string OwnCall::kernel() const {
   if (function.empty()) return fmt::format("tensor_{}", op);
-  return fmt::format("tensor_{}<{}>", op,
-                     std::ranges::find(signature_of(op).functions, function, &OpNames::name)->type);
+  return fmt::format("tensor_{}<{}>", op, std::ranges::find(signature_of(op).functions, function, &OpInfo::name)->type);
 }
 
 std::vector<std::int64_t> OwnCall::extents() const {

@@ -45,16 +45,19 @@ class SimtEngine final : public Engine {
   }
   [[nodiscard]] bool holds(const Storage& storage) const override { return allocator_->reaches(storage); }
 
-  void run_fill(const TensorData& out, double value) override;
+  void run_fill(const TensorData& out, Number value) override;
   void run_arange(const TensorData& out) override;
   void run_copy(const TensorData& out, const TensorData& x) override;
   void run_map(MapOp op, const TensorData& out, const TensorData& x) override;
-  void run_zip(ZipOp op, const TensorData& out, const Operand& a, const Operand& b) override;
+  void run_zip(ZipOp op, DType dtype, const TensorData& out, const Operand& a, const Operand& b) override;
+  void run_where(const TensorData& out, const TensorData& mask, const Operand& a, const Operand& b) override;
   void run_reduce(ReduceOp op, const TensorData& out, const TensorData& x, int dim) override;
   void run_argmax(const TensorData& out, const TensorData& x, int dim) override;
   void run_matmul(const TensorData& out, const TensorData& a, const TensorData& b) override;
   void run_gather(const TensorData& out, const TensorData& table, const TensorData& indices) override;
+  void run_scatter(const TensorData& out, const TensorData& values, const TensorData& indices) override;
   void run_scatter_add(const TensorData& out, const TensorData& values, const TensorData& indices) override;
+  TensorData run_nonzero(const TensorData& mask) override;
   void run_dropout(const TensorData& out, const TensorData& x, const kernels::DropoutMask& mask) override;
 
   /// The variant that the user chose for "map", "zip", "reduce" or "matmul"; empty if the shape is to decide.
@@ -80,7 +83,7 @@ class SimtEngine final : public Engine {
     return {file, fmt::format("{}<{}>", kernel, c_type(data.dtype()))};
   }
 
-  static std::uint64_t passed(const TensorData& data) { return data.device_address(); }
+  static std::uint64_t passed(const TensorData& data) { return address_of(data); }
   template <class T>
   static T passed(const T& value) {
     return value;

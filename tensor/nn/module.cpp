@@ -3,24 +3,37 @@
 
 #include "simt/core/error.h"
 #include "tensor/autograd/graph.h"
+#include "tensor/nn/changes.h"
 #include "tensor/nn/state.h"
 #include "warpglass/nn.h"
 
 namespace warpglass {
+namespace {
 
-Parameter::Parameter(const TensorData& data, std::string name, const Backend& backend) : value_(data, backend) {
+/// `target` is a backend or a dtype.
+template <class Target>
+void move_parameters(const std::vector<Parameter>& parameters, const Target& target) {
+  ParameterChanges changes;
+  for (const Parameter& parameter : parameters) {
+    const Tensor values = parameter.value().detach().to(target);
+    const std::optional<Tensor> grad = parameter.value().grad();
+    changes.set(parameter, values, grad ? std::optional(grad->to(target)) : std::nullopt);
+  }
+  changes.commit();
+}
+
+}  // namespace
+
+Parameter::Parameter(const TensorData& data, std::string name, const Backend& backend)
+    : value_(backend.engine().clone(data), backend) {
   value_.requires_grad_();
   value_.set_name(std::move(name));
 }
 
 void Parameter::update(const TensorData& data) const {
-  if (data.shape() != value_.shape()) {
-    fail(ErrorKind::Input, "update: parameter \"{}\" has shape {}, not {}", name(), to_string(value_.shape()),
-         to_string(data.shape()));
-  }
-  TensorState& state = TensorState::of(value_);
-  state.data = engine_of(value_).cast(state.backend.adopt(data), value_.dtype());
-  state.grad.reset();
+  ParameterChanges changes;
+  changes.set_values(*this, engine_of(value_).clone(data));
+  changes.commit();
 }
 
 Tensor Module::operator()(const Tensor& x) {
@@ -46,31 +59,27 @@ std::vector<Parameter> Module::parameters() const {
 
 State Module::state() const {
   State values;
-  for (const auto& [name, parameter] : named_parameters()) values.emplace(name, parameter.value().data());
+  for (const auto& [name, parameter] : named_parameters()) {
+    values.emplace(name, cpu_backend().engine().clone(parameter.value().data()));
+  }
   return values;
 }
 
 void Module::load_state(const State& state) {
-  check_state_fits("the model", state, this->state());
-  for (const auto& [name, parameter] : named_parameters()) parameter.update(state.at(name));
+  const std::vector<std::pair<std::string, Parameter>> all = named_parameters();
+  State expected;
+  for (const auto& [name, parameter] : all) expected.emplace(name, parameter.value().data());
+  check_state_fits("the model", state, expected);
+  ParameterChanges changes;
+  for (const auto& [name, parameter] : all) changes.set_values(parameter, engine_of(parameter).clone(state.at(name)));
+  changes.commit();
 }
 
-void Module::to(const Backend& backend) {
-  for (const Parameter& parameter : parameters()) {
-    TensorState& state = TensorState::of(parameter.value());
-    state.data = backend.adopt(state.data);
-    state.backend = backend;
-    if (state.grad) state.grad = state.grad->to(backend);
-  }
-}
+void Module::to(const Backend& backend) { move_parameters(parameters(), backend); }
 
 void Module::to(DType dtype) {
-  if (dtype == DType::Int64) fail(ErrorKind::Input, "to: parameters are float32 or float64, not int64");
-  for (const Parameter& parameter : parameters()) {
-    TensorState& state = TensorState::of(parameter.value());
-    state.data = parameter.value().detach().to(dtype).data();
-    if (state.grad) state.grad = state.grad->to(dtype);
-  }
+  if (!is_floating(dtype)) fail(ErrorKind::Input, "to: parameters need a floating type, not {}", to_string(dtype));
+  move_parameters(parameters(), dtype);
 }
 
 void Module::train(bool on) {

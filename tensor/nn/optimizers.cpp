@@ -4,6 +4,7 @@
 
 #include "simt/core/error.h"
 #include "tensor/autograd/graph.h"
+#include "tensor/nn/changes.h"
 #include "tensor/nn/state.h"
 
 namespace warpglass {
@@ -25,7 +26,9 @@ Optimizer::Optimizer(std::vector<Parameter> parameters, double learning_rate, st
     : lr(checked_setting("the learning rate", learning_rate)),
       parameters_(std::move(parameters)),
       buffer_names_(std::move(buffer_names)),
-      slots_(parameters_.size()) {}
+      slots_(parameters_.size()) {
+  if (parameters_.empty()) fail(ErrorKind::Input, "the optimizer was given no parameters, so it would train nothing");
+}
 
 void Optimizer::zero_grad() {
   for (const Parameter& parameter : parameters_) Tensor(parameter.value()).zero_grad_();
@@ -34,19 +37,23 @@ void Optimizer::zero_grad() {
 void Optimizer::step() {
   const NoGrad no_grad;
   const PhaseScope phase("step");
+  ParameterChanges changes;
+  std::vector<Slot> slots = slots_;
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
     const Tensor& value = parameters_[i].value();
     const std::optional<Tensor> grad = value.grad();
     if (!grad) continue;
-    Slot& slot = slots_[i];
+    Slot& slot = slots[i];
     while (slot.buffers.size() < buffer_names_.size()) {
       slot.buffers.push_back(zeros(value.shape(), value.dtype(), value.backend()).data());
     }
     // The parameter may have moved since the last step.
     for (TensorData& buffer : slot.buffers) buffer = beside(value, buffer).to(value.dtype()).contiguous().data();
     ++slot.steps;
-    parameters_[i].update(updated(value.detach(), *grad, slot).data());
+    changes.set_values(parameters_[i], updated(value.detach(), *grad, slot).data());
   }
+  changes.commit();
+  slots_ = std::move(slots);
 }
 
 State Optimizer::state() const {
@@ -139,10 +146,12 @@ Tensor clip_grad_norm(const std::vector<Parameter>& parameters, double max_norm)
   Tensor norm = squares->sqrt();
   const Tensor ratio = max_norm / (norm + 1e-6);
   const Tensor factor = where(ratio > 1, 1, ratio);
+  ParameterChanges changes;
   for (const Parameter& parameter : parameters) {
-    std::optional<Tensor>& grad = TensorState::of(parameter.value()).grad;
-    if (grad) grad = *grad * factor.to(grad->dtype());
+    const std::optional<Tensor> grad = parameter.value().grad();
+    if (grad) changes.set(parameter, parameter.value(), *grad * factor.to(grad->dtype()));
   }
+  changes.commit();
   return norm;
 }
 

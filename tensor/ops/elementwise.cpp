@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "simt/core/error.h"
 #include "tensor/autograd/graph.h"
 
@@ -6,55 +8,76 @@ namespace {
 
 using Side = TensorOrNumber;
 
-Side detached(const Side& x) { return x.tensor ? Side(x.tensor->detach()) : x; }
 Operand operand_of(const Side& x) { return x.tensor ? Operand(x.tensor->data()) : Operand(x.number); }
 
+/// The sides that are tensors, once they are known to go together.
+std::vector<Tensor> checked_tensors(std::string_view op, std::initializer_list<Side> sides) {
+  std::vector<Tensor> tensors;
+  for (const Side& side : sides) {
+    if (side.tensor) tensors.push_back(*side.tensor);
+  }
+  if (tensors.empty()) fail(ErrorKind::Input, "{}: one side must be a tensor", op);
+  for (const Tensor& x : tensors) check_same_backend(op, tensors[0], x);
+  check_kept_dims(op, tensors);
+  return tensors;
+}
+
+bool is_bool(const Side& x) {
+  return x.tensor ? x.tensor->dtype() == DType::Bool : x.number.kind() == DTypeKind::Boolean;
+}
+bool is_made_of_masks(const Tensor& x) { return is_bool(x) || origin_of(x).mask_arithmetic; }
+
 Tensor mapped(MapOp op, const Tensor& x) {
-  const OpScope scope(names_of(op).name);
-  return beside(x, engine_of(x).map(op, x.data()));
+  const OpScope scope(info_of(op).name);
+  return derived(engine_of(x).map(op, x.data(), fraction_type({x})), {x});
 }
 
 Tensor zipped(ZipOp op, const Side& a, const Side& b) {
-  const std::string_view name = names_of(op).name;
-  const std::optional<Tensor>& tensor = a.tensor ? a.tensor : b.tensor;
-  if (!tensor) fail(ErrorKind::Input, "{}: one side must be a tensor", name);
-  if (a.tensor && b.tensor) check_same_backend(name, *a.tensor, *b.tensor);
-  const OpScope scope(name);
-  return beside(*tensor, engine_of(*tensor).zip(op, operand_of(a), operand_of(b)));
-}
-
-/// `value` where `mask` is 1, and 0 where it is 0. A product would let a NaN or an infinity through.
-Tensor kept(const Tensor& mask, const Side& value) {
-  return record("where", zipped(ZipOp::ReluBack, mask, value),
-                {{value.tensor, [mask](const Tensor& dy) { return kept(mask, dy); }}});
+  const std::vector<Tensor> inputs = checked_tensors(info_of(op).name, {a, b});
+  const OpScope scope(info_of(op).name);
+  Tensor y = derived(engine_of(inputs[0]).zip(op, operand_of(a), operand_of(b), fraction_type(inputs)), inputs);
+  // `mask * 1` is the usual way to ask for integers.
+  const bool spells_logic = op != ZipOp::Mul || inputs.size() == 2;
+  origin_of(y).mask_arithmetic =
+      y.dtype() == DType::Int64 && spells_logic && std::ranges::all_of(inputs, is_made_of_masks);
+  return y;
 }
 
 /// A function whose gradient is one zip with its input.
 Tensor with_slope_from_input(MapOp op, ZipOp back, const Tensor& x) {
-  return record(names_of(op).name, mapped(op, x),
-                {{x, [back, input = x.detach()](const Tensor& dy) { return zipped(back, input, dy); }}});
+  return record(info_of(op).name, mapped(op, x),
+                {{x, [back, input = Saved(x)](const Tensor& dy) { return zipped(back, input.tensor(), dy); }}});
 }
 
 /// A function whose gradient is one zip with its output.
 Tensor with_slope_from_output(MapOp op, ZipOp back, const Tensor& x) {
   const Tensor y = mapped(op, x);
-  return record(names_of(op).name, y, {{x, [back, y](const Tensor& dy) { return zipped(back, y, dy); }}});
+  return record(info_of(op).name, y,
+                {{x, [back, output = Saved(y)](const Tensor& dy) { return zipped(back, output.tensor(), dy); }}});
 }
 
 // The slopes of y = a^b. Those of a^0 and 0^b are 0, though the formulas give 0 times infinity.
 Side slope_in_base(const Side& a, const Side& b) {
-  if (b.tensor) return kept(ne(b, 0), b * pow(a, b - 1));
-  return b.number == 0 ? Side(0) : Side(b * pow(a, b.number - 1));
+  if (b.tensor) return where(ne(b, 0), b * pow(a, b - 1), 0);
+  return b.number.real() == 0 ? Side(0) : Side(b * pow(a, b.number.real() - 1));
 }
 
 Tensor slope_in_exponent(const Side& a, const Side& b, const Tensor& y) {
   const Tensor bases = a.tensor ? *a.tensor : full({1}, a.number, y.dtype(), y.backend());
-  return kept(ne(bases, 0) + (b < 0), y * bases.log());
+  return where(eq(bases, 0) & (b >= 0), 0, y * bases.log());
 }
 
 }  // namespace
 
-Tensor Tensor::relu() const { return with_slope_from_input(MapOp::Relu, ZipOp::ReluBack, *this); }
+// The input and the output are positive in the same places, so either of them may be changed in place.
+Tensor Tensor::relu() const {
+  const Tensor y = mapped(MapOp::Relu, *this);
+  const auto rule = [input = Saved(*this), output = Saved(y)](const Tensor& dy) {
+    return zipped(ZipOp::ReluBack, (input.has_changed() ? output : input).tensor(), dy);
+  };
+  return record("relu", y, {{*this, rule}});
+}
+
 Tensor Tensor::gelu() const { return with_slope_from_input(MapOp::Gelu, ZipOp::GeluBack, *this); }
 Tensor Tensor::gelu_tanh() const { return with_slope_from_input(MapOp::GeluTanh, ZipOp::GeluTanhBack, *this); }
 Tensor Tensor::exp() const { return with_slope_from_output(MapOp::Exp, ZipOp::Mul, *this); }
@@ -62,12 +85,13 @@ Tensor Tensor::sigmoid() const { return with_slope_from_output(MapOp::Sigmoid, Z
 Tensor Tensor::tanh() const { return with_slope_from_output(MapOp::Tanh, ZipOp::TanhBack, *this); }
 
 Tensor Tensor::log() const {
-  return record("log", mapped(MapOp::Log, *this), {{*this, [x = detach()](const Tensor& dy) { return dy / x; }}});
+  return record("log", mapped(MapOp::Log, *this),
+                {{*this, [x = Saved(*this)](const Tensor& dy) { return dy / x.tensor(); }}});
 }
 
 Tensor Tensor::sqrt() const {
   const Tensor y = mapped(MapOp::Sqrt, *this);
-  return record("sqrt", y, {{*this, [y](const Tensor& dy) { return dy / (2 * y); }}});
+  return record("sqrt", y, {{*this, [root = Saved(y)](const Tensor& dy) { return dy / (2 * root.tensor()); }}});
 }
 
 Tensor operator-(const Tensor& x) { return record("neg", mapped(MapOp::Neg, x), {{x, std::negate<>()}}); }
@@ -81,26 +105,45 @@ Tensor operator-(const Side& a, const Side& b) {
 }
 
 Tensor operator*(const Side& a, const Side& b) {
-  return record("mul", zipped(ZipOp::Mul, a, b),
-                {{a.tensor, [other = detached(b)](const Tensor& dy) { return dy * other; }},
-                 {b.tensor, [other = detached(a)](const Tensor& dy) { return dy * other; }}});
+  if (is_bool(a) && is_bool(b)) return a & b;
+  const auto times = [](const Side& x) {
+    return [other = Saved(x)](const Tensor& dy) { return dy * other.operand(); };
+  };
+  return record("mul", zipped(ZipOp::Mul, a, b), {{a.tensor, times(b)}, {b.tensor, times(a)}});
 }
 
 Tensor operator/(const Side& a, const Side& b) {
   const Tensor y = zipped(ZipOp::Div, a, b);
-  const Side divisor = detached(b);
+  const Saved divisor(b);
+  const auto by_divisor = [dividend = Saved(a), divisor](const Tensor& dy) {
+    return -(dy * (dividend.operand() / divisor.operand()) / divisor.operand());
+  };
   return record("div", y,
-                {{a.tensor, [divisor](const Tensor& dy) { return dy / divisor; }},
-                 {b.tensor, [divisor, y](const Tensor& dy) { return -(dy * y / divisor); }}});
+                {{a.tensor, [divisor](const Tensor& dy) { return dy / divisor.operand(); }}, {b.tensor, by_divisor}});
 }
 
 Tensor pow(const Side& base, const Side& exponent) {
   const Tensor y = zipped(ZipOp::Pow, base, exponent);
-  const Side a = detached(base);
-  const Side b = detached(exponent);
-  return record("pow", y,
-                {{base.tensor, [a, b](const Tensor& dy) { return dy * slope_in_base(a, b); }},
-                 {exponent.tensor, [a, b, y](const Tensor& dy) { return dy * slope_in_exponent(a, b, y); }}});
+  const Saved a(base);
+  const Saved b(exponent);
+  const auto by_base = [a, b](const Tensor& dy) { return dy * slope_in_base(a.operand(), b.operand()); };
+  const auto by_exponent = [a, b, power = Saved(y)](const Tensor& dy) {
+    return dy * slope_in_exponent(a.operand(), b.operand(), power.tensor());
+  };
+  return record("pow", y, {{base.tensor, by_base}, {exponent.tensor, by_exponent}});
+}
+
+Tensor operator&(const Side& a, const Side& b) { return zipped(ZipOp::And, a, b); }
+Tensor operator|(const Side& a, const Side& b) { return zipped(ZipOp::Or, a, b); }
+Tensor operator^(const Side& a, const Side& b) { return zipped(ZipOp::Xor, a, b); }
+
+Tensor operator~(const Tensor& x) {
+  if (is_floating(x.dtype())) fail(ErrorKind::Input, "not: needs bool or int64, not {}", to_string(x.dtype()));
+  if (origin_of(x).mask_arithmetic) {
+    fail(ErrorKind::Input, "not: arithmetic on masks gives integers, whose ~ is never 0; combine masks with & and |");
+  }
+  const OpScope scope("not");
+  return is_bool(x) ? x ^ true : x ^ -1;
 }
 
 Tensor operator<(const Side& a, const Side& b) { return zipped(ZipOp::Lt, a, b); }
@@ -112,21 +155,27 @@ Tensor ne(const Side& a, const Side& b) { return zipped(ZipOp::Ne, a, b); }
 
 Tensor where(const Tensor& condition, const Side& a, const Side& b) {
   const OpScope scope("where");
+  const std::vector<Tensor> inputs = checked_tensors("where", {condition, a, b});
   // The values decide the type of the result, and the condition only if both are numbers.
-  const Tensor mask = ne(condition, 0).to(a.tensor.value_or(b.tensor.value_or(condition)).dtype());
-  const Tensor from_a = kept(mask, a);
-  return from_a + kept(1 - mask, b);
+  const std::vector<Tensor> typed(inputs.begin() + (inputs.size() > 1 ? 1 : 0), inputs.end());
+  const Tensor y =
+      derived(engine_of(condition).where(condition.data(), operand_of(a), operand_of(b), fraction_type(typed)), inputs);
+  origin_of(y).compared = origin_of(derived(y.data(), typed)).compared;
+  const Saved mask(condition);
+  return record("where", y,
+                {{a.tensor, [mask](const Tensor& dy) { return where(mask.tensor(), dy, 0); }},
+                 {b.tensor, [mask](const Tensor& dy) { return where(mask.tensor(), 0, dy); }}});
 }
 
 Tensor dropout(const Tensor& x, double p, const Random& rng) {
   if (!(p >= 0 && p <= 1)) fail(ErrorKind::Input, "dropout: the probability must be from 0 to 1, not {}", p);
-  check_floating("dropout", x);
   const OpScope scope("dropout");
+  if (!is_floating(x.dtype())) return dropout(as_floating(x), p, rng);
   if (p == 0) return x;
   if (p == 1) return x * 0;
   // The mask is never stored: the same key gives it again for the gradient.
   const auto drop = [p, key = rng.bits()](const Tensor& t) {
-    return beside(t, engine_of(t).dropout(t.data(), p, key));
+    return derived(engine_of(t).dropout(t.data(), p, key), {t});
   };
   return record("dropout", drop(x), {{x, drop}});
 }

@@ -3,6 +3,7 @@
 
 #include "simt/core/error.h"
 #include "tensor/autograd/graph.h"
+#include "tensor/storage/shape.h"
 
 namespace warpglass {
 namespace {
@@ -11,7 +12,6 @@ using kernels::Window;
 
 Window window_over(std::string_view op, const Tensor& x, std::int64_t height, std::int64_t width, int stride,
                    int padding) {
-  check_floating(op, x);
   if (x.rank() != 4 || x.size(2) == 0 || x.size(3) == 0) {
     fail(ErrorKind::Input, "{}: images have shape (batch, channels, height, width), not {}", op, to_string(x.shape()));
   }
@@ -53,6 +53,16 @@ Tensor windows_of(const Tensor& x, const Window& window) {
   return record("im2col", beside(x, engine_of(x).im2col(engine_of(x).contiguous(x.data()), window)), {{x, back}});
 }
 
+/// For integers and bools, which have no kernel of their own and need no gradient.
+Tensor windows_max(const Tensor& x, const Window& window) {
+  const Strides& strides = x.data().strides();
+  const TensorData windows(
+      x.data().storage(), joined(pooled_shape(x, window), {window.height, window.width}),
+      {strides[0], strides[1], strides[2] * window.stride, strides[3] * window.stride, strides[2], strides[3]},
+      x.data().offset());
+  return derived(windows, {x}).max(-1, false).max(-1, false);
+}
+
 }  // namespace
 
 // With the windows laid out as columns, a convolution is a matmul, and so are its gradients.
@@ -69,7 +79,7 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
   }
   const Window window = window_over("conv2d", x, weight.size(2), weight.size(3), stride, padding);
   const OpScope scope("conv2d");
-  const Tensor columns = windows_of(x, window);
+  const Tensor columns = windows_of(is_floating(x.dtype()) ? x : x.to(fraction_type({x, weight})), window);
   const std::int64_t depth = columns.size(1) * columns.size(2);
   Tensor y = matmul(weight.reshape({filters, depth}), columns.view({x.size(0), depth, columns.size(3)}));
   if (bias) y = y + bias->reshape({filters, 1});
@@ -79,6 +89,7 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>
 Tensor max_pool2d(const Tensor& x, int size, std::optional<int> stride) {
   const Window window = window_over("max_pool2d", x, size, size, stride.value_or(size), 0);
   const OpScope scope("max_pool2d");
+  if (!is_floating(x.dtype())) return windows_max(x, window);
   if (x.size() == 0) return x.reshape(pooled_shape(x, window));
   const Engine::Pooled pooled = engine_of(x).max_pool(engine_of(x).contiguous(x.data()), window);
   const auto back = [window, winners = pooled.winners](const Tensor& dy) {
@@ -90,7 +101,7 @@ Tensor max_pool2d(const Tensor& x, int size, std::optional<int> stride) {
 Tensor avg_pool2d(const Tensor& x, int size, std::optional<int> stride) {
   const Window window = window_over("avg_pool2d", x, size, size, stride.value_or(size), 0);
   const OpScope scope("avg_pool2d");
-  return windows_of(x, window).mean(2).view(pooled_shape(x, window));
+  return windows_of(as_floating(x), window).mean(2).view(pooled_shape(x, window));
 }
 
 }  // namespace warpglass

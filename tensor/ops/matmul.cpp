@@ -17,9 +17,11 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
       return matmul(a.reshape({element_count(rows), a.size(-1)}), b).view(joined(rows, {b.size(1)}));
     }
   }
-  return record("matmul", beside(a, engine_of(a).matmul(a.data(), b.data())),
-                {{a, [right = b.detach()](const Tensor& dy) { return matmul(dy, right.transpose_last2()); }},
-                 {b, [left = a.detach()](const Tensor& dy) { return matmul(left.transpose_last2(), dy); }}});
+  const Tensor y = derived(engine_of(a).matmul(a.data(), b.data()), {a, b});
+  origin_of(y).kept_dims.clear();
+  return record("matmul", y,
+                {{a, [right = Saved(b)](const Tensor& dy) { return matmul(dy, right.tensor().transpose_last2()); }},
+                 {b, [left = Saved(a)](const Tensor& dy) { return matmul(left.tensor().transpose_last2(), dy); }}});
 }
 
 }  // namespace warpglass

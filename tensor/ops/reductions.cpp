@@ -4,54 +4,80 @@
 namespace warpglass {
 namespace {
 
-Tensor with_dim_kept(const Tensor& reduced, int dim, bool keepdim) {
-  if (keepdim) return reduced;
+/// `reduced` still has the dimension, with length 1.
+Tensor with_dim_kept(const Tensor& reduced, int dim, std::optional<bool> keepdim) {
+  const int from_last = resolve_dim("reduce", reduced.shape(), dim) - reduced.rank();
+  if (!keepdim) origin_of(reduced).kept_dims.push_back(from_last);
+  if (keepdim.value_or(true)) return reduced;
   Shape shape = reduced.shape();
-  shape.erase(shape.begin() + resolve_dim("reduce", shape, dim));
-  return reduced.view(shape);
+  shape.erase(shape.end() + from_last);
+  Tensor dropped = reduced.view(shape);
+  for (const int kept : origin_of(reduced).kept_dims) {
+    if (kept != from_last) origin_of(dropped).kept_dims.push_back(kept < from_last ? kept + 1 : kept);
+  }
+  return dropped;
 }
 
-Tensor reduced(ReduceOp op, const Tensor& x, int dim) { return beside(x, engine_of(x).reduce(op, x.data(), dim)); }
+Tensor reduced(ReduceOp op, const Tensor& x, int dim) { return derived(engine_of(x).reduce(op, x.data(), dim), {x}); }
+
+TensorData sum_of_all(const Tensor& x) {
+  Engine& engine = engine_of(x);
+  // With nothing to add, sum_to would give back the storage of `x`, or its type if that is bool.
+  return x.size() > 1 ? engine.sum_to(x.data(), {1}) : engine.reduce(ReduceOp::Sum, x.data().view({x.size()}), 0);
+}
 
 }  // namespace
 
-Tensor Tensor::sum(std::optional<int> dim, bool keepdim) const {
+Tensor Tensor::sum(std::optional<int> dim, std::optional<bool> keepdim) const {
   const OpScope scope("sum");
   const auto spread = [shape = shape()](const Tensor& dy) { return dy.broadcast_to(shape); };
-  if (!dim) return record("sum", beside(*this, engine_of(*this).sum_to(data(), {1})), {{*this, spread}});
+  if (!dim) return record("sum", derived(sum_of_all(*this), {*this}), {{*this, spread}});
   return with_dim_kept(record("sum", reduced(ReduceOp::Sum, *this, *dim), {{*this, spread}}), *dim, keepdim);
 }
 
-Tensor Tensor::mean(std::optional<int> dim, bool keepdim) const {
+Tensor Tensor::mean(std::optional<int> dim, std::optional<bool> keepdim) const {
   const OpScope scope("mean");
   const std::int64_t count = dim ? shape()[resolve_dim("mean", shape(), *dim)] : size();
-  return sum(dim, keepdim) / static_cast<double>(count);
+  return as_floating(*this).sum(dim, keepdim) / count;  // A sum of integers could wrap around.
 }
 
 // As in PyTorch, equal maxima share the gradient of the overall maximum, but along a dimension the first takes it all.
-Tensor Tensor::max(std::optional<int> dim, bool keepdim) const {
+// A NaN is the largest, and equal to any other NaN.
+Tensor Tensor::max(std::optional<int> dim, std::optional<bool> keepdim) const {
   const OpScope scope("max");
-  const Tensor x = detach();
   if (!dim) {
-    const Tensor y = reduced(ReduceOp::Max, x.reshape({size()}), 0);
-    const auto shared = [x, y](const Tensor& dy) {
-      const Tensor ties = eq(x, y);
-      return ties * (dy / ties.sum());
+    const Tensor y = reduced(ReduceOp::Max, detach().reshape({size()}), 0);
+    const auto shared = [input = Saved(*this), largest = Saved(y)](const Tensor& dy) {
+      const Tensor& x = input.tensor();
+      const Tensor ties = eq(x, largest.tensor()) | ne(x, x);
+      return where(ties, dy / ties.sum(), 0);
     };
     return record("max", y, {{*this, shared}});
   }
-  const auto to_first = [x, along = resolve_dim("max", shape(), *dim)](const Tensor& dy) {
-    const Tensor places =
-        arange(x.size(along), x.backend()).view(with_length(Shape(x.rank(), 1), along, x.size(along)));
-    return where(eq(places, x.argmax(along)), dy, 0);
+  const int along = resolve_dim("max", shape(), *dim);
+  const Tensor y = reduced(ReduceOp::Max, *this, along);
+  if (!is_recorded({*this})) return with_dim_kept(y, along, keepdim);
+  // The places are found now, so that `x -= x.max(1)` leaves the gradient what it needs.
+  const auto to_first = [winners = argmax(along, true), along, length = size(along)](const Tensor& dy) {
+    const Tensor places = arange(length, dy.backend()).view(with_length(Shape(dy.rank(), 1), along, length));
+    return where(eq(places, winners), dy, 0);
   };
-  return with_dim_kept(record("max", reduced(ReduceOp::Max, x, *dim), {{*this, to_first}}), *dim, keepdim);
+  return with_dim_kept(record("max", y, {{*this, to_first}}), along, keepdim);
 }
 
-Tensor Tensor::argmax(std::optional<int> dim, bool keepdim) const {
+Tensor Tensor::any(std::optional<int> dim, std::optional<bool> keepdim) const {
+  return ne(*this, 0).sum(dim, keepdim) > 0;
+}
+Tensor Tensor::all(std::optional<int> dim, std::optional<bool> keepdim) const {
+  return eq(eq(*this, 0).sum(dim, keepdim), 0);
+}
+
+Tensor Tensor::argmax(std::optional<int> dim, std::optional<bool> keepdim) const {
   const OpScope scope("argmax");
-  if (!dim) return detach().reshape({size()}).argmax(0);
-  return with_dim_kept(beside(*this, engine_of(*this).argmax(data(), *dim)), *dim, keepdim);
+  if (!dim) return detach().reshape({size()}).argmax(0, true);
+  const Tensor places = derived(engine_of(*this).argmax(data(), *dim), {*this});
+  origin_of(places).compared.reset();
+  return with_dim_kept(places, *dim, keepdim);
 }
 
 }  // namespace warpglass

@@ -2,16 +2,16 @@
 #include <numeric>
 
 #include "simt/core/error.h"
-#include "tensor/autograd/graph.h"
+#include "tensor/autograd/aliases.h"
 #include "tensor/storage/shape.h"
 
 namespace warpglass {
 
 Tensor Tensor::permute(const std::vector<int>& order) const {
-  const Tensor y = beside(*this, data().permute(order));
+  const TensorData y = data().permute(order);
   std::vector<int> inverse(order.size());
   for (int dim = 0; dim < rank(); ++dim) inverse[resolve_dim("permute", shape(), order[dim])] = dim;
-  return record("permute", y, {{*this, [inverse](const Tensor& dy) { return dy.permute(inverse); }}});
+  return record_view("permute", *this, y, [inverse](const Tensor& dy) { return dy.permute(inverse); });
 }
 
 Tensor Tensor::transpose() const {
@@ -27,12 +27,12 @@ Tensor Tensor::transpose_last2() const {
 }
 
 Tensor Tensor::view(const Shape& shape) const {
-  return record("view", beside(*this, data().view(shape)),
-                {{*this, [before = this->shape()](const Tensor& dy) { return dy.reshape(before); }}});
+  return record_view("view", *this, data().view(shape),
+                     [before = this->shape()](const Tensor& dy) { return dy.reshape(before); });
 }
 
 Tensor Tensor::broadcast_to(const Shape& shape) const {
-  return record("broadcast_to", beside(*this, data().broadcast_to(shape)), {{*this, same_grad}});
+  return record_view("broadcast_to", *this, data().broadcast_to(shape), same_grad);
 }
 
 Tensor Tensor::slice(int dim, std::int64_t start, std::int64_t stop, std::int64_t step) const {
@@ -41,26 +41,20 @@ Tensor Tensor::slice(int dim, std::int64_t start, std::int64_t stop, std::int64_
     engine_of(dy).copy(dx.data().slice(dim, start, stop, step), dy.data());
     return dx;
   };
-  return record("slice", beside(*this, data().slice(dim, start, stop, step)), {{*this, among_zeros}});
+  Tensor part = record_view("slice", *this, data().slice(dim, start, stop, step), among_zeros);
+  if (part.size() > 0) origin_of(part) = origin_of(*this);
+  return part;
 }
 
 Tensor Tensor::contiguous() const {
   if (data().is_contiguous()) return *this;
   const OpScope scope("contiguous");
-  return record("contiguous", beside(*this, engine_of(*this).contiguous(data())), {{*this, same_grad}});
+  return record("contiguous", derived(engine_of(*this).contiguous(data()), {*this}), {{*this, same_grad}});
 }
 
-Tensor Tensor::reshape(const Shape& shape) const { return shape == this->shape() ? *this : contiguous().view(shape); }
-
-Tensor Tensor::embedding(const Tensor& indices) const {
-  check_same_backend("embedding", *this, indices);
-  check_indices("embedding", indices.data(), size(0));
-  const OpScope scope("embedding");
-  const auto into_rows = [chosen = indices.data(), rows = size(0)](const Tensor& dy) {
-    return beside(dy, engine_of(dy).scatter_add(dy.data(), chosen, rows));
-  };
-  return record("embedding", beside(*this, engine_of(*this).gather(data(), indices.data())),
-                {{*this, into_rows}, {indices, nullptr}});
+Tensor Tensor::reshape(const Shape& shape) const {
+  if (shape != this->shape()) return contiguous().view(shape);
+  return origin_of(*this).kept_dims.empty() ? *this : broadcast_to(shape);  // The caller has now asked for this shape.
 }
 
 Tensor concat(const std::vector<Tensor>& parts, int dim) {
@@ -88,7 +82,7 @@ Tensor concat(const std::vector<Tensor>& parts, int dim) {
     inputs.push_back({part, [=](const Tensor& dy) { return dy.slice(dim, start, stop); }});
     start = stop;
   }
-  return record("concat", beside(first, whole), std::move(inputs));
+  return record("concat", derived(whole, parts), std::move(inputs));
 }
 
 }  // namespace warpglass

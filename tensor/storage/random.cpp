@@ -21,11 +21,11 @@ std::uint64_t scramble(std::uint64_t bits) {
 
 template <class Draw>
 TensorData drawn(const Shape& shape, DType dtype, Draw draw) {
-  return with_type(dtype, [&]<class T>(T) {
-    std::vector<T> values(element_count(shape));
-    for (T& value : values) value = convert<T>(draw());
-    return TensorData::from_vector(values, shape);
+  TensorData data(host_storage(dtype, element_count(shape)), shape, row_major_strides(shape));
+  with_type(dtype, [&]<class T>(T) {
+    for (T& value : std::span(first_element<T>(data), data.size())) value = convert<T>(draw());
   });
+  return data;
 }
 
 }  // namespace

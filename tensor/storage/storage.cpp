@@ -27,8 +27,29 @@ std::shared_ptr<Storage> host_storage(DType dtype, std::int64_t size) {
   return std::make_shared<HostStorage>(dtype, size);
 }
 
-std::string to_string(DType dtype) {
-  return dtype == DType::Float32 ? "float32" : dtype == DType::Float64 ? "float64" : "int64";
+std::size_t Storage::hash_of_bytes() const {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes()), size_ * size_of(dtype_)});
+}
+
+std::uint64_t Storage::version() {
+  version_was_read_ = true;
+  if (exposed_) {
+    const std::size_t now = hash_of_bytes();
+    if (hash_.value_or(now) != now) ++version_;
+    hash_ = now;
+  }
+  return version_;
+}
+
+void Storage::note_change() {
+  ++version_;
+  bounds.reset();
+}
+
+void Storage::expose() {
+  if (!exposed_ && version_was_read_) hash_ = hash_of_bytes();
+  exposed_ = true;
+  bounds.reset();
 }
 
 }  // namespace warpglass

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "warpglass/tensor_data.h"
@@ -29,12 +30,25 @@ class Storage {
   virtual void read(std::span<std::byte> to, std::size_t first_byte) const = 0;
   virtual void write(std::span<const std::byte> from) = 0;
 
+  /// Grows whenever the values change, so that `backward` can tell whether they are still those that an op saw.
+  [[nodiscard]] std::uint64_t version();
+  /// The library has written to it in place.
+  void note_change();
+  /// A user has its address. Any kernel may write to it from now on, so `version` has to look at the bytes.
+  void expose();
+
   /// What is known of integer values without reading them, so that indices are checked with no copy from the device.
   std::optional<Bounds> bounds;
 
  private:
+  [[nodiscard]] std::size_t hash_of_bytes() const;
+
   DType dtype_;
   std::int64_t size_;
+  std::uint64_t version_ = 0;
+  std::atomic<bool> version_was_read_ = false;
+  bool exposed_ = false;
+  std::optional<std::size_t> hash_;  ///< Of the bytes at `version_`, once it is exposed.
 };
 
 /// Its values are not initialised.
@@ -46,25 +60,55 @@ T* first_element(const TensorData& data) {
   return reinterpret_cast<T*>(data.storage()->bytes()) + data.offset();
 }
 
-/// Calls `action` with a zero of the C++ type that a floating `dtype` stands for.
+/// The bytes from the first element to the last, with any gaps.
+std::span<std::byte> covered_bytes(const TensorData& data);
+
+/// Whether two of its elements may be one place in memory, as after a broadcast.
+bool may_overlap_itself(const TensorData& data);
+
+/// Calls `action` with a zero of the C++ type that `dtype` stands for.
 template <class Action>
-decltype(auto) with_float_type(DType dtype, Action action) {
-  return dtype == DType::Float32 ? action(float{}) : action(double{});
+void with_type(DType dtype, Action action) {
+#define WARPGLASS_ROW(Enumerator, name, Kind, Host, ...) \
+  case DType::Enumerator: return action(std::type_identity_t<Host>{});
+  switch (dtype) { WARPGLASS_DTYPES(WARPGLASS_ROW, ) }
+#undef WARPGLASS_ROW
 }
 
-/// The same for any type.
+/// The same for an action that is compiled only for kinds from kLeast on.
+template <DTypeKind kLeast, class Action>
+void with_type_from(DType dtype, Action action) {
+  with_type(dtype, [&]<class T>(T zero) {
+    if constexpr (kind_of(kDTypeOf<T>) >= kLeast) {
+      action(zero);
+    } else {
+      throw std::logic_error("a primitive was given " + to_string(dtype));
+    }
+  });
+}
+
 template <class Action>
-decltype(auto) with_type(DType dtype, Action action) {
-  return dtype == DType::Int64 ? action(std::int64_t{}) : with_float_type(dtype, action);
+void with_float_type(DType dtype, Action action) {
+  with_type_from<DTypeKind::Floating>(dtype, action);
+}
+
+/// A float or an integer.
+template <class Action>
+void with_number_type(DType dtype, Action action) {
+  with_type_from<DTypeKind::Integer>(dtype, action);
 }
 
 /// As a GPU converts: a float that no integer can hold saturates, and a NaN becomes 0.
 template <class To, class From>
 To convert(From value) {
-  if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
-    if (!(value > -0x1p63 && value < 0x1p63)) return value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
+  if constexpr (std::is_same_v<From, Number>) {
+    return value.kind() == DTypeKind::Floating ? convert<To>(value.real()) : convert<To>(value.whole());
+  } else {
+    if constexpr (kind_of(kDTypeOf<To>) == DTypeKind::Integer && is_floating(kDTypeOf<From>)) {
+      if (!(value > -0x1p63 && value < 0x1p63)) return value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
+    }
+    return static_cast<To>(value);
   }
-  return static_cast<To>(value);
 }
 
 }  // namespace warpglass

@@ -29,12 +29,38 @@ void pack(std::byte* to, const std::byte* first, DType dtype, const Shape& shape
   }
 }
 
+/// Bytes from outside may be anything, and C++ allows a bool only 0 and 1.
+void normalise_bools(std::span<std::byte> bytes, DType dtype) {
+  if (dtype != DType::Bool) return;
+  for (std::byte& value : bytes) value = std::min(value, std::byte{1});
+}
+
 void check_one_stride_each(const Shape& shape, const Strides& strides) {
   if (shape.size() == strides.size()) return;
   fail(ErrorKind::Input, "shape {} cannot have strides {}", to_string(shape), to_string(strides));
 }
 
 }  // namespace
+
+std::span<std::byte> covered_bytes(const TensorData& data) {
+  const std::size_t each = size_of(data.dtype());
+  return {data.storage()->bytes() + data.offset() * each,
+          extent(data.shape(), data.strides(), data.storage()->size()) * each};
+}
+
+bool may_overlap_itself(const TensorData& data) {
+  if (data.size() == 0) return false;
+  std::multimap<std::int64_t, std::int64_t> lengths_by_stride;
+  for (int dim = 0; dim < data.rank(); ++dim) {
+    if (data.size(dim) > 1) lengths_by_stride.emplace(data.strides()[dim], data.size(dim));
+  }
+  std::int64_t reach = 0;  // Of the dimensions with smaller strides, which each stride must step over.
+  for (const auto& [stride, length] : lengths_by_stride) {
+    if (stride <= reach) return true;
+    reach += stride * (length - 1);
+  }
+  return false;
+}
 
 TensorData::TensorData(std::shared_ptr<Storage> storage, Shape shape, Strides strides, std::int64_t offset)
     : storage_(std::move(storage)), shape_(std::move(shape)), strides_(std::move(strides)), offset_(offset) {
@@ -56,6 +82,7 @@ TensorData TensorData::from_bytes(std::span<const std::byte> bytes, DType dtype,
   }
   TensorData data(host_storage(dtype, count), shape, row_major_strides(shape));
   data.storage_->write(bytes);
+  normalise_bools(covered_bytes(data), dtype);
   return data;
 }
 
@@ -63,12 +90,14 @@ TensorData TensorData::from_strided(const void* first, DType dtype, const Shape&
   check_one_stride_each(shape, strides);
   TensorData data(host_storage(dtype, element_count(shape)), shape, row_major_strides(shape));
   pack(data.storage_->bytes(), static_cast<const std::byte*>(first), dtype, shape, strides);
+  normalise_bools(covered_bytes(data), dtype);
   return data;
 }
 
 std::vector<std::byte> TensorData::to_bytes() const {
   std::vector<std::byte> covered(extent(shape_, strides_, storage_->size()) * size_of(dtype()));
   if (!covered.empty()) storage_->read(covered, offset_ * size_of(dtype()));
+  normalise_bools(covered, dtype());
   if (is_contiguous()) return covered;
   std::vector<std::byte> packed(size() * size_of(dtype()));
   pack(packed.data(), covered.data(), dtype(), shape_, strides_);
@@ -88,9 +117,9 @@ std::vector<T> TensorData::to_vector() const {
   return values;
 }
 
-template std::vector<float> TensorData::to_vector() const;
-template std::vector<double> TensorData::to_vector() const;
-template std::vector<std::int64_t> TensorData::to_vector() const;
+#define WARPGLASS_ROW(Enumerator, name, Kind, Host, ...) template std::vector<Host> TensorData::to_vector() const;
+WARPGLASS_DTYPES(WARPGLASS_ROW, )
+#undef WARPGLASS_ROW
 
 std::int64_t TensorData::size() const { return element_count(shape_); }
 std::int64_t TensorData::size(int dim) const { return shape_[resolve_dim("size", shape_, dim)]; }
@@ -100,6 +129,7 @@ std::string_view TensorData::device() const { return storage_->device_address() 
 std::uint64_t TensorData::device_address() const {
   const std::optional<std::uint64_t> base = storage_->device_address();
   if (!base) fail(ErrorKind::Input, "a kernel cannot reach data in host memory; move it to the simt backend");
+  storage_->expose();
   return *base + offset_ * size_of(dtype());
 }
 

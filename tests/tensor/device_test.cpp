@@ -163,6 +163,28 @@ BOOST_AUTO_TEST_CASE(a_users_kernel_works_on_tensors_and_is_labelled) {
   check_error(ErrorKind::Input, {"cpu", "simt"}, [&] { cpu_backend().launch(square, {}, {}); });
 }
 
+BOOST_AUTO_TEST_CASE(backward_notices_a_kernel_that_changes_what_it_needs) {
+  const BackendScope scope(fresh_simt());
+  const simt::Device device = *default_backend().device();
+  const simt::Kernel copy =
+      device.load_ptx(ptx_kernel("ld.global.u64 %rd0, [%in]; st.global.u64 [%out], %rd0;")).kernel("k");
+  const Tensor x = values({3}).requires_grad_();
+  const Tensor other = values({5});
+  const std::uint64_t address = x.data().device_address();
+  const Tensor square = x * x;
+  device.launch(copy, blocks_of(1, 1), {other.data().device_address(), address});
+  square.backward();
+  BOOST_TEST(x.grad()->item() == 6);
+  other += 1;
+  device.launch(copy, blocks_of(1, 1), {address, other.data().device_address()});
+  check_error(ErrorKind::Input, {"mul", "kernel has changed"}, [&] { square.backward(); });
+
+  const Tensor row = indices({0});
+  const Tensor seven = indices({7});
+  device.launch(copy, blocks_of(1, 1), {row.data().device_address(), seven.data().device_address()});
+  check_error(ErrorKind::Input, {"index 7"}, [&] { (void)x.embedding(row); });
+}
+
 BOOST_AUTO_TEST_CASE(a_step_copies_the_batch_and_the_loss_and_allocates_nothing) {
   const Backend backend = fresh_simt();
   const BackendScope scope(backend);

@@ -129,6 +129,23 @@ BOOST_AUTO_TEST_CASE(a_step_uses_and_clears_the_gradients_there_are) {
   check_error(ErrorKind::Input, {"beta2", "below 1"}, [&] { Adam({used}, 0.1, {0.9, 1}); });
 }
 
+BOOST_AUTO_TEST_CASE(a_parameter_changes_in_place_and_its_copies_do_not) {
+  on_each_backend([] {
+    Linear model(1, 1);
+    Linear other(1, 1);
+    model.W.update(tensor<float>({3}, {1, 1}).data());
+    const State before = model.state();
+    other.load_state(before);
+    const Tensor loss = model.W.value() * model.W.value();
+    loss.backward();
+    model.W -= 0.25 * *model.W.value().grad();
+    BOOST_TEST((model.W.value().item() == 1.5 && model.W.value().is_leaf()));
+    other.W *= 2;
+    BOOST_TEST((before.at("W").to_vector<float>()[0] == 3 && other.W.value().item() == 6));
+    check_error(ErrorKind::Input, {"mul", "\"W\"", "changed"}, [&] { loss.backward(); });
+  });
+}
+
 BOOST_AUTO_TEST_CASE(saved_state_resumes_bit_for_bit) {
   on_each_backend([] {
     const Random random(1);

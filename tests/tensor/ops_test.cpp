@@ -84,6 +84,33 @@ BOOST_AUTO_TEST_CASE(types_meet_as_in_pytorch) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(bools_pick_and_count) {
+  on_each_backend([] {
+    const Tensor x = values({10, 20, 30, 40});
+    const Tensor mask = eq(indices({0, 1, 1, 0}), 1);
+    BOOST_TEST((mask.dtype() == DType::Bool && mask.to_vector<bool>() == std::vector{false, true, true, false}));
+    check_close(x.index(mask), values({20, 30}));
+    check_close(x.index(~mask | (x > 25)), values({10, 30, 40}));
+    check_close(x.index(indices({-1, 0})), values({40, 10}));
+    check_close(mask & tensor<bool>({true, true, false, false}, {4}), eq(x, 20));
+    check_close(1 - mask, indices({1, 0, 0, 1}));
+    BOOST_TEST((mask.mean().item() == 0.5 && mask.any().item<bool>() && !mask.all().item<bool>()));
+    x.index_put_(mask, 0);
+    check_close(x, values({10, 0, 0, 40}));
+    check_error(ErrorKind::Input, {"(4, 1)", "(4,)", "keepdim"}, [&] { eq(zeros({4, 3}).argmax(1), arange(4)); });
+  });
+}
+
+BOOST_AUTO_TEST_CASE(integers_stay_exact) {
+  on_each_backend([] {
+    constexpr std::int64_t kOdd = (1LL << 53) + 1;
+    const Tensor x = full({2}, kOdd, DType::Int64) - arange(2);
+    BOOST_TEST((x + kOdd).max().item<std::int64_t>() == 2 * kOdd);
+    BOOST_TEST(eq(x, kOdd).sum().item() == 1);
+    check_error(ErrorKind::Input, {"9007199254740993", "item<std::int64_t>"}, [&] { (void)x.max().item(); });
+  });
+}
+
 BOOST_AUTO_TEST_CASE(a_nan_is_never_hidden_and_where_never_spreads_one) {
   on_each_backend([] {
     const Tensor x = values({1, NAN, 3, NAN});

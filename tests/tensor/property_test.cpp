@@ -131,6 +131,21 @@ BOOST_AUTO_TEST_CASE(reduce_on_random_operands) {
   for (int i = 0; i < 20; ++i) trials.check(OP(x[0].sum()), {trials.strided(small_shape(trials))}, 1000);
 }
 
+BOOST_AUTO_TEST_CASE(integers_and_masks_on_random_operands) {
+  for (const auto& [family, variants] : kernel_variants()) {
+    Trials trials(8, family);
+    for (int i = 0; i < 8; ++i) {
+      const Shape shape{trials.any_of({1, 3, 16}), trials.any_of({1, 4, 16, 37, 300})};
+      const auto integers = [&] { return trials.labels(shape, 1LL << 62); };
+      // These wrap around, and their lowest bits show any rounding.
+      trials.check(OP((matmul(x[0] + 1, -x[1].transpose()).sum(0) + x[0].sum(1) + (x[1] | 1).max(0).sum()) & 255),
+                   {integers(), integers()});
+      trials.check(OP(where((x[0] > 0) ^ (x[1] < 0), x[0], x[1]).index(x[0] < 0.5)),
+                   {trials.strided(shape), trials.strided(narrowed(trials, shape))}, shape[0] * shape[1]);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(matrix_products) {
   Trials trials(4, "matmul");
   for (int i = 0; i < 70; ++i) {

@@ -60,7 +60,7 @@ void check_close(const Tensor& actual, const Tensor& expected, double tolerance)
 }
 
 Tensors output_and_grads(const Op& op, Tensors inputs, const std::optional<Tensor>& seed) {
-  for (Tensor& input : inputs) input = input.detach().requires_grad_(input.dtype() != DType::Int64);
+  for (Tensor& input : inputs) input = input.detach().requires_grad_(is_floating(input.dtype()));
   Tensors results{op(inputs)};
   if (results[0].is_constant()) return results;
   results[0].backward(seed);

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "tests/support/errors.h"
+#include "tests/support/interrupts.h"
 #include "tests/support/scratch.h"
 #include "workloads/data/characters.h"
 #include "workloads/training/trainer.h"
@@ -41,6 +42,15 @@ struct Training : testing::Scratch {
 };
 
 BOOST_FIXTURE_TEST_SUITE(training, Training)
+
+BOOST_AUTO_TEST_CASE(an_interrupted_step_leaves_no_trace) {
+  const simt::Device device({.mode = simt::Mode::Functional});
+  Trainer straight = trainer_for("sentiment", {.batch = 2}, simt_backend(device));
+  Trainer stopped = trainer_for("sentiment", {.batch = 2}, simt_backend(device));
+  straight.step();
+  BOOST_TEST(testing::interrupt_each_launch(device, [&] { stopped.step(); }, [] {}) > 20);
+  BOOST_TEST((read_file(save(stopped)) == read_file(save(straight, "straight"))));
+}
 
 BOOST_AUTO_TEST_CASE(every_epoch_deals_each_example_once_in_a_new_order) {
   BatchOrder order(10, 1);

@@ -15,7 +15,7 @@ class MeanEmbedding : public Module {
   Tensor forward(const Tensor& words) override {
     const Tensor vectors = table_.value().embedding(words);
     const ModuleScope scope("pooling");
-    const Tensor present = words.to(DType::Float32) > 0;  // Word 0 is padding, and a text may have no other.
+    const Tensor present = (words > 0).to(DType::Float32);  // Word 0 is padding, and a text may have no other.
     const Tensor weights = present / (present.sum(1) + 1e-6);
     return (vectors * weights.view({words.size(0), -1, 1})).sum(1, false);
   }

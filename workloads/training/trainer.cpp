@@ -47,16 +47,27 @@ Trainer::Outputs Trainer::forward(const Examples& batch) {
   const Tensor targets = upload(batch.targets, backend_);
   const Tensor logits = (*model_)(upload(batch.inputs, backend_));
   const ModuleScope scope("loss");
-  return {logits, cross_entropy(logits, targets)};
+  return {logits, cross_entropy(logits, targets, -1)};
 }
 
 double Trainer::step() {
   model_->train();
-  const Tensor loss = forward(data_.train.select(order_.next(settings_.batch))).loss;
-  loss.backward();
-  update_weights(*optimizer_);
+  const TensorData random_before = random_.state();
+  const TensorData order_before = order_.random_state();
+  const std::int64_t position_before = order_.position();
+  std::optional<Tensor> loss;
+  try {
+    loss = forward(data_.train.select(order_.next(settings_.batch))).loss;
+    loss->backward();
+    update_weights(*optimizer_);
+  } catch (...) {
+    optimizer_->zero_grad();
+    random_.load_state(random_before);
+    order_.restore(order_before, position_before);
+    throw;
+  }
   ++steps_;
-  return download(loss);
+  return download(*loss);
 }
 
 std::optional<Evaluation> Trainer::evaluate(const std::function<bool(std::int64_t)>& keep_going) {

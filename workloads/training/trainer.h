@@ -24,6 +24,7 @@ class Trainer {
   Trainer(const Settings& settings, Backend backend, const Checkpoint& checkpoint);
 
   /// Trains on one batch and returns its loss. Only the batch goes to the device, and only the loss comes back.
+  /// If it throws, as at Ctrl-C, training can go on as if it had not been called.
   double step();
 
   /// On the held-out examples; it changes nothing that later steps depend on. `keep_going` hears how many are done

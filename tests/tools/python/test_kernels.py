@@ -200,3 +200,31 @@ def test_bad_source_raises_with_its_line_and_a_missing_compiler_says_what_to_ins
     monkeypatch.setenv("WARPGLASS_CLANG", "/nowhere/clang++")
     with pytest.raises(wg.InputError, match="apt install clang-19"):
         wg.compile(SOURCE)
+
+
+def test_backward_refuses_a_tensor_that_a_kernel_has_changed_and_no_other():
+    copy = wg.compile("__global__ void copy(double* to, double* from) { to[threadIdx.x] = from[threadIdx.x]; }")["copy"]
+    x = wg.tensor([1, 2], requires_grad=True)
+    square = x * x
+    copy[1, 2](wg.empty(2), x)  # Not const, but only read.
+    square.backward()
+    assert x.grad.tolist() == [2, 4]
+    copy[1, 1](x.detach()[1:].data, np.array([7.0]))
+    with pytest.raises(wg.InputError, match="mul needs a tensor of shape .* kernel has changed"):
+        square.backward()
+    (x * x).backward()
+    assert x.grad.tolist() == [4, 18]
+
+
+def test_a_mask_is_an_array_of_bool():
+    flip = wg.compile("__global__ void flip(bool* mask) { mask[threadIdx.x] = !mask[threadIdx.x]; }")["flip"]
+    mask = wg.arange(3) == 1
+    flip[1, 3](mask)
+    assert mask.tolist() == [True, False, True]
+
+
+def test_a_launch_that_raises_leaves_its_arrays_as_they_were(program):
+    x = np.arange(64, dtype=np.float32)
+    with pytest.raises(wg.KernelError, match="race"):
+        program["reverse"][1, 64, 256](x)
+    assert x.tolist() == list(range(64))

@@ -56,6 +56,30 @@ def test_ctrl_c_from_another_thread_stops_long_work_on_every_backend():
     assert output == "6.0\n" * 4
 
 
+def test_ctrl_c_at_any_moment_changes_every_parameter_or_none():
+    output = run("""
+        import itertools
+        model = wg.Module()
+        model.all = [wg.Parameter(np.zeros(4096), backend="cpu") for _ in range(20)]
+        optimizer = wg.SGD(model.all, 1, momentum=0.5)
+        def step():
+            sum(model.all).backward()
+            optimizer.step()
+        changes = [step, lambda: model.load_state({name: x + 1 for name, x in model.state().items()}),
+                   lambda: model.to(wg.float32).to(wg.float64), lambda: model.to("reference").to("cpu")]
+        for attempt, change in zip(range(60), itertools.cycle(changes)):
+            try:
+                threading.Timer(0.001 + attempt / 5000, os.kill, (os.getpid(), signal.SIGINT)).start()
+                while True:
+                    change()
+            except KeyboardInterrupt:
+                steps = {count.item() for name, count in optimizer.state().items() if name.endswith("steps")}
+                states = {(p[0].item(), p.dtype, p.backend, p.grad is None or p.grad[0].item()) for p in model.all}
+                print(len(states), len(steps) <= 1)
+    """)
+    assert output == "1 True\n" * 60
+
+
 def test_ctrl_c_ends_a_wait_for_another_thread_and_a_busy_daemon_does_not_spoil_the_exit():
     output = run("""
         x = wg.ones(3)

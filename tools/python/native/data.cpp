@@ -23,25 +23,23 @@ std::pair<bool, std::string> compare_data(const Data& actual, const Data& expect
 }
 
 void bind_tensor_data(nb::module_& module) {
-  nb::enum_<DType>(module, "DType")
-      .value("float32", DType::Float32)
-      .value("float64", DType::Float64)
-      .value("int64", DType::Int64);
+  nb::enum_<DType> dtypes(module, "DType");
+  for (const DTypeInfo& info : kDTypes) dtypes.value(to_string(info.dtype).c_str(), info.dtype);
   nb::class_<Data>(module, "Data")
       .def("shape", &Data::shape)
       .def("strides", &Data::strides)
       .def("offset", &Data::offset)
       .def("dtype", &Data::dtype)
       .def("is_contiguous", &Data::is_contiguous)
-      .def("address", &Data::device_address)
+      .def("address", &Data::device_address, kGlance)
       .def("permute", &Data::permute)
       .def("view", &Data::view)
       .def("to_bytes", copy_out)
       .def("storage_identity", [](const Data& data) { return reinterpret_cast<std::uintptr_t>(data.storage().get()); })
       .def("storage", [](const Data& data) { return Data(data.storage(), {data.storage()->size()}, {1}); })
-      .def("strided", [](const Data& data, const Shape& shape, const Strides& strides,
-                         std::int64_t offset) { return Data(data.storage(), shape, strides, offset); })
-      .def("forget_bounds", [](const Data& data) { data.storage()->bounds.reset(); }, kGlance);
+      .def("strided", [](const Data& data, const Shape& shape, const Strides& strides, std::int64_t offset) {
+        return Data(data.storage(), shape, strides, offset);
+      });
   module.def(
       "from_bytes",
       [](const Bytes& bytes, DType dtype, const Shape& shape) {

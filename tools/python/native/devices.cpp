@@ -70,6 +70,7 @@ void bind_devices(nb::module_& module) {
   module.def("device_keys", device_key_names);
   module.def("empty_run", [](const Backend& on) { return simt::Run(gpu_of(on).spec(), gpu_of(on).options().mode); });
   module.def("run_so_far", [](const Backend& on) { return gpu_of(on).run(); }, kWork);
+  module.def("launch_count", [](const Backend& on) { return gpu_of(on).run().totals().launches; }, kGlance);
   module.def("restart_run", restart_run, kWork);
   module.def("record_detail", [](const Backend& on) { simt::record_detail(gpu_of(on)); }, kWork);
   module.def("record_trace", [](const Backend& on) { simt::record_trace(gpu_of(on)); }, kWork);

@@ -1,5 +1,5 @@
 // Tensors, their ops and the graph.
-#include "tensor/autograd/graph.h"
+#include "tensor/autograd/aliases.h"
 #include "tools/python/native/bindings.h"
 
 namespace warpglass::python {
@@ -9,12 +9,13 @@ using Side = TensorOrNumber;
 using Gradients = std::vector<std::optional<Tensor>>;
 
 /// Gives `result` a history whose gradients come from a Python function.
-Tensor record_python(std::string_view op, const Tensor& result, const std::vector<Tensor>& parents, nb::callable rule) {
+Tensor record_python(std::string_view op, const Tensor& result, const std::vector<Tensor>& parents,
+                     const std::vector<Tensor>& saved, nb::callable rule) {
   const std::shared_ptr<PyObject> held(rule.release().ptr(), [](PyObject* function) {
     if (const nb::gil_scoped_acquire gil; gil) Py_DECREF(function);
   });
   const Work work;
-  return record_jointly(op, result, parents, [held, count = parents.size()](const Tensor& grad) {
+  return record_function(op, result, parents, saved, [held, count = parents.size()](const Tensor& grad) {
     Gradients gradients;
     back_in_python(
         [&] { gradients = nb::cast<Gradients>(nb::handle(held.get())(nb::cast(grad, nb::rv_policy::copy))); });
@@ -25,8 +26,8 @@ Tensor record_python(std::string_view op, const Tensor& result, const std::vecto
 
 /// A view that gains or loses dimensions of length 1, which `view` allows only of a contiguous tensor.
 Tensor restride(const Tensor& x, const Shape& shape, const Strides& strides) {
-  return record("view", beside(x, TensorData(x.data().storage(), shape, strides, x.data().offset())),
-                {{x, [before = x.shape()](const Tensor& dy) { return dy.reshape(before); }}});
+  return record_view("view", x, TensorData(x.data().storage(), shape, strides, x.data().offset()),
+                     [before = x.shape()](const Tensor& dy) { return dy.reshape(before); });
 }
 
 void bind_graph(nb::class_<Tensor>& tensor) {
@@ -79,35 +80,58 @@ void bind_methods(nb::class_<Tensor>& tensor) {
                                                             {"gelu_tanh", &Tensor::gelu_tanh},
                                                             {"transpose", &Tensor::transpose},
                                                             {"transpose_last2", &Tensor::transpose_last2},
+                                                            {"clone", &Tensor::clone},
                                                             {"contiguous", &Tensor::contiguous}}) {
     tensor.def(name, op, kWork);
   }
-  for (const auto& [name, op] :
-       {std::pair{"sum", &Tensor::sum}, {"mean", &Tensor::mean}, {"max", &Tensor::max}, {"argmax", &Tensor::argmax}}) {
-    tensor.def(name, op, nb::arg("dim").none(), nb::arg("keepdim"), kWork);
+  for (const auto& [name, op] : {std::pair{"sum", &Tensor::sum},
+                                 {"mean", &Tensor::mean},
+                                 {"max", &Tensor::max},
+                                 {"argmax", &Tensor::argmax},
+                                 {"any", &Tensor::any},
+                                 {"all", &Tensor::all}}) {
+    tensor.def(name, op, nb::arg("dim").none(), nb::arg("keepdim").none(), kWork);
   }
   tensor.def("to_dtype", nb::overload_cast<DType>(&Tensor::to, nb::const_), kWork)
       .def("to_backend", nb::overload_cast<const Backend&>(&Tensor::to, nb::const_), kWork)
-      .def("item", &Tensor::item, kWork)
+      .def("item", &Tensor::item<double>, kWork)
       .def(
           "neg", [](const Tensor& x) { return -x; }, kWork)
+      .def(
+          "invert", [](const Tensor& x) { return ~x; }, kWork)
       .def("permute", &Tensor::permute, kWork)
       .def("view", &Tensor::view, kWork)
       .def("reshape", &Tensor::reshape, kWork)
       .def("broadcast_to", &Tensor::broadcast_to, kWork)
       .def("restride", restride, kWork)
       .def("slice", &Tensor::slice, kWork)
+      .def("index", &Tensor::index, kWork)
+      .def("index_put", &Tensor::index_put_, kWork)
+      .def("copy", &Tensor::copy_, kWork)
       .def("embedding", &Tensor::embedding, kWork);
 }
 
 void bind_functions(nb::module_& module) {
   using Binary = Tensor (*)(const Side&, const Side&);
-  nb::class_<Side>(module, "Side").def(nb::init<Tensor>()).def(nb::init<double>());
-  for (const auto& [name, op] : std::initializer_list<std::pair<const char*, Binary>>{
-           {"add", &warpglass::operator+}, {"sub", &warpglass::operator-}, {"mul", &warpglass::operator*}, {"div", &warpglass::operator/},
-           {"pow", &warpglass::pow}, {"lt", &warpglass::operator<}, {"le", &warpglass::operator<=}, {"eq", &eq}, {"ne", &ne}}) {
+  using InPlace = Tensor (*)(const Tensor&, const Side&);
+  nb::class_<Number>(module, "Number").def(nb::init<bool>()).def(nb::init<std::int64_t>()).def(nb::init<double>());
+  nb::class_<Side>(module, "Side").def(nb::init<Tensor>()).def(nb::init<Number>());
+  const auto binary = [&](const char* name, Binary op, InPlace in_place = nullptr) {
     module.def(name, op, kWork);
-  }
+    if (in_place != nullptr) module.def((std::string(name) + "_").c_str(), in_place, kWork);
+  };
+  binary("add", warpglass::operator+, warpglass::operator+=);
+  binary("sub", warpglass::operator-, warpglass::operator-=);
+  binary("mul", warpglass::operator*, warpglass::operator*=);
+  binary("div", warpglass::operator/, warpglass::operator/=);
+  binary("pow", warpglass::pow, pow_);
+  binary("bit_and", warpglass::operator&, warpglass::operator&=);
+  binary("bit_or", warpglass::operator|, warpglass::operator|=);
+  binary("bit_xor", warpglass::operator^, warpglass::operator^=);
+  binary("lt", warpglass::operator<);
+  binary("le", warpglass::operator<=);
+  binary("eq", eq);
+  binary("ne", ne);
   module.def(
             "tensor", [](const TensorData& data, const Backend& on) { return Tensor(data, on); }, kWork)
       .def("full", full, kWork)
@@ -117,7 +141,7 @@ void bind_functions(nb::module_& module) {
       .def("concat", concat, kWork)
       .def("softmax", softmax, kWork)
       .def("log_softmax", log_softmax, kWork)
-      .def("cross_entropy", cross_entropy, kWork)
+      .def("cross_entropy", cross_entropy, nb::arg("logits"), nb::arg("labels"), nb::arg("dim").none(), kWork)
       .def("layer_norm", layer_norm, kWork)
       .def(
           "dropout", [](const Tensor& x, double p, std::uint64_t seed) { return dropout(x, p, Random(seed)); }, kWork)

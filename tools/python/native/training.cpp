@@ -13,9 +13,11 @@ namespace {
 using Parameters = std::vector<Parameter>;
 using workloads::Trainer;
 
-/// Only a module can move a parameter.
-struct Mover : Module {
-  explicit Mover(const Parameter& parameter) { add_parameter("", parameter); }
+/// Only a module can move or load several parameters, all or none. Their names are their positions.
+struct Group : Module {
+  explicit Group(const Parameters& parameters) {
+    for (std::size_t i = 0; i < parameters.size(); ++i) add_parameter(std::to_string(i), parameters[i]);
+  }
   Tensor forward(const Tensor& x) override { return x; }
 };
 
@@ -40,10 +42,16 @@ std::unique_ptr<Trainer> make_trainer(std::string_view model, const workloads::C
 void bind_training(nb::module_& module) {
   nb::class_<Parameter>(module, "Parameter")
       .def("value", [](const Parameter& parameter) { return parameter.value(); })
-      .def("update", &Parameter::update, kWork)
-      .def(
-          "to_backend", [](const Parameter& parameter, const Backend& to) { Mover(parameter).to(to); }, kWork)
-      .def("to_dtype", [](const Parameter& parameter, DType to) { Mover(parameter).to(to); }, kWork);
+      .def("update", &Parameter::update, kWork);
+  module.def("move_parameters", [](const Parameters& all, const Backend& to) { Group(all).to(to); }, kWork);
+  module.def("convert_parameters", [](const Parameters& all, DType to) { Group(all).to(to); }, kWork);
+  module.def("load_parameters", [](const Parameters& all, const State& state) { Group(all).load_state(state); }, kWork);
+  module.def(
+      "zero_grad",
+      [](const Parameters& all) {
+        for (const Parameter& parameter : all) Tensor(parameter.value()).zero_grad_();
+      },
+      kWork);
   module.def(
       "parameter",
       [](const TensorData& data, const std::string& name, const Backend& on) { return Parameter(data, name, on); },

@@ -8,7 +8,7 @@ with wg.Device("a100").profile() as run:
 print(x.grad, run)
 """
 
-from numpy import float32, float64, int64
+from numpy import bool_, float32, float64, int64
 
 from . import _core, _magic
 from ._backend import Backend, MemoryUse, get_backend
@@ -63,6 +63,7 @@ from ._sweep import sweep
 from ._tensor import History, Tensor
 from ._trainer import Evaluation, Trainer
 
+bool = bool_  # Not in __all__, where it would hide Python's own.
 __version__: str = _core.version
 
 # fmt: off

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import operator
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,6 +17,10 @@ from ._errors import InputError
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 ShapeLike = SupportsIndex | Sequence[SupportsIndex]
+NUMBERS = (numbers.Real, np.bool_)
+
+_DTYPE_NAMES = " or ".join(", ".join(_core.DType.__members__).rsplit(", ", 1))
+_INT64 = np.iinfo(np.int64)
 
 
 def is_torch(value: object) -> bool:
@@ -32,35 +37,59 @@ def integers(*given: ShapeLike) -> list[int]:
 def native_dtype(dtype: DTypeLike) -> _core.DType:
     name = np.dtype(dtype).name
     if name not in _core.DType.__members__:
-        raise InputError(
-            f"a tensor is float32, float64 or int64, not {name}; convert it, or give one of those as dtype"
-        )
+        raise InputError(f"a tensor is {_DTYPE_NAMES}, not {name}; convert it, or give one of those as dtype")
     return _core.DType[name]
 
 
-def as_array(values: Any) -> Array:
-    """With the dtype that it has; Python's numbers and lists become float64."""
+def native_number(value: Any, beside: np.dtype[Any]) -> _core.Number:
+    """It stays a bool, an integer or a float. Only a floating tensor takes an integer that is too large for int64."""
+    if isinstance(value, (bool, np.bool_)):
+        return _core.Number(bool(value))
+    if isinstance(value, numbers.Integral):
+        if _INT64.min <= int(value) <= _INT64.max:
+            return _core.Number(int(value))
+        if beside.kind != "f":
+            raise InputError(f"{value} does not fit in int64")
+    return _core.Number(float(value))
+
+
+def real_array(values: Any) -> Array:
+    """With the dtype that NumPy finds for it."""
     if is_torch(values):
         if str(values.dtype) == "torch.bfloat16":
-            raise InputError("a tensor is float32, float64 or int64, not bfloat16; convert it with .float()")
+            raise InputError(f"a tensor is {_DTYPE_NAMES}, not bfloat16; convert it with .float()")
         return np.asarray(values.numpy(force=True))
-    if hasattr(values, "__array__"):
-        return np.asarray(values)
     array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
+    if array.dtype.kind not in "biuf" and not hasattr(values, "__array__"):
         raise InputError(f"a tensor holds real numbers, and this {type(values).__name__} holds something else")
+    return array
+
+
+def as_array(values: Any) -> Array:
+    """With the dtype that it has. Python's numbers and lists become float64, unless they are all bools."""
+    array = real_array(values)
+    if hasattr(values, "__array__") or array.dtype.kind == "b":
+        return array
+    if array.dtype.kind in "iu":
+        for large in array[(array > 2**53) | (array < -(2**53))].tolist():
+            if float(large) != large:
+                raise InputError(f"numbers and lists become float64, which would round {large}; give a dtype")
     return array.astype(np.float64)
 
 
 def to_native(values: Any, dtype: DTypeLike | None = None) -> _core.Data:
-    """A row-major copy in host memory. Integers of any width, and booleans, become int64."""
-    if dtype is None:
+    """A row-major copy in host memory. Integers of any width become int64."""
+    if dtype is None or hasattr(values, "__array__"):
         array = as_array(values)
-        if array.dtype.kind == "u" and array.size and array.max() > np.iinfo(np.int64).max:
-            raise InputError(f"{array.max()} does not fit in int64")
-        dtype = np.int64 if array.dtype.kind in "biu" else array.dtype
     else:
-        array = np.asarray(as_array(values) if is_torch(values) else values)
+        try:
+            array = np.asarray(values, dtype)
+        except OverflowError as error:
+            raise InputError(f"these numbers do not fit in {np.dtype(dtype)}") from error
+    if dtype is None:
+        dtype = np.int64 if array.dtype.kind in "iu" else array.dtype
+    if array.dtype.kind == "u" and np.dtype(dtype).kind == "i" and array.size and array.max() > _INT64.max:
+        raise InputError(f"{array.max()} does not fit in int64")
     native = native_dtype(dtype)
     packed = np.ascontiguousarray(array, native.name)
     return _core.from_bytes(bytes_of(packed), native, packed.shape)

@@ -16,13 +16,12 @@ def _describe(values: Any) -> tuple[_core.Data, str, str | None]:
     """The values, the name of their dtype, and their device. Arrays of other libraries have no device of ours."""
     if is_torch(values):
         dtype = str(values.dtype).removeprefix("torch.")
-        return to_native(values if dtype == "float32" else values.double()), dtype, None
+        return to_native(values.double() if dtype in ("float16", "bfloat16") else values), dtype, None
     data = values.data if isinstance(values, Tensor) else values
     array = as_array(data)
-    widened = to_native(
-        array, np.float32 if array.dtype.name == "float32" else np.float64 if array.dtype.kind != "c" else None
-    )
-    return widened, array.dtype.name, data.device if isinstance(data, TensorData) else None
+    fits = array.dtype.name not in ("float16", "float128", "uint64")
+    native = to_native(array, None if fits else np.float64)
+    return native, array.dtype.name, data.device if isinstance(data, TensorData) else None
 
 
 def compare(

@@ -31,6 +31,8 @@ class ArrayOut:
         return np.asarray(self.to_numpy(), dtype)
 
     def __dlpack__(self, **options: Any) -> Any:
+        if options.get("copy") is False:
+            raise BufferError("no other library can share a tensor's memory; it gets a copy")
         return self.to_numpy().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:

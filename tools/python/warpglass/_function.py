@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from . import _core
@@ -16,8 +16,21 @@ def _constant(value: Any) -> Any:
     return value.detach() if isinstance(value, Tensor) else value
 
 
+def _tensors_in(value: object) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, TensorData) and value._backend is not None:
+        yield Tensor(value)
+    elif isinstance(value, (list, tuple, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _tensors_in(item)
+
+
 class Context:
-    """What a Function's forward leaves for its backward. It takes attributes of any name too."""
+    """What a Function's forward leaves for its backward. It takes attributes of any name too.
+
+    `backward` refuses to run if a tensor that is kept here has changed since `forward` ended.
+    """
 
     saved_values: tuple[Any, ...] = ()
 
@@ -53,7 +66,8 @@ class Function:
         def rule(grad: _core.Tensor) -> list[_core.Tensor | None]:
             return _gradients(cls, context, wrap(grad), is_tensor)
 
-        return wrap(_core.record(cls.__name__, result._native, [x._native for x in inputs], rule))
+        saved = [x._native for x in _tensors_in(vars(context))]
+        return wrap(_core.record(cls.__name__, result._native, [x._native for x in inputs], saved, rule))
 
 
 def _returned(function: type[Function], method: str, value: object) -> Tensor:

@@ -1,40 +1,99 @@
-"""`tensor[...]` with integers, slices, `None` and `...`."""
+"""`tensor[...]`: integers, slices, `None` and `...` give a view, from which one mask or array of indices then picks."""
 
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import _core
 
 
-def select(tensor: _core.Tensor, keys: tuple[Any, ...]) -> _core.Tensor:
+class _Picking(NamedTuple):
+    """A mask or indices, with the dimensions of the view that they stand for moved to the front."""
+
+    table: _core.Tensor
+    key: _core.Tensor
+    dims_before: int  # Those of the view that came before.
+
+
+def _is_mask(key: _core.Tensor) -> bool:
+    return key.dtype().name == "bool"
+
+
+def _dims_taken(key: Any) -> int:
+    if isinstance(key, _core.Tensor) and _is_mask(key):
+        return len(key.shape())
+    return int(key is not None and key is not Ellipsis)
+
+
+def _dims_given(key: _core.Tensor) -> int:
+    return 1 if _is_mask(key) else len(key.shape())
+
+
+def _rotated(tensor: _core.Tensor, first: int, second: int) -> _core.Tensor:
+    """With its `first` leading dimensions and the `second` after them in each other's place."""
+    both = first + second
+    return (
+        tensor.permute([*range(first, both), *range(first), *range(both, len(tensor.shape()))])
+        if first and second
+        else tensor
+    )
+
+
+def _locate(tensor: _core.Tensor, keys: tuple[Any, ...]) -> _core.Tensor | _Picking:
     shape = tensor.shape()
     ellipses = [place for place, key in enumerate(keys) if key is Ellipsis]
-    unnamed = len(shape) - sum(key is not None and key is not Ellipsis for key in keys)
+    picks = [key for key in keys if isinstance(key, _core.Tensor)]
+    if len(picks) > 1:
+        raise IndexError(
+            "an index holds at most one mask or array; x[rows, columns] is x.reshape(-1)[rows * width + columns]"
+        )
+    if len(keys) == len(picks) == 1:
+        return _Picking(tensor, picks[0], 0)
+    unnamed = len(shape) - sum(map(_dims_taken, keys))
     if unnamed < 0 or len(ellipses) > 1:
         raise IndexError(f"too many indices for a tensor of shape {tuple(shape)}")
     place = ellipses[0] if ellipses else len(keys)
 
-    kept: list[int | None] = []  # For each dimension of the result, the one that it comes from.
-    dim = 0
+    kept: list[int | None] = []  # For each dimension of the view, the one that it comes from.
+    dim = dims_before = 0
     for key in (*keys[:place], *[slice(None)] * unnamed, *keys[place + 1 :]):
         if key is None:
             kept.append(None)
-            continue
-        if isinstance(key, slice):
-            bounds = key.indices(shape[dim])
+        elif isinstance(key, _core.Tensor):
+            dims_before = len(kept)
+            kept += range(dim, dim + _dims_taken(key))
+        elif isinstance(key, slice):
             kept.append(dim)
+            if (bounds := key.indices(shape[dim])) != (0, shape[dim], 1):
+                tensor = tensor.slice(dim, *bounds)
         else:
             index = operator.index(key)
             if not -shape[dim] <= index < shape[dim]:
                 raise IndexError(f"index {index} is outside dimension {dim} of shape {tuple(shape)}")
-            bounds = (index % shape[dim], index % shape[dim] + 1, 1)
-        if bounds != (0, shape[dim], 1):
-            tensor = tensor.slice(dim, *bounds)
-        dim += 1
+            if shape[dim] > 1:
+                tensor = tensor.slice(dim, index % shape[dim], index % shape[dim] + 1, 1)
+        dim += _dims_taken(key)
 
-    if kept == list(range(len(shape))):
-        return tensor
-    shape, strides = tensor.shape(), tensor.data().strides()
-    return tensor.restride(
-        [1 if dim is None else shape[dim] for dim in kept], [1 if dim is None else strides[dim] for dim in kept]
-    )
+    if kept != list(range(len(shape))):
+        shape, strides = tensor.shape(), tensor.data().strides()
+        tensor = tensor.restride(
+            [1 if dim is None else shape[dim] for dim in kept], [1 if dim is None else strides[dim] for dim in kept]
+        )
+    return _Picking(_rotated(tensor, dims_before, _dims_taken(picks[0])), picks[0], dims_before) if picks else tensor
+
+
+def get_item(tensor: _core.Tensor, keys: tuple[Any, ...]) -> _core.Tensor:
+    found = _locate(tensor, keys)
+    if not isinstance(found, _Picking):
+        return found
+    return _rotated(found.table.index(found.key), _dims_given(found.key), found.dims_before)
+
+
+def set_item(tensor: _core.Tensor, keys: tuple[Any, ...], values: _core.Tensor | _core.Number) -> None:
+    found = _locate(tensor, keys)
+    if not isinstance(found, _Picking):
+        return found.copy(_core.Side(values))
+    if isinstance(values, _core.Tensor) and found.dims_before:
+        rank = len(found.table.shape()) - _dims_taken(found.key) + _dims_given(found.key)
+        padded = values.reshape([1] * (rank - len(values.shape())) + values.shape())
+        values = _rotated(padded, found.dims_before, _dims_given(found.key))
+    found.table.index_put(found.key, _core.Side(values))

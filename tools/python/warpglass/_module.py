@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._arrays import Array, as_array, native_dtype
+from ._arrays import Array, native_dtype, real_array, to_native
 from ._backend import Backend, get_backend
 from ._data import TensorData
 from ._errors import InputError
+from ._interrupts import uninterrupted
 from ._scopes import label
 from ._tensor import BackendLike, Operand, Tensor, is_dtype, placed
 
@@ -34,9 +35,23 @@ class Parameter(Tensor):
         """The tensor to compute with, which is the parameter itself."""
         return self
 
+    @value.setter
+    def value(self, value: Tensor) -> None:
+        if value is not self:  # `parameter.value -= step` ends with this assignment.
+            raise AttributeError("a parameter's value cannot be replaced; use update(values)")
+
     def update(self, array: Operand | TensorData) -> None:
         """Takes new values of the same shape and clears the gradient. Graphs made before keep the old values."""
         self._parameter.update(placed(array, self._backend)[0])
+
+
+def native_parameters(parameters: Iterable[Parameter]) -> list[_core.Parameter]:
+    """Each once."""
+    given = list(parameters)
+    for item in given:
+        if not isinstance(item, Parameter):
+            raise TypeError(f"expected Parameters, such as model.parameters(), but got a {type(item).__name__}")
+    return [parameter._parameter for parameter in {id(item): item for item in given}.values()]
 
 
 def _members(name: str, value: object, seen: set[int]) -> Iterator[tuple[str, Parameter | Module]]:
@@ -98,36 +113,37 @@ class Module:
         parameters = dict(self.named_parameters())
         for name in sorted(parameters.keys() ^ set(state)):
             raise InputError(f"the model needs '{name}'" if name in parameters else f"the model has no '{name}'")
-        arrays = {name: np.asarray(as_array(state[name]), parameters[name].dtype) for name in parameters}
+        arrays = {name: np.asarray(real_array(state[name]), parameters[name].dtype) for name in parameters}
         for name, array in arrays.items():
             if array.shape != parameters[name].shape:
                 raise InputError(f"the model needs '{name}' of shape {parameters[name].shape}, not {array.shape}")
-        for name, array in arrays.items():
-            parameters[name].update(array)
+        by_position = {str(place): to_native(array) for place, array in enumerate(arrays.values())}
+        _core.load_parameters(native_parameters(parameters.values()), by_position)
 
     def to(self, target: BackendLike | DTypeLike) -> Self:
         """Moves every parameter, in place, to a backend or device, or converts it to a dtype."""
+        parameters = self.parameters()
         if is_dtype(target):
-            for parameter in self.parameters():
-                parameter._parameter.to_dtype(native_dtype(target))  # type: ignore[arg-type]
+            _core.convert_parameters(native_parameters(parameters), native_dtype(target))  # type: ignore[arg-type]
             return self
         backend = get_backend(target)  # type: ignore[arg-type]
-        for parameter in self.parameters():
-            parameter._parameter.to_backend(backend._native)
-            parameter._backend = backend
+        with uninterrupted():
+            _core.move_parameters(native_parameters(parameters), backend._native)
+            for parameter in parameters:
+                parameter._backend = backend
         return self
 
     def train(self, mode: bool = True) -> Self:
-        for module in self.modules():
-            module.training = mode
+        with uninterrupted():
+            for module in self.modules():
+                module.training = mode
         return self
 
     def eval(self) -> Self:
         return self.train(False)
 
     def zero_grad(self) -> None:
-        for parameter in self.parameters():
-            parameter.zero_grad_()
+        _core.zero_grad(native_parameters(self.parameters()))
 
     def __repr__(self) -> str:
         shapes = "".join(f"\n  {name}: {parameter.shape}" for name, parameter in self.named_parameters())

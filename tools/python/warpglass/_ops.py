@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._arrays import ShapeLike, integers, native_dtype, to_native
+from ._arrays import ShapeLike, integers, native_dtype, native_number, to_native
 from ._backend import get_backend
 from ._data import TensorData
 from ._random import generator
@@ -46,7 +46,8 @@ def full(
     backend: BackendLike = None,
     requires_grad: bool = False,
 ) -> Tensor:
-    made = _core.full(integers(shape), float(value), native_dtype(dtype), get_backend(backend)._native)
+    number = native_number(value.item() if isinstance(value, (Tensor, np.ndarray)) else value, np.dtype(dtype))
+    made = _core.full(integers(shape), number, native_dtype(dtype), get_backend(backend)._native)
     return wrap(made).requires_grad_(requires_grad)
 
 
@@ -82,7 +83,8 @@ def arange(count: int, *, backend: BackendLike = None) -> Tensor:
 
 def where(condition: Operand, a: Operand, b: Operand) -> Tensor:
     """`a` where the condition is not 0, and `b` elsewhere."""
-    home = _first_tensor(condition, a, b)
+    values = [x for x in (a, b) if isinstance(x, Tensor)]  # Lists take their type, and not the condition's.
+    home = values[0] if values else _tensor(condition)
     return wrap(_core.where(home._beside(condition), home._side(a), home._side(b)))
 
 
@@ -92,7 +94,9 @@ def matmul(a: Operand, b: Operand) -> Tensor:
 
 
 def concat(parts: Iterable[Operand], dim: int = 0) -> Tensor:
-    return wrap(_core.concat([_tensor(part)._native for part in parts], dim))
+    given = list(parts)
+    home = next((part for part in given if isinstance(part, Tensor)), None)
+    return wrap(_core.concat([_tensor(part)._native if home is None else home._beside(part) for part in given], dim))
 
 
 def embedding(table: Operand, indices: Operand) -> Tensor:
@@ -107,10 +111,14 @@ def log_softmax(x: Operand, dim: int = -1) -> Tensor:
     return _tensor(x).log_softmax(dim)
 
 
-def cross_entropy(logits: Operand, labels: Operand) -> Tensor:
-    """The mean loss of logits (..., classes) against integer labels (...)."""
+def cross_entropy(logits: Operand, labels: Operand, dim: int | None = None) -> Tensor:
+    """The mean loss over the integer labels that are not -100.
+
+    They have the shape of the logits less `dim`, the dimension of the classes. With no `dim` it is the last or, as in
+    PyTorch, the second; shapes that fit both are refused.
+    """
     logits = _tensor(logits)
-    return wrap(_core.cross_entropy(logits._native, logits._indices(labels)))
+    return wrap(_core.cross_entropy(logits._native, logits._indices(labels), dim))
 
 
 def layer_norm(x: Operand, weight: Operand, bias: Operand, eps: float = 1e-5) -> Tensor:

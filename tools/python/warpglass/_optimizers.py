@@ -10,16 +10,8 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Array, to_native, to_numpy
 from ._errors import InputError
-from ._module import Parameter
+from ._module import Parameter, native_parameters
 from ._tensor import Tensor, wrap
-
-
-def _natives(parameters: Iterable[Parameter]) -> list[_core.Parameter]:
-    given = list(parameters)
-    for item in given:
-        if not isinstance(item, Parameter):
-            raise TypeError(f"expected Parameters, such as model.parameters(), but got a {type(item).__name__}")
-    return [parameter._parameter for parameter in {id(item): item for item in given}.values()]
 
 
 class Optimizer:
@@ -40,7 +32,7 @@ class Optimizer:
         self._native.zero_grad()
 
     def step(self) -> None:
-        """Updates every parameter that has a gradient, and clears that gradient."""
+        """Updates every parameter that has a gradient, and clears that gradient. If it raises, none has changed."""
         self._native.step()
 
     def state(self) -> dict[str, Array]:
@@ -54,7 +46,7 @@ class Optimizer:
 
 class SGD(Optimizer):
     def __init__(self, params: Iterable[Parameter], lr: float, momentum: float = 0, weight_decay: float = 0) -> None:
-        self._native = _core.sgd(_natives(params), lr, momentum, weight_decay)
+        self._native = _core.sgd(native_parameters(params), lr, momentum, weight_decay)
 
 
 class Adam(Optimizer):
@@ -66,9 +58,9 @@ class Adam(Optimizer):
         eps: float = 1e-8,
         weight_decay: float = 0,
     ) -> None:
-        self._native = _core.adam(_natives(params), lr, betas, eps, weight_decay)
+        self._native = _core.adam(native_parameters(params), lr, betas, eps, weight_decay)
 
 
 def clip_grad_norm(params: Iterable[Parameter], max_norm: float) -> Tensor:
     """Scales all gradients alike, so that their joint norm is at most `max_norm`. Returns the norm that they had."""
-    return wrap(_core.clip_grad_norm(_natives(params), max_norm))
+    return wrap(_core.clip_grad_norm(native_parameters(params), max_norm))

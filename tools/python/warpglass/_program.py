@@ -18,6 +18,7 @@ from ._arrays import ShapeLike, integers
 from ._backend import Backend
 from ._c_types import KernelParameter
 from ._errors import Error, Finding, InputError, KernelError, KernelWarning, read_finding
+from ._files_read import note_file, note_includes
 from ._run import Launch
 from ._signatures import DebugInformation, ptx_parameters
 from ._staging import Staging
@@ -40,7 +41,7 @@ class Kernel:
     """Launch it as `kernel[blocks, threads](...)`, or `kernel[blocks, threads, shared_bytes](...)`.
 
     A pointer takes a tensor on `simt`, or a NumPy array or PyTorch tensor, which is copied in and back. A bug raises
-    `KernelError`. The result is the `Launch`.
+    `KernelError`, and leaves those arrays as they were. The result is the `Launch`.
     """
 
     def __init__(self, program: Program, symbol: str, name: str, parameters: list[KernelParameter]) -> None:
@@ -84,11 +85,13 @@ class Kernel:
             finally:
                 if output := _core.take_output():
                     print(output, end="")
+            findings = [explained(read_finding(fields)) for fields in found]
+            if any(finding.severity == "error" for finding in findings):
+                raise self._program._error(
+                    KernelError, sorted(findings, key=lambda finding: finding.severity != "error")
+                )
             staging.bring_back()
 
-        findings = [explained(read_finding(fields)) for fields in found]
-        if any(finding.severity == "error" for finding in findings):
-            raise self._program._error(KernelError, sorted(findings, key=lambda finding: finding.severity != "error"))
         for finding in findings:
             warnings.warn(KernelWarning(self._program._quoted(finding), finding), stacklevel=3)
         return Launch(self.name, grid, block, *_core.label(), timing.name, metrics)
@@ -163,9 +166,11 @@ def compile(source: str | os.PathLike[str], name: str | None = None, flags: str 
     """
     if not isinstance(source, str) or re.fullmatch(r"[^\n{;]*\.(cu|ptx)", source, re.IGNORECASE):
         name = name or os.fspath(source)
+        note_file(source)
         source = Path(source).read_text(encoding="utf-8", errors="replace")
     source = source.removeprefix("\ufeff")
     code = _COMMENTS.sub(" ", source)
+    note_includes(code)
     if code.lstrip().startswith(".") or (name or "").lower().endswith(".ptx"):
         return Program(name or "module.ptx", source, source, "")
 

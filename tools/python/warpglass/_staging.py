@@ -14,6 +14,7 @@ from ._arrays import Array, bytes_of
 from ._backend import Backend, get_backend
 from ._data import TensorData
 from ._errors import ArgumentError
+from ._interrupts import uninterrupted
 
 
 @dataclass
@@ -55,7 +56,6 @@ class Staging(ExitStack):
         for memory in self._arguments.memories:
             if isinstance(memory.values, TensorData):
                 native = memory.values._native
-                native.forget_bounds()  # The kernel may write other indices.
                 address, allocation = native.address(), native.storage().address()
             else:
                 address = allocation = self._upload(memory, memory.values)
@@ -79,17 +79,22 @@ class Staging(ExitStack):
         return address
 
     def bring_back(self) -> None:
+        """Into all of the arrays, or none."""
+        results = []
         for copy in self._copies:
             if not copy.writable:
                 continue
             result = np.empty(copy.array.shape, copy.array.dtype)
             _core.download(self.backend._native, copy.address, bytes_of(result))
             if copy.array.flags.writeable:
-                copy.array[...] = result
+                results.append((copy.array, result))
             elif result.tobytes() != copy.array.tobytes():
                 raise ArgumentError(
                     f"{self._arguments.kernel} wrote to parameter '{copy.name}', whose array is read-only"
                 )
+        with uninterrupted():
+            for array, result in results:
+                array[...] = result
 
     def name_allocations(self, message: str) -> str:
         """Says which parameter each allocation in a finding's message is."""

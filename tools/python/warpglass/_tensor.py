@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 from weakref import WeakValueDictionary
@@ -12,11 +11,23 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._arrays import Array, Shape, ShapeLike, integers, is_torch, native_dtype, to_native, to_numpy
+from ._arrays import (
+    NUMBERS,
+    Array,
+    Shape,
+    ShapeLike,
+    integers,
+    is_torch,
+    native_dtype,
+    native_number,
+    real_array,
+    to_native,
+    to_numpy,
+)
 from ._backend import Backend, backend_of, find_backend, get_backend
 from ._data import ArrayOut, TensorData
 from ._errors import InputError
-from ._indexing import select
+from ._indexing import get_item, set_item
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -45,15 +56,36 @@ def wrap(native: _core.Tensor) -> Tensor:
     return tensor
 
 
+def _is_operand(value: object) -> bool:
+    return isinstance(value, (Tensor, *NUMBERS, np.ndarray, list, tuple)) or is_torch(value)
+
+
 def _binary(
     op: Callable[[_core.Side, _core.Side], _core.Tensor], swap: bool = False
 ) -> Callable[[Tensor, Operand], Tensor]:
     def method(self: Tensor, other: Operand) -> Tensor:
-        if not isinstance(other, (Tensor, numbers.Real, np.ndarray, np.bool_, list, tuple)) and not is_torch(other):
+        if not _is_operand(other):
             return NotImplemented  # type: ignore[no-any-return]
         left, right = _core.Side(self._native), self._side(other)
         return wrap(op(right, left) if swap else op(left, right))
 
+    return method
+
+
+def _in_place(op: Callable[[_core.Tensor, _core.Side], _core.Tensor]) -> Callable[[Tensor, Operand], Tensor]:
+    def method(self: Tensor, other: Operand) -> Tensor:
+        op(self._native, self._side(other))
+        return self
+
+    return method
+
+
+def _reduction(op: Callable[[_core.Tensor, int | None, bool | None], _core.Tensor]) -> Callable[..., Tensor]:
+    def method(self: Tensor, dim: int | None = None, keepdim: bool | None = None) -> Tensor:
+        """With no `dim`, over everything, to shape (1,). A `dim` stays, with length 1, unless `keepdim` is false."""
+        return wrap(op(self._native, dim, None if keepdim is None else bool(keepdim)))
+
+    method.__name__, method.__qualname__ = op.__name__, f"Tensor.{op.__name__}"
     return method
 
 
@@ -86,16 +118,30 @@ class Tensor(ArrayOut):
         """An array goes to this tensor's backend. Python's numbers and lists take its type too, if that is floating."""
         if isinstance(other, Tensor):
             return other._native
-        dtype = self.dtype if self.dtype.kind == "f" and not hasattr(other, "__array__") else None
-        return _core.tensor(to_native(other, dtype), self._backend._native)
+        takes_type = self.dtype.kind == "f" and not hasattr(other, "__array__")
+        values = to_native(other, self.dtype) if takes_type else to_native(real_array(other))
+        return _core.tensor(values, self._backend._native)
 
     def _indices(self, indices: Operand) -> _core.Tensor:
         if not isinstance(indices, Tensor) and not is_torch(indices):
             indices = np.asarray(indices, None if np.size(indices) else np.int64)
         return self._beside(indices)
 
+    def _operand(self, other: Operand) -> _core.Tensor | _core.Number:
+        return native_number(other, self.dtype) if isinstance(other, NUMBERS) else self._beside(other)
+
     def _side(self, other: Operand) -> _core.Side:
-        return _core.Side(float(other) if isinstance(other, numbers.Real) else self._beside(other))
+        return _core.Side(self._operand(other))
+
+    def _keys(self, index: Any) -> tuple[Any, ...]:
+        def native(key: Any) -> Any:
+            if isinstance(key, (Tensor, list)) or (hasattr(key, "__array__") and np.ndim(key) > 0):
+                return self._indices(key)
+            if isinstance(key, bool) or "bool" in str(getattr(key, "dtype", "")):
+                raise IndexError(f"{key} is not an index; a mask needs the shape of the dimensions that it picks from")
+            return key
+
+        return tuple(map(native, index if isinstance(index, tuple) else (index,)))
 
     @property
     def data(self) -> TensorData:
@@ -138,7 +184,7 @@ class Tensor(ArrayOut):
         return self.to_numpy().tolist()
 
     def item(self) -> float:
-        """The value of a tensor of one element; an `int` if it holds indices."""
+        """The value of a tensor of one element; an `int` or a `bool` if that is what it holds."""
         return self.to_numpy().item() if self.size == 1 else self._native.item()
 
     # The graph
@@ -198,6 +244,7 @@ class Tensor(ArrayOut):
         return None if made is None else History(*made, self.parents)
 
     detach = _unary(_core.Tensor.detach)
+    clone = _unary(_core.Tensor.clone)
 
     def to(self, target: BackendLike | DTypeLike) -> Tensor:
         """On another backend or device, or in another dtype. Gradients flow back."""
@@ -205,18 +252,22 @@ class Tensor(ArrayOut):
             return wrap(self._native.to_dtype(native_dtype(target)))  # type: ignore[arg-type]
         return wrap(self._native.to_backend(get_backend(target)._native))  # type: ignore[arg-type]
 
-    # Arithmetic. Comparisons give constants of 0 and 1.
+    # Arithmetic. Comparisons give bools, which count as 0 and 1.
 
     __add__, __radd__ = _binary(_core.add), _binary(_core.add, swap=True)
     __sub__, __rsub__ = _binary(_core.sub), _binary(_core.sub, swap=True)
     __mul__, __rmul__ = _binary(_core.mul), _binary(_core.mul, swap=True)
     __truediv__, __rtruediv__ = _binary(_core.div), _binary(_core.div, swap=True)
     __pow__, __rpow__ = _binary(_core.pow), _binary(_core.pow, swap=True)
+    __and__ = __rand__ = _binary(_core.bit_and)
+    __or__ = __ror__ = _binary(_core.bit_or)
+    __xor__ = __rxor__ = _binary(_core.bit_xor)
     __lt__, __gt__ = _binary(_core.lt), _binary(_core.lt, swap=True)
     __le__, __ge__ = _binary(_core.le), _binary(_core.le, swap=True)
     __eq__, __ne__ = _binary(_core.eq), _binary(_core.ne)  # type: ignore[assignment]
     __hash__ = object.__hash__
     __neg__ = _unary(_core.Tensor.neg)
+    __invert__ = _unary(_core.Tensor.invert)
     exp = _unary(_core.Tensor.exp)
     log = _unary(_core.Tensor.log)
     sqrt = _unary(_core.Tensor.sqrt)
@@ -232,20 +283,33 @@ class Tensor(ArrayOut):
     def __rmatmul__(self, other: Operand) -> Tensor:
         return wrap(_core.matmul(self._beside(other), self._native))
 
-    # With no `dim`, these go over everything, to shape (1,).
+    # In place, so views see the change. That of a leaf is not recorded, so `p -= lr * p.grad` is a step of training.
 
-    def sum(self, dim: int | None = None, keepdim: bool = True) -> Tensor:
-        return wrap(self._native.sum(dim, bool(keepdim)))
+    __iadd__ = add_ = _in_place(_core.add_)
+    __isub__ = sub_ = _in_place(_core.sub_)
+    __imul__ = mul_ = _in_place(_core.mul_)
+    __itruediv__ = div_ = _in_place(_core.div_)
+    __ipow__ = pow_ = _in_place(_core.pow_)
+    __iand__ = _in_place(_core.bit_and_)
+    __ior__ = _in_place(_core.bit_or_)
+    __ixor__ = _in_place(_core.bit_xor_)
 
-    def mean(self, dim: int | None = None, keepdim: bool = True) -> Tensor:
-        return wrap(self._native.mean(dim, bool(keepdim)))
+    def copy_(self, values: Operand) -> Tensor:
+        """The values are broadcast and converted."""
+        self._native.copy(self._side(values))
+        return self
 
-    def max(self, dim: int | None = None, keepdim: bool = True) -> Tensor:
-        return wrap(self._native.max(dim, bool(keepdim)))
+    fill_ = copy_
 
-    def argmax(self, dim: int | None = None, keepdim: bool = True) -> Tensor:
-        """The index of the first of equal maxima."""
-        return wrap(self._native.argmax(dim, bool(keepdim)))
+    def zero_(self) -> Tensor:
+        return self.copy_(0)
+
+    sum = _reduction(_core.Tensor.sum)
+    mean = _reduction(_core.Tensor.mean)
+    max = _reduction(_core.Tensor.max)
+    argmax = _reduction(_core.Tensor.argmax)
+    any = _reduction(_core.Tensor.any)
+    all = _reduction(_core.Tensor.all)
 
     def softmax(self, dim: int = -1) -> Tensor:
         return wrap(_core.softmax(self._native, dim))
@@ -293,12 +357,11 @@ class Tensor(ArrayOut):
         return wrap(self._native.embedding(self._indices(indices)))
 
     def __getitem__(self, key: Any) -> Tensor:
-        """Integers, slices, `None` and `...` give a view; a list, array or tensor of indices looks up rows."""
-        if isinstance(key, (Tensor, list, np.ndarray)):
-            if not isinstance(key, Tensor) and np.asarray(key).dtype == bool:
-                raise InputError("a tensor cannot be indexed by a mask; use wg.where")
-            return self.embedding(key)
-        return wrap(select(self._native, key if isinstance(key, tuple) else (key,)))
+        """Integers, slices, `None` and `...` give a view. A mask or an array of indices gives a copy."""
+        return wrap(get_item(self._native, self._keys(key)))
+
+    def __setitem__(self, key: Any, values: Operand) -> None:
+        set_item(self._native, self._keys(key), self._operand(values))
 
     def __len__(self) -> int:
         return self.shape[0]

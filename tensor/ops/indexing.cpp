@@ -1,0 +1,115 @@
+// Picking rows by their numbers or by a mask, and writing to them.
+#include <map>
+
+#include "simt/core/error.h"
+#include "tensor/autograd/aliases.h"
+#include "tensor/backend/indices.h"
+#include "tensor/storage/shape.h"
+
+namespace warpglass {
+namespace {
+
+/// A tensor as a table, and the rows of it that a key picks.
+struct Selection {
+  Tensor table;
+  Tensor rows;    ///< Each from 0 to below the length of the table.
+  bool distinct;  ///< No row is picked twice, so the gradient needs no sum.
+};
+
+Shape row_shape(const Tensor& x, int leading_rank = 1) { return {x.shape().begin() + leading_rank, x.shape().end()}; }
+
+Selection select_by_mask(const Tensor& x, const Tensor& mask) {
+  if (mask.rank() > x.rank() || leading(x.shape(), x.rank() - mask.rank()) != mask.shape()) {
+    fail(ErrorKind::Input, "index: a mask of shape {} must match the first dimensions of shape {}{}",
+         to_string(mask.shape()), to_string(x.shape()),
+         origin_of(mask).kept_dims.empty() ? "" : "; pass keepdim=False to the reduction that it comes from");
+  }
+  return {x.reshape(joined({mask.size()}, row_shape(x, mask.rank()))), beside(x, engine_of(x).nonzero(mask.data())),
+          true};
+}
+
+Selection select_rows(const Tensor& x, const Tensor& key) {
+  check_same_backend("index", x, key);
+  if (key.dtype() == DType::Bool) return select_by_mask(x, key);
+  if (origin_of(key).mask_arithmetic) {
+    fail(ErrorKind::Input,
+         "index: arithmetic on masks gives integers, which would pick rows 0 and 1; combine masks with &, | and ~, or "
+         "use embedding to look up rows");
+  }
+  const std::int64_t length = x.size(0);
+  if (!check_indices("index", key.data(), {.least = -length, .limit = length})) return {x, key, false};
+  const Tensor rows = where(key < 0, key + length, key);
+  rows.data().storage()->bounds = {0, length - 1};
+  return {x, rows, false};
+}
+
+Tensor gathered(std::string_view op, const Selection& selection) {
+  const auto& [table, rows, distinct] = selection;
+  const Tensor y = derived(engine_of(table).gather(table.data(), rows.data()), {table});
+  for (const int dim : origin_of(rows).kept_dims) origin_of(y).kept_dims.push_back(dim - (table.rank() - 1));
+  const auto into_rows = [chosen = Saved(rows), length = table.size(0), once = distinct](const Tensor& dy) {
+    const TensorData& indices = chosen.tensor().data();
+    Engine& engine = engine_of(dy);
+    return beside(dy,
+                  once ? engine.scatter(dy.data(), indices, length) : engine.scatter_add(dy.data(), indices, length));
+  };
+  return record(op, y, {{table, into_rows}, {rows, nullptr}});
+}
+
+/// A table of `length` rows of zeros, with values[i] in row rows[i]. The rows are distinct, and no user has them.
+Tensor scattered(const Tensor& values, const TensorData& rows, std::int64_t length) {
+  const auto from_rows = [rows](const Tensor& dy) { return beside(dy, engine_of(dy).gather(dy.data(), rows)); };
+  return record("scatter", beside(values, engine_of(values).scatter(values.data(), rows, length)),
+                {{values, from_rows}});
+}
+
+/// The position of the last mention of each row.
+Tensor last_mentions(const Tensor& rows) {
+  std::map<std::int64_t, std::int64_t> by_row;
+  for (std::int64_t position = 0; const std::int64_t row : rows.to_vector<std::int64_t>()) by_row[row] = position++;
+  std::vector<std::int64_t> positions;
+  positions.reserve(by_row.size());
+  for (const auto& [row, position] : by_row) positions.push_back(position);
+  return tensor(positions, {std::ssize(positions)}, rows.backend());
+}
+
+}  // namespace
+
+Tensor Tensor::embedding(const Tensor& indices) const {
+  check_same_backend("embedding", *this, indices);
+  const OpScope scope("embedding");
+  const Tensor rows = indices.dtype() == DType::Bool ? indices.to(DType::Int64) : indices;
+  check_indices("embedding", rows.data(), {.limit = size(0)});
+  return gathered("embedding", {*this, rows, false});
+}
+
+Tensor Tensor::index(const Tensor& key) const {
+  const OpScope scope("index");
+  return gathered("index", select_rows(*this, key));
+}
+
+void Tensor::index_put_(const Tensor& key, const TensorOrNumber& values) const {
+  const OpScope scope("index_put_");
+  const Selection selection = select_rows(*this, key);
+  const Tensor& table = selection.table;
+  const Shape picked = joined(selection.rows.shape(), row_shape(table));
+  Tensor source =
+      values.tensor ? values.tensor->to(backend()).to(dtype()) : full({1}, values.number, dtype(), backend());
+  if (broadcast_shapes(source.shape(), picked) != picked) {
+    fail(ErrorKind::Input, "index_put_: values of shape {} do not fit the shape that the index picks, {}",
+         to_string(source.shape()), to_string(picked));
+  }
+  Tensor rows = selection.rows.reshape({selection.rows.size()});
+  source = source.broadcast_to(picked).reshape(joined(rows.shape(), row_shape(table)));
+  if (!selection.distinct) {
+    const Tensor last = last_mentions(rows);
+    rows = gathered("index", {rows, last, true});
+    source = gathered("index", {source, last, true});
+  }
+  const Tensor is_picked = scattered(ones(rows.shape(), DType::Bool, backend()), rows.data(), table.size(0))
+                               .view(with_length(Shape(table.rank(), 1), 0, table.size(0)));
+  write_in_place("index_put_", *this,
+                 where(is_picked, scattered(source, rows.data(), table.size(0)), table).view(shape()));
+}
+
+}  // namespace warpglass
