@@ -33,6 +33,7 @@ class MemoryUse(NamedTuple):
 class _Entered(threading.local):
     def __init__(self) -> None:
         self.backends: list[Backend] = []
+        self.point: object = None  # Stands for the point of a sweep that this thread is running.
 
 
 _entered = _Entered()
@@ -57,6 +58,9 @@ class Backend:
         self._native = native
         self._loaded: dict[tuple[str, str], _core.Loaded] = {}
         self._profiling = self._records_detail = False
+        self._times_entered = 0
+        self._ended_runs: list[_core.Run] | None = None  # If it is a list, `profile` adds each run that it ends.
+        self._point = _entered.point
         self.name = native.name()
 
     def _made(self, native: _core.Data) -> TensorData:
@@ -99,6 +103,7 @@ class Backend:
         return Device._of(self) if self.name == "simt" else None
 
     def __enter__(self) -> Self:
+        self._times_entered += 1
         _entered.backends.append(self)
         return self
 

@@ -13,6 +13,7 @@ import numpy as np
 from . import _core
 from ._backend import Backend, backend_of, get_backend
 from ._errors import InputError
+from ._files_read import note_file
 from ._reporting import reporting
 from ._run import Run
 
@@ -47,6 +48,8 @@ class Device:
         options |= {key: _figure_text(value) for key, value in limits.items() if value is not None}
         figures = {key: _figure_text(value) for key, value in dict(set or {}).items()}
         variants = {op: str(variant) for op, variant in dict(kernels or {}).items()}
+        for file in (name, *variants.values()):
+            note_file(file)
         self.backend = reporting(backend_of(_core.open_device(options, figures, variants, False)))
 
     @staticmethod
@@ -80,9 +83,10 @@ class Device:
         native = self.backend._native
         if self.backend._profiling:
             raise InputError("this device is being profiled already")
-        _core.restart_run(native)
         if trace is not None:
             _core.check_writable(trace := os.path.abspath(trace))
+        self._restart_run()
+        if trace is not None:
             _core.record_trace(native)
         if not self.backend._records_detail:
             _core.record_detail(native)
@@ -94,9 +98,15 @@ class Device:
                 yield run
         finally:
             self.backend._profiling = False
-            run._finish(finished := _core.restart_run(native))
+            run._finish(finished := self._restart_run())
             if trace is not None:
                 _core.write_file(trace, finished.trace())
+
+    def _restart_run(self) -> _core.Run:
+        ended = _core.restart_run(self.backend._native)
+        if self.backend._ended_runs is not None:
+            self.backend._ended_runs.append(ended)
+        return ended
 
     def flush_caches(self) -> None:
         """Empties the caches, as Nsight Compute does before each kernel."""

@@ -8,6 +8,7 @@ import itertools
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,17 +16,28 @@ import numpy as np
 from . import _core
 from ._device import Device
 from ._errors import InputError
+from ._files_read import recording_files
+from ._other_devices import refusing_other_devices
 from ._random import fresh_stream
 
 Point = dict[str, Any]
-Row = dict[str, Any]
 Grid = Mapping[str, Any] | Iterable[Mapping[str, Any]]
 
 MOST_POINTS = 100_000
 _OPTIONS = {"device": "name", "mode": "mode", "check": "check", "max_instructions": "max_instructions"}
 _FIGURES = frozenset(_core.device_keys()) - {"name", "description"}
 _VARIANTS = frozenset(_core.kernel_variants())
-_TOTALS = ("time_ns", "kernel_ns", "launches", "instructions")
+TOTALS = ("time_ns", "kernel_ns", "launches", "instructions")
+
+
+@dataclass
+class Outcome:
+    """What came of a point."""
+
+    returned: dict[str, Any] = field(default_factory=dict)
+    totals: dict[str, Any] = field(default_factory=dict)  # The device's.
+    files: dict[str, str] = field(default_factory=dict)  # A digest of each that it read, by path.
+    error: str | None = None
 
 
 def _axis(values: Any) -> list[Any]:
@@ -71,25 +83,38 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
-def failure(error: BaseException) -> Row:
-    return {"error": f"{type(error).__name__}: {error}".removesuffix(": ")}
+def failure(error: BaseException) -> Outcome:
+    return Outcome(error=f"{type(error).__name__}: {error}".removesuffix(": "))
 
 
-def run_point(function: Callable[..., Any], point: Point, threads: int | None) -> Row:
-    """On a device of its own, so that the row does not depend on what ran before, or where."""
+def _totals(runs: list[_core.Run]) -> dict[str, Any]:
+    parts = [json.loads(run.json())["totals"] for run in runs]
+    sums = {
+        name: sum(part[name] for part in parts if name in part)
+        for name in TOTALS
+        if any(name in part for part in parts)
+    }
+    return sums if sums["launches"] else {}
+
+
+def run_point(function: Callable[..., Any], point: Point, threads: int | None) -> Outcome:
+    """On a device of its own, so that the outcome does not depend on what ran before, or where."""
     try:
-        device = Device(
-            **{option: point[name] for name, option in _OPTIONS.items() if name in point},
-            set={name: value for name, value in point.items() if name in _FIGURES and value is not None},
-            kernels={name: value for name, value in point.items() if name in _VARIANTS and value is not None},
-            threads=threads,
-        )
-        with fresh_stream(), device:
-            result = function(**_taken(function, point))
-        totals = json.loads(_core.restart_run(device.backend._native).json())["totals"]
-        row = {name: totals[name] for name in _TOTALS if name in totals and totals["launches"]}
-        row |= result if isinstance(result, Mapping) else {} if result is None else {"result": result}
-        # Through JSON, a row is the same whether it is new or resumed.
-        return dict(json.loads(json.dumps(row, default=_plain)))
+        with refusing_other_devices(), recording_files() as files:
+            device = Device(
+                **{option: point[name] for name, option in _OPTIONS.items() if name in point},
+                set={name: value for name, value in point.items() if name in _FIGURES and value is not None},
+                kernels={name: value for name, value in point.items() if name in _VARIANTS and value is not None},
+                threads=threads,
+            )
+            runs: list[_core.Run] = []
+            device.backend._ended_runs = runs
+            with fresh_stream(), device:
+                result = function(**_taken(function, point))
+            device._restart_run()
+            device.backend._ended_runs = None
+        returned = dict(result) if isinstance(result, Mapping) else {} if result is None else {"result": result}
+        # Through JSON, an outcome is the same whether it is new or resumed.
+        return Outcome(json.loads(json.dumps(returned, default=_plain)), _totals(runs), files)
     except (Exception, SystemExit) as error:  # noqa: BLE001
         return failure(error)

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from ._errors import InputError
 from ._journal import Journal
-from ._points import Grid, Point, Row, check_names, expand, failure, run_point
+from ._points import Grid, Outcome, Point, check_names, expand, failure, run_point
+from ._sweep_table import table_of
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -59,11 +60,13 @@ def _local_client(workers: int) -> Iterator[Client]:
         sys.modules["__main__"] = main
 
 
-def _run_task(function: bytes, point: bytes) -> Row:
+def _run_task(function: bytes, point: bytes) -> Outcome:
     return run_point(pickle.loads(function), pickle.loads(point), threads=1)
 
 
-def _on_cluster(client: Client, function: bytes, points: Mapping[str, bytes]) -> Generator[tuple[str, Row], None, None]:
+def _on_cluster(
+    client: Client, function: bytes, points: Mapping[str, bytes]
+) -> Generator[tuple[str, Outcome], None, None]:
     from distributed import KilledWorker, as_completed
 
     futures = client.map(functools.partial(_run_task, function), list(points.values()), key="sweep", pure=False)
@@ -72,15 +75,15 @@ def _on_cluster(client: Client, function: bytes, points: Mapping[str, bytes]) ->
     try:
         for future in as_completed(futures, loop=client.loop):
             try:
-                row = future.result()
+                outcome = future.result()
             except Exception as error:  # noqa: BLE001
-                row = None if isinstance(error, KilledWorker) and len(points) > 1 else failure(error)
+                outcome = None if isinstance(error, KilledWorker) and len(points) > 1 else failure(error)
             key = pending.pop(future)
             future.release()  # Or Dask would run it again, should its worker die.
-            if row is None:
+            if outcome is None:
                 suspects.append(key)
             else:
-                yield key, row
+                yield key, outcome
     finally:
         if pending and client.status == "running":
             client.cancel(list(pending))
@@ -89,9 +92,9 @@ def _on_cluster(client: Client, function: bytes, points: Mapping[str, bytes]) ->
         yield from _on_cluster(client, function, {key: points[key]})
 
 
-def _rows(
+def _outcomes(
     function: Callable[..., Any], points: Mapping[str, Point], client: Client | None, workers: int | None
-) -> Generator[tuple[str, Row], None, None]:
+) -> Generator[tuple[str, Outcome], None, None]:
     if not points or (client is None and workers == 0):
         yield from ((key, run_point(function, point, threads=None)) for key, point in points.items())
         return
@@ -122,29 +125,28 @@ def sweep(
     The function gets, by keyword, each name that it takes.
 
     A row has the point, the device's totals, what the function returned (a dict gives a column for each key) and
-    `error`, which is None unless the point failed.
+    `error`, which is None unless the point failed. A returned name that is taken gets the prefix "result_".
 
     Points run on `client`, or else in `workers` local processes: one for each core by default, and this one if 0.
-    With `resume`, each point that succeeds is added to that file, and those already in it do not run again.
+    With `resume`, each point that succeeds is added to that file, and those already in it do not run again unless
+    the function, a value that it uses, or a file of CUDA or of a device has changed.
     """
-    import pandas
-
     if workers is not None and (workers < 0 or client is not None):
         raise InputError("workers must be 0 or more, and is only for a sweep without a client")
     points = expand(grid)
     check_names(function, points)
     keys = [json.dumps(point, default=_name, sort_keys=True) for point in points]
-    journal = Journal(resume, getattr(function, "__qualname__", None) or _name(function))
-    failed = {}
-    to_run = {key: point for key, point in zip(keys, points) if key not in journal.rows}
-    with closing(_rows(function, to_run, client, workers)) as finished:
-        for key, row in finished:
-            if row.get("error") is None:
-                journal.add(key, row)
-            else:
-                failed[key] = row
-
-    rows = [journal.rows[key] if key in journal.rows else failed[key] for key in keys]
-    columns = dict.fromkeys(name for part in (*points, *rows) for name in part if name != "error")
-    table = pandas.DataFrame([point | row for point, row in zip(points, rows)], columns=list(columns))
-    return table.assign(error=pandas.Series([row.get("error") for row in rows], dtype=object))
+    by_key = dict(zip(keys, points))
+    outcomes: dict[str, Outcome] = {}
+    with ExitStack() as stack:
+        journal = None
+        if resume is not None:
+            journal = Journal(resume, getattr(function, "__qualname__", None) or _name(function), function)
+            stack.callback(journal.note_what_the_function_changed)
+            outcomes = {key: found for key, point in by_key.items() if (found := journal.find(key, point))}
+        to_run = {key: point for key, point in by_key.items() if key not in outcomes}
+        for key, outcome in stack.enter_context(closing(_outcomes(function, to_run, client, workers))):
+            outcomes[key] = outcome
+            if journal and outcome.error is None:
+                journal.add(key, outcome)
+    return table_of(points, [outcomes[key] for key in keys])

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from . import _core
 from ._backend import get_backend
+from ._files_read import note_file
 from ._tensor import BackendLike
 
 
@@ -39,6 +40,8 @@ class Trainer:
             "optimizer": optimizer,
             "seed": seed,
         }
+        if data:
+            note_file(data)
         choices = _core.Choices()
         for name, value in given.items():
             if value is not None:
