@@ -19,6 +19,7 @@ struct FileSignature {
 // The first that fits counts.
 constexpr auto kFileSignatures = std::to_array<FileSignature>({
     {FileKind::WarpLog, R"({"format":1,"launch":)"},
+    {FileKind::Journal, R"({"sweep": )"},
     {FileKind::Trace, R"({"schemaVersion":)"},
     {FileKind::Json, "{\n  \"format\": "},
     {FileKind::Json, "{\n  \"name\": ", "\"sm_count\": "},
@@ -78,7 +79,7 @@ std::string_view describe(FileKind kind) {
   // In the order of the enumeration.
   constexpr auto kWords = std::to_array<std::string_view>(
       {"the file", "the source file", "the table", "the text file", "the data in", "the compiled code in", "the array",
-       "the checkpoint", "the run in", "the report", "the trace", "the warp log"});
+       "the checkpoint", "the run in", "the report", "the trace", "the warp log", "the sweep in"});
   return kWords[static_cast<std::size_t>(kind)];
 }
 

@@ -19,6 +19,7 @@ enum class FileKind {
   Page,
   Trace,
   WarpLog,
+  Journal,  ///< Of a sweep.
 };
 
 /// By its first bytes, or else by its name. Never throws.

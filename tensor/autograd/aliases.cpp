@@ -50,6 +50,19 @@ Tensor with_view_replaced(std::string_view op, const Tensor& base, const Tensor&
   return record_jointly(op, base, {base, values}, rule);
 }
 
+/// The same for values that went to these places in its storage.
+Tensor with_places_replaced(std::string_view op, const Tensor& base, const TensorData& places, const Tensor& values) {
+  const auto rule = [whole = Placement(base), places](const Tensor& dy) {
+    Engine& engine = engine_of(dy);
+    const TensorData flat = engine.empty({whole.storage_size}, dy.dtype());
+    engine.copy(whole.in(flat), dy.data());
+    const TensorData of_values = engine.gather(flat, places);
+    engine.overwrite_at(flat, places, engine.full(places.shape(), 0, dy.dtype()));
+    return std::vector<std::optional<Tensor>>{beside(dy, whole.in(flat)), beside(dy, of_values)};
+  };
+  return record_jointly(op, base, {base, values}, rule);
+}
+
 /// The view, made afresh from its base in one step.
 Tensor viewed_again(const Tensor& base, const Tensor& view) {
   Placement distinct(view);
@@ -75,6 +88,11 @@ void replace_history(const Tensor& x, const Tensor& successor) {
   old.node = std::exchange(state.node, std::move(TensorState::of(successor).node));
   old.edge = std::exchange(state.edge, {});
   if (const std::shared_ptr<Edge> edge = old.edge.lock()) edge->tensor = before;
+}
+
+void replace_histories(const Tensor& base, const Tensor& successor) {
+  replace_history(base, successor);
+  for (const Tensor& view : views_of(base)) replace_history(view, viewed_again(base, view));
 }
 
 bool depends_on_another_leaf(const Tensor& values, const Tensor& leaf) {
@@ -141,9 +159,16 @@ void write_in_place(std::string_view op, const Tensor& target, const Tensor& val
   engine_of(target).overwrite(target.data(), values.data());
   if (!is_write_recorded(target, {values})) return;
   const Tensor base = base_of(target);
-  replace_history(
+  replace_histories(
       base, base.is(target) ? record(op, base, {{values, same_grad}}) : with_view_replaced(op, base, target, values));
-  for (const Tensor& view : views_of(base)) replace_history(view, viewed_again(base, view));
+}
+
+void write_in_place(std::string_view op, const Tensor& target, const TensorData& places, const Tensor& values) {
+  check_write(op, target, values);
+  const std::shared_ptr<Storage>& storage = target.data().storage();
+  engine_of(target).overwrite_at({storage, {storage->size()}, {1}}, places, values.data());
+  const Tensor base = base_of(target);
+  if (is_write_recorded(target, {values})) replace_histories(base, with_places_replaced(op, base, places, values));
 }
 
 }  // namespace warpglass

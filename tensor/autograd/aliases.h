@@ -16,4 +16,8 @@ bool is_write_recorded(const Tensor& target, const std::vector<Tensor>& operands
 /// its base and the base's other views then have the history of the new values.
 void write_in_place(std::string_view op, const Tensor& target, const Tensor& values);
 
+/// The same for some elements of `target`. `places` says where they are in its storage, each once, and has the shape of
+/// `values`.
+void write_in_place(std::string_view op, const Tensor& target, const TensorData& places, const Tensor& values);
+
 }  // namespace warpglass

@@ -30,6 +30,18 @@ DType type_of_power(DType dtype, const Operand& exponent, DType fractions) {
 
 Shape row_of(const TensorData& x, int leading_rank) { return {x.shape().begin() + leading_rank, x.shape().end()}; }
 
+void write_all_or_none(const TensorData& to, const std::function<void()>& write) {
+  const std::span<std::byte> bytes = covered_bytes(to);
+  const std::vector<std::byte> before(bytes.begin(), bytes.end());
+  try {
+    write();
+  } catch (...) {
+    std::ranges::copy(before, bytes.begin());
+    throw;
+  }
+  to.storage()->note_change();
+}
+
 Storage::Bounds bounds_of(const std::vector<std::int64_t>& values) {
   const auto [low, high] = std::ranges::minmax(values);
   return {low, high};
@@ -101,15 +113,13 @@ void Engine::copy(const TensorData& to, const TensorData& from) {
 
 void Engine::overwrite(const TensorData& to, const TensorData& from) {
   const TensorData source = from.storage() == to.storage() ? clone(from) : from;
-  const std::span<std::byte> bytes = covered_bytes(to);
-  const std::vector<std::byte> before(bytes.begin(), bytes.end());
-  try {
-    copy(to, source);
-  } catch (...) {
-    std::ranges::copy(before, bytes.begin());
-    throw;
-  }
-  to.storage()->note_change();
+  write_all_or_none(to, [&] { copy(to, source); });
+}
+
+void Engine::overwrite_at(const TensorData& flat, const TensorData& places, const TensorData& values) {
+  if (places.size() == 0) return;
+  const TensorData source = values.storage() == flat.storage() ? clone(values) : contiguous(cast(values, flat.dtype()));
+  write_all_or_none(flat, [&] { run_scatter(flat.view({-1, 1}), source.view({-1, 1}), contiguous(places)); });
 }
 
 TensorData Engine::cast(const TensorData& x, DType dtype) {

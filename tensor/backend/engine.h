@@ -27,6 +27,8 @@ class Engine {
   void copy(const TensorData& to, const TensorData& from);
   /// The same for storage that is in use. If it fails or is interrupted, `to` is as it was.
   void overwrite(const TensorData& to, const TensorData& from);
+  /// The same for flat[places[i]] = values[i], where `flat` is a whole storage. The places are distinct and within it.
+  void overwrite_at(const TensorData& flat, const TensorData& places, const TensorData& values);
   // These three return `x` itself if it needs no change.
   TensorData cast(const TensorData& x, DType dtype);
   TensorData contiguous(const TensorData& x);

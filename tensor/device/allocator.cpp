@@ -36,10 +36,10 @@ class CachingAllocator::DeviceStorage final : public Storage {
     return gpu().memory().bytes(address_, size() * size_of(dtype())).data();
   }
 
-  void read(std::span<std::byte> to, std::size_t first_byte) const override {
+  void read(std::span<std::byte> to, const TensorData& view) const override {
     const Labelled labelled(gpu());
-    gpu().copy_to_host(to, address_ + first_byte);
-    if (const auto finding = gpu().check_copy_to_host(address_ + first_byte, to.size())) gpu().run().add(*finding);
+    gpu().copy_to_host(to, address_of(view));
+    if (const auto finding = find_unwritten(view, to.size())) gpu().run().add(*finding);
     gpu().timeline().advance_host(gpu().timeline().end_of(simt::kDefaultStream));
   }
 
@@ -49,6 +49,18 @@ class CachingAllocator::DeviceStorage final : public Storage {
   }
 
  private:
+  /// The gaps between a view's elements are copied too, but nobody reads them.
+  [[nodiscard]] std::optional<simt::Finding> find_unwritten(const TensorData& view, std::size_t covered) const {
+    std::optional<simt::Finding> anywhere = gpu().check_copy_to_host(address_of(view), covered);
+    if (!anywhere || view.is_contiguous()) return anywhere;
+    const std::size_t each = size_of(dtype());
+    for (std::int64_t i = 0, count = view.size(); i < count; ++i) {
+      const std::uint64_t element = address_of(view) + offset_at(view.shape(), view.strides(), i) * each;
+      if (auto finding = gpu().check_copy_to_host(element, each)) return finding;
+    }
+    return std::nullopt;
+  }
+
   std::shared_ptr<CachingAllocator> owner_;
   std::uint64_t block_bytes_;
   std::uint64_t address_;

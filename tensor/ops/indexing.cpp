@@ -56,11 +56,10 @@ Tensor gathered(std::string_view op, const Selection& selection) {
   return record(op, y, {{table, into_rows}, {rows, nullptr}});
 }
 
-/// A table of `length` rows of zeros, with values[i] in row rows[i]. The rows are distinct, and no user has them.
-Tensor scattered(const Tensor& values, const TensorData& rows, std::int64_t length) {
-  const auto from_rows = [rows](const Tensor& dy) { return beside(dy, engine_of(dy).gather(dy.data(), rows)); };
-  return record("scatter", beside(values, engine_of(values).scatter(values.data(), rows, length)),
-                {{values, from_rows}});
+/// For each element of `x`, its place in the storage.
+Tensor places_of(const Tensor& x) {
+  const TensorData all = engine_of(x).arange(x.data().storage()->size());
+  return beside(x, {all.storage(), x.shape(), x.data().strides(), x.data().offset()});
 }
 
 /// The position of the last mention of each row.
@@ -90,11 +89,10 @@ Tensor Tensor::index(const Tensor& key) const {
 
 void Tensor::index_put_(const Tensor& key, const TensorOrNumber& values) const {
   const OpScope scope("index_put_");
-  const Selection selection = select_rows(*this, key);
+  const Selection selection = select_rows(places_of(*this), key);
   const Tensor& table = selection.table;
   const Shape picked = joined(selection.rows.shape(), row_shape(table));
-  Tensor source =
-      values.tensor ? values.tensor->to(backend()).to(dtype()) : full({1}, values.number, dtype(), backend());
+  Tensor source = values.tensor ? values.tensor->to(backend()) : full({1}, values.number, dtype(), backend());
   if (broadcast_shapes(source.shape(), picked) != picked) {
     fail(ErrorKind::Input, "index_put_: values of shape {} do not fit the shape that the index picks, {}",
          to_string(source.shape()), to_string(picked));
@@ -106,10 +104,7 @@ void Tensor::index_put_(const Tensor& key, const TensorOrNumber& values) const {
     rows = gathered("index", {rows, last, true});
     source = gathered("index", {source, last, true});
   }
-  const Tensor is_picked = scattered(ones(rows.shape(), DType::Bool, backend()), rows.data(), table.size(0))
-                               .view(with_length(Shape(table.rank(), 1), 0, table.size(0)));
-  write_in_place("index_put_", *this,
-                 where(is_picked, scattered(source, rows.data(), table.size(0)), table).view(shape()));
+  write_in_place("index_put_", *this, gathered("index", {table, rows, true}).data(), source);
 }
 
 }  // namespace warpglass

@@ -12,8 +12,8 @@ class HostStorage final : public Storage {
 
   [[nodiscard]] std::optional<std::uint64_t> device_address() const override { return std::nullopt; }
   [[nodiscard]] std::byte* bytes() const override { return bytes_.get(); }
-  void read(std::span<std::byte> to, std::size_t first_byte) const override {
-    std::copy_n(bytes() + first_byte, to.size(), to.begin());
+  void read(std::span<std::byte> to, const TensorData& view) const override {
+    std::ranges::copy(covered_bytes(view), to.begin());
   }
   void write(std::span<const std::byte> from) override { std::ranges::copy(from, bytes()); }
 

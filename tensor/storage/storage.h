@@ -27,7 +27,7 @@ class Storage {
   /// The bytes themselves. On a device this is a look behind the simulation's back, so only checks may use it.
   [[nodiscard]] virtual std::byte* bytes() const = 0;
   /// Copies, which a device counts.
-  virtual void read(std::span<std::byte> to, std::size_t first_byte) const = 0;
+  virtual void read(std::span<std::byte> to, const TensorData& view) const = 0;  ///< With the view's gaps.
   virtual void write(std::span<const std::byte> from) = 0;
 
   /// Grows whenever the values change, so that `backward` can tell whether they are still those that an op saw.

@@ -96,7 +96,7 @@ TensorData TensorData::from_strided(const void* first, DType dtype, const Shape&
 
 std::vector<std::byte> TensorData::to_bytes() const {
   std::vector<std::byte> covered(extent(shape_, strides_, storage_->size()) * size_of(dtype()));
-  if (!covered.empty()) storage_->read(covered, offset_ * size_of(dtype()));
+  if (!covered.empty()) storage_->read(covered, *this);
   normalise_bools(covered, dtype());
   if (is_contiguous()) return covered;
   std::vector<std::byte> packed(size() * size_of(dtype()));

@@ -185,6 +185,16 @@ BOOST_AUTO_TEST_CASE(backward_notices_a_kernel_that_changes_what_it_needs) {
   check_error(ErrorKind::Input, {"index 7"}, [&] { (void)x.embedding(row); });
 }
 
+BOOST_AUTO_TEST_CASE(reading_a_view_finds_its_unwritten_elements_and_not_its_gaps) {
+  const Backend backend = fresh_simt();
+  const Tensor x(backend.empty({2, 2}, DType::Float32), backend);
+  x.slice(1, 0, 1).copy_(1);
+  (void)x.slice(1, 0, 1).to_vector<float>();
+  BOOST_TEST(run_of(backend).findings().empty());
+  (void)x.slice(1, 1, 2).to_vector<float>();
+  BOOST_TEST(run_of(backend).findings().at(0).kind == "unwritten-read");
+}
+
 BOOST_AUTO_TEST_CASE(a_step_copies_the_batch_and_the_loss_and_allocates_nothing) {
   const Backend backend = fresh_simt();
   const BackendScope scope(backend);

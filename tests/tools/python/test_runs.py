@@ -72,6 +72,26 @@ def test_the_report_works_within_a_notebooks_page(run, page, tmp_path):
     expect(report.locator("body")).to_contain_text("__global__")
 
 
+def test_no_output_replaces_a_file_of_another_kind(run, tmp_path):
+    (tmp_path / "kernel.cu").write_text("__global__ void k() {}")
+    (tmp_path / "notes.html").write_text("<!DOCTYPE html><p>Mine")
+    (tmp_path / "link.json").symlink_to("kernel.cu")
+    np.save(tmp_path / "weights.npy", np.ones(3))
+    wg.sweep(lambda: 1, {}, workers=0, resume=tmp_path / "sweep.json")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    for path in before:
+        with pytest.raises(wg.InputError, match="save would replace the"):
+            run.save(path)
+        with pytest.raises(wg.InputError, match="the trace would replace the"), wg.profile(trace=path):
+            pytest.fail("the block ran")
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+    for name in ("run.json", "run.html") * 2:
+        run.save(tmp_path / name)
+    with pytest.raises(wg.InputError, match="would replace the run"), wg.profile(trace=tmp_path / "both.json"):
+        run.save(tmp_path / "both.json")
+
+
 def test_a_trace_shows_the_launches_of_its_block(tmp_path):
     with wg.Device("tiny").profile(trace=tmp_path / "trace.json") as run:
         work()

@@ -90,6 +90,13 @@ def test_a_long_mask_picks_in_order(length):
     np.testing.assert_array_equal(wg.arange(length)[mask].to_numpy(), np.flatnonzero(mask))
 
 
+def test_an_empty_tensor_can_be_filled_and_read_in_parts():
+    x, mask = wg.empty(3, 2), wg.arange(3) == 1
+    x[mask, 0] = 1
+    x[~mask, 0] = 2
+    assert x[:, 0].tolist() == [2, 1, 2]  # The fixture checks that no unwritten memory was read.
+
+
 def test_no_integer_is_rounded_on_its_way_in_or_out():
     x = integers([BIG, 1.0])
     assert (x.tolist(), x[0].item(), int(x[0]), (x + [BIG, 0]).tolist()) == ([BIG, 1], BIG, BIG, [2 * BIG, 1])

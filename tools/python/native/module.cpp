@@ -1,3 +1,4 @@
+#include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "tools/python/native/bindings.h"
 
@@ -26,6 +27,12 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
       failure.restore();
     }
   }
+}
+
+/// As on the command line, an output may replace only an earlier one of its own kind.
+void check_output(std::string_view writer, const std::string& path, FileKind kind) {
+  FileClaims claims;
+  claim_output(writer, path, kind);
 }
 
 }  // namespace
@@ -63,7 +70,11 @@ NB_MODULE(_core, module) {       // NOLINT: nanobind's own code.
       .value("limit", ErrorKind::Limit)
       .value("unsupported", ErrorKind::Unsupported);
   nb::register_exception_translator(translate);
-  module.def("check_writable", [](const std::string& path) { check_writable(path); });
+  nb::enum_<FileKind>(module, "FileKind")
+      .value("json", FileKind::Json)
+      .value("page", FileKind::Page)
+      .value("trace", FileKind::Trace);
+  module.def("check_output", check_output, kGlance);
   module.def("write_file", [](const std::string& path, std::string_view text) { write_file(path, text); });
 
   bind_turns(module);

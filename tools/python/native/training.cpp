@@ -82,8 +82,9 @@ void bind_training(nb::module_& module) {
       .def(
           "evaluate",
           [](Trainer& trainer) {
-            const workloads::Evaluation result = trainer.evaluate().value();
-            return std::pair(result.loss, result.accuracy);
+            const std::optional<workloads::Evaluation> result = trainer.evaluate();
+            if (!result) fail(ErrorKind::Input, "evaluate: the data has no held-out examples");
+            return std::pair(result->loss, result->accuracy);
           },
           kWork);
   module.def("trainer", make_trainer, kWork);

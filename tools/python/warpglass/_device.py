@@ -84,7 +84,7 @@ class Device:
         if self.backend._profiling:
             raise InputError("this device is being profiled already")
         if trace is not None:
-            _core.check_writable(trace := os.path.abspath(trace))
+            _core.check_output("the trace", trace := os.path.abspath(trace), _core.FileKind.trace)
         self._restart_run()
         if trace is not None:
             _core.record_trace(native)
@@ -100,6 +100,7 @@ class Device:
             self.backend._profiling = False
             run._finish(finished := self._restart_run())
             if trace is not None:
+                _core.check_output("the trace", trace, _core.FileKind.trace)  # The block may have saved a file there.
                 _core.write_file(trace, finished.trace())
 
     def _restart_run(self) -> _core.Run:

@@ -169,9 +169,14 @@ class Run:
         return _core.page(self.to_json())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As the page if the name ends in .html, and otherwise as JSON. The file is written whole or not at all."""
+        """As the page if the name ends in .html, and otherwise as JSON. The file is written whole or not at all.
+
+        It may replace an earlier file of its kind, but not source code, data or another kind of output.
+        """
         name = os.fspath(path)
-        _core.write_file(name, self.to_html() if name.lower().endswith((".html", ".htm")) else self.to_json())
+        as_page = name.lower().endswith((".html", ".htm"))
+        _core.check_output("save", name, _core.FileKind.page if as_page else _core.FileKind.json)
+        _core.write_file(name, self.to_html() if as_page else self.to_json())
 
     def __str__(self) -> str:
         return self.summary
