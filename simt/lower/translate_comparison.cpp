@@ -5,7 +5,6 @@ namespace warpglass::simt::lower {
 namespace {
 
 void select(Statement& statement, Type type, Value first) {
-  statement.expect_operands(4);
   const Values to = statement.target(statement.operand(0), type);
   const Values a = statement.read(statement.operand(1), type);
   const Values b = statement.read(statement.operand(2), type);
@@ -31,7 +30,6 @@ void translate_select_by_sign(Statement& statement) {
   const Type tested = statement.take_type();
   const Type type = statement.take_type();
   statement.expect_no_more_modifiers();
-  if (size_of(tested) != 4) statement.unsupported();
   const isa::Opcode opcode = statement.row(with_type(flush ? "setp.ge.ftz" : "setp.ge", tested));
   select(statement, type,
          compare(statement, opcode, {statement.read_word(statement.operand(3), tested), immediate(0)}));
@@ -54,11 +52,10 @@ Values compare_operands(Statement& statement, const std::string& stem, Type type
 }
 
 /// What `set` writes for true: 1.0, or all ones.
-std::uint32_t truth_in(Statement& statement, Type type) {
+std::uint32_t truth_in(Type type) {
   if (type == Type::F32) return 0x3F800000;
   if (type == Type::F16 || type == Type::F16x2) return 0x3C00;
   if (type == Type::Bf16 || type == Type::Bf16x2) return 0x3F80;
-  if (type != Type::U32 && type != Type::S32 && type != Type::U16 && type != Type::S16) statement.unsupported();
   return ~0U;
 }
 
@@ -69,7 +66,6 @@ void translate_set(Statement& statement) {
     if (const auto opcode = isa::find_opcode(statement.remainder())) return translate_row(statement, *opcode);
   }
   const auto logic = statement.take_one_of({"and", "or", "xor"});
-  statement.expect_operands(logic ? 4 : 3);
   const Type type = statement.take_type();
   const Type result = statement.mnemonic() == "set" ? statement.take_type() : Type::Pred;
   const ptx::Operand& to = statement.operand(0);
@@ -86,7 +82,7 @@ void translate_set(Statement& statement) {
     if (two_results) statement.write(to.elements[1], Type::Pred, {holds[1]});
     return;
   }
-  const std::uint32_t truth = truth_in(statement, result);
+  const std::uint32_t truth = truth_in(result);
   if (is_pair(type)) {
     const Value low = out.compute("selp.b32", {immediate(truth & 0xFFFF), immediate(0), holds[0]});
     const Value high = out.compute("selp.b32", {immediate(truth << 16), immediate(0), holds[1]});

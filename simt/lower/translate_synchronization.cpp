@@ -16,9 +16,12 @@ void translate_barrier(Statement& statement) {
   // A reduction has a result before the barrier's number and a vote after the optional thread count.
   const std::size_t extra = row.results.size();
   const bool counted = statement.operand_count() > 1 + 2 * extra;
-  statement.expect_operands(1 + 2 * extra + (counted ? 1 : 0));
   Values sources{statement.read_word(statement.operand(extra), Type::U32),
                  counted ? statement.read_word(statement.operand(extra + 1), Type::U32) : immediate(0)};
+  if (sources[0].is_immediate() && sources[0].index > 15) statement.malformed("barriers are numbered from 0 to 15");
+  if (sources[1].is_immediate() && sources[1].index % kWarpSize != 0) {
+    statement.malformed("the number of threads must be a multiple of 32");
+  }
   Values results;
   if (extra != 0) {
     sources.push_back(statement.read_word(statement.operand(statement.operand_count() - 1), Type::Pred));
@@ -31,8 +34,6 @@ void translate_fence(Statement& statement) {
   statement.take_one_of({"sc", "acq_rel", "acquire", "release"});
   const auto scope = statement.take_one_of({"cta", "gl", "gpu", "sys"});
   statement.expect_no_more_modifiers();
-  statement.expect_operands(0);
-  if (!scope) statement.malformed("needs a scope");
   statement.out().emit(scope == "cta" ? "membar.cta" : "membar.gl", {}, {});
 }
 
@@ -47,12 +48,11 @@ void translate_exchange(Statement& statement) {
 /// match.all gives the member mask or 0, and optionally which of the two it was.
 void translate_match(Statement& statement) {
   const bool all = statement.take("all");
-  if (!all && !statement.take("any")) statement.malformed("needs .any or .all");
+  statement.take("any");
   const isa::Opcode opcode =
       statement.row((all ? "match.all" : "match.any") + statement.remainder().substr(statement.mnemonic().size()));
   const ptx::Operand& to = statement.operand(0);
   if (!all || to.kind != ptx::Operand::Kind::Pair) return translate_row(statement, opcode);
-  statement.expect_operands(3);
   Values sources = statement.read(statement.operand(1), opcode.form->sources[0]);
   sources.push_back(statement.read_word(statement.operand(2), Type::B32));
   const Values mask = statement.target(to.elements[0], Type::B32);

@@ -58,6 +58,7 @@ Operand InstructionParser::operand(std::string_view mnemonic) {
   Operand first = lexer_.accept("{") ? group(Operand::Kind::Vector, "}") : scalar();
   if (may_be_variable(first)) {
     if (lexer_.at("[")) return array_element(std::move(first), mnemonic);
+    first.has_offset = lexer_.at("+") || lexer_.at("-");
     first.value = parse_offset(lexer_);
   }
   if (lexer_.at("+")) lexer_.unsupported(lexer_.peek().line, "a register can take an offset only inside [ ]");

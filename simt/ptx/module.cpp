@@ -5,6 +5,7 @@
 #include "simt/ptx/declarations.h"
 #include "simt/ptx/function.h"
 #include "simt/ptx/line_info.h"
+#include "simt/ptx/verify.h"
 
 namespace warpglass::simt::ptx {
 namespace {
@@ -93,6 +94,7 @@ Module parse(std::string_view text, std::string_view name) {
   while (!context.lexer.at(Token::Kind::End)) parse_module_statement(context);
   context.linker.resolve();
   drop_locations_without_file(context.module);
+  verify(context.module);
   return std::move(context.module);
 }
 

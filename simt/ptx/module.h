@@ -34,7 +34,8 @@ struct Operand {
   };
 
   Kind kind{};
-  bool negated = false;  ///< !p
+  bool negated = false;     ///< !p
+  bool has_offset = false;  ///< It is written as name+N, which any instruction may read.
   std::uint32_t index = 0;
   std::int64_t value = 0;
   std::string name;

@@ -87,14 +87,14 @@ BOOST_AUTO_TEST_CASE(declarations_merge_with_definitions) {
 }
 
 BOOST_AUTO_TEST_CASE(a_global_declared_in_a_function_is_stored_by_the_module) {
-  const Module module = parse(".global .u32 n; .func f { .global .u32 n = 3; mov n; } .func g { mov n; }", "t");
+  const Module module = parse(".global .u32 n; .func f { .global .u32 n = 3; a n; } .func g { a n; }", "t");
   check_initializer<std::uint32_t>(module.variables.at(1), {3});
-  BOOST_TEST(show(module.functions.at(0)) == "mov m1;");
-  BOOST_TEST(show(module.functions.at(1)) == "mov m0;");
+  BOOST_TEST(show(module.functions.at(0)) == "a m1;");
+  BOOST_TEST(show(module.functions.at(1)) == "a m0;");
 }
 
 BOOST_AUTO_TEST_CASE(large_declarations_allocate_nothing) {
-  BOOST_TEST(parse_kernel(".reg .b32 %r<2000000000>; mov %r1999999999;").registers.size() == 1);
+  BOOST_TEST(parse_kernel(".reg .b32 %r<2000000000>; a %r1999999999;").registers.size() == 1);
   const Variable large = parse(".global .u8 x[1 << 36] = {1};", "t").variables.at(0);
   BOOST_TEST(large.bytes == std::uint64_t{1} << 36);
   BOOST_TEST(large.initializer.size() == 1);

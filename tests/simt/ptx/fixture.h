@@ -7,7 +7,7 @@
 
 namespace warpglass::simt::ptx {
 
-/// A kernel with this body, which starts on line 1.
+/// A kernel with this body, which starts on line 1. Made-up mnemonics such as `a` take any operands.
 inline std::string kernel_text(std::string_view body) { return ".entry k() {" + std::string(body) + "}"; }
 inline Function parse_kernel(std::string_view body) { return parse(kernel_text(body), "t.ptx").functions.at(0); }
 

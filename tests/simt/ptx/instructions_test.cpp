@@ -8,7 +8,7 @@ namespace {
 std::string read_back(std::string_view body) { return show(parse_kernel(body)); }
 
 std::string evaluate(const std::string& expression) {
-  return show(parse_kernel("mov " + expression + ";").body.at(0).operands.at(0));
+  return show(parse_kernel("a " + expression + ";").body.at(0).operands.at(0));
 }
 
 }  // namespace
@@ -58,20 +58,21 @@ BOOST_AUTO_TEST_CASE(the_smallest_integer_over_minus_one_wraps) {
 }
 
 BOOST_AUTO_TEST_CASE(operand_forms) {
-  BOOST_TEST(read_back(".reg .b64 a; ld [ a + 0 ], [a-4+2], [256];") == "ld [r0], [r0-2], [256];");
+  BOOST_TEST(read_back(".reg .b64 a; b [ a + 0 ], [a-4+2], [256];") == "b [r0], [r0-2], [256];");
   BOOST_TEST(read_back(".reg .b32 a, b; tex {a, _}|b, [a, {b, 1}];") == "tex {r0, _}|r1, [r0, {r1, 1}];");
-  BOOST_TEST(read_back(".shared .v2 .f32 s[9]; mov s+4, s[2]; ld s[2];") == "mov v0+4, v0+16; ld [v0+16];");
-  BOOST_TEST(read_back("call k, (); call k, (1); mov (1);") == "call f0, (); call f0, (1); mov 1;");
-  BOOST_TEST(read_back("mma.sync\n  .aligned .row;;") == "mma.sync.aligned.row;");
+  BOOST_TEST(read_back(".shared .v2 .f32 s[9]; .reg .b32 r; a s+4; mov.u32 r, s[2]; ld.u32 r, s[2];") ==
+             "a v0+4; mov.u32 r0, v0+16; ld.u32 r0, [v0+16];");
+  BOOST_TEST(read_back(".reg .b64 p; call k, (); call p, (1); a (1);") == "call f0, (); call r0, (1); a 1;");
+  BOOST_TEST(read_back("wmma.sync\n  .aligned .row;;") == "wmma.sync.aligned.row;");
 }
 
 BOOST_AUTO_TEST_CASE(vector_registers_are_several_scalars) {
-  BOOST_TEST(read_back(".reg .v2 .f32 %v<3>; mov %v2, %v2.y, %v1.r;") == "mov {r0, r1}, r1, r2;");
-  BOOST_TEST(read_back(".reg .b128 wide; mov wide;") == "mov {r0, r1};");
+  BOOST_TEST(read_back(".reg .v2 .f32 %v<3>; a %v2, %v2.y, %v1.r;") == "a {r0, r1}, r1, r2;");
+  BOOST_TEST(read_back(".reg .b128 wide; a wide;") == "a {r0, r1};");
 }
 
 BOOST_AUTO_TEST_CASE(ranges_of_registers) {
-  BOOST_TEST(read_back(".reg .b32 %r<20>, %rd<2>, t<2>; mov %r10, %rd1, t1, %r1, %r01;") == "mov r0, r1, r2, r3, r3;");
+  BOOST_TEST(read_back(".reg .b32 %r<20>, %rd<2>, t<2>; a %r10, %rd1, t1, %r1, %r01;") == "a r0, r1, r2, r3, r3;");
   BOOST_TEST(read_back(".reg .b32 r<1>; bra r1; r1:") == "bra L1;");
 }
 
@@ -85,14 +86,14 @@ BOOST_AUTO_TEST_CASE(inner_scopes_shadow_outer_ones) {
 }
 
 BOOST_AUTO_TEST_CASE(names_may_be_used_before_they_are_declared) {
-  BOOST_TEST(show(parse(".entry k { call f; mov x+4; } .func f {} .global .u64 x;", "t").functions.at(0)) ==
-             "call f1; mov m0+4;");
+  BOOST_TEST(show(parse(".entry k { call f; a x+4; } .func f {} .global .u64 x;", "t").functions.at(0)) ==
+             "call f1; a m0+4;");
   BOOST_TEST(read_back("t: .branchtargets c<2>; c1: brx t; c0:") == "brx (L1, L0);");
 }
 
 BOOST_AUTO_TEST_CASE(functions_may_pass_registers) {
-  const Function f = parse(".func (.reg .f32 y) f(.reg .s32 x) { cvt y, x; }", "t").functions.at(0);
-  BOOST_TEST(show(f.results.at(0)) + show(f.parameters.at(0)) + show(f) == "r0r1cvt r0, r1;");
+  const Function f = parse(".func (.reg .f32 y) f(.reg .s32 x) { a y, x; }", "t").functions.at(0);
+  BOOST_TEST(show(f.results.at(0)) + show(f.parameters.at(0)) + show(f) == "r0r1a r0, r1;");
   BOOST_TEST((f.registers.at(1).type == Type::S32));
 }
 
