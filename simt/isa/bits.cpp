@@ -23,18 +23,25 @@ T low_ones(u32 count) {
   return static_cast<T>(~shift_left<std::make_unsigned_t<T>>(-1, count));
 }
 
+/// A field's position or length. The manual says that only the low byte counts, but hardware reads the whole word in
+/// the 64-bit forms (as measured by github.com/vosen/ptx_tests).
+template <class T>
+u32 field_bound(u32 operand) {
+  return sizeof(T) == 8 ? operand : operand & 0xFF;
+}
+
 template <class T>
 T extract_field(T a, u32 position, u32 length) {
-  const T mask = low_ones<T>(length & 0xFF);
-  const T shifted = shift_right(a, position & 0xFF);
-  const bool negative = std::is_signed_v<T> && mask != 0 && (shift_right(shifted, (length & 0xFF) - 1) & 1) != 0;
+  const T mask = low_ones<T>(field_bound<T>(length));
+  const T shifted = shift_right(a, field_bound<T>(position));
+  const bool negative = std::is_signed_v<T> && mask != 0 && (shift_right(shifted, field_bound<T>(length) - 1) & 1) != 0;
   return negative ? shifted | ~mask : shifted & mask;
 }
 
 template <class T>
 T insert_field(T field, T into, u32 position, u32 length) {
-  const T mask = shift_left(low_ones<T>(length & 0xFF), position & 0xFF);
-  return (into & ~mask) | (shift_left(field, position & 0xFF) & mask);
+  const T mask = shift_left(low_ones<T>(field_bound<T>(length)), field_bound<T>(position));
+  return (into & ~mask) | (shift_left(field, field_bound<T>(position)) & mask);
 }
 
 template <class T>

@@ -1,4 +1,5 @@
 // Addition and subtraction with a carry. Lowering keeps the flag in a predicate, the last source and the last result.
+// The machine computes a - b as a + ~b + carry, so after a subtraction the flag is set if there was no borrow.
 #include "simt/isa/table.h"
 
 namespace warpglass::simt::isa {
@@ -15,11 +16,10 @@ void with_carry(const Operation& operation, Registers& registers, LaneMask lanes
   Result<T> value;
   Result<bool> carry_out;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    // a - b - borrow is a + ~b + !borrow, and borrows exactly when that does not carry.
-    const bool carry = carry_in[lane] != kSubtract;
+    const bool carry = carry_in[lane];
     const T sum = a[lane] + (kSubtract ? ~b[lane] : b[lane]) + carry;
     value.set(lane, sum);
-    carry_out.set(lane, (carry ? sum <= a[lane] : sum < a[lane]) != kSubtract);
+    carry_out.set(lane, carry ? sum <= a[lane] : sum < a[lane]);
   }
   value.commit(registers, results, lanes);
   carry_out.commit(registers, results + kWords, lanes);

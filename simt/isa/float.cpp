@@ -1,5 +1,6 @@
 // Single- and double-precision arithmetic. The .approx forms give the host's result, which is within PTX's error
 // bounds.
+#include <functional>
 #include <limits>
 
 #include "simt/isa/extremes.h"
@@ -7,6 +8,27 @@
 
 namespace warpglass::simt::isa {
 namespace {
+
+/// With .ftz, a result that is subnormal before rounding becomes zero, though it would round to the least normal
+/// number. Products do this when rounded to nearest, and quotients always (as measured by github.com/vosen/ptx_tests).
+template <class Exact, bool kInEveryMode, class... Args>
+void flush_before_rounding(const Operation& operation, Registers& registers, LaneMask lanes) {
+  LaneMask subnormal = 0;
+  if (operation.modifiers.flush_to_zero && (kInEveryMode || operation.modifiers.rounding == Rounding::Nearest)) {
+    const auto sources = sources_of<float, Args...>(operation, registers);
+    for_each_lane(lanes, [&](unsigned lane) {
+      const double exact = std::apply([&](const auto&... source) { return Exact{}(double{source[lane]}...); }, sources);
+      if (std::abs(exact) < std::numeric_limits<float>::min()) subnormal |= kLaneBits[lane];
+    });
+  }
+  each_active_lane<float, Args...>(operation, registers, lanes);
+  Lanes& result = registers.words[operation.operands[0]];
+  for_each_lane(subnormal, [&](unsigned lane) {
+    if ((result[lane] & ~kSignBit) == kLeastNormalBits) result[lane] &= kSignBit;
+  });
+}
+
+using Reciprocal = decltype([](auto a) { return 1 / a; });
 
 template <class T>
 void add_arithmetic(Table& table) {
@@ -23,18 +45,29 @@ void add_arithmetic(Table& table) {
 
   table.add(typed<T>("add"), kCost, [](T a, T b) { return a + b; });
   table.add(typed<T>("sub"), kCost, [](T a, T b) { return a - b; });
-  table.add(typed<T>("mul"), kCost, [](T a, T b) { return a * b; });
+  Form& product = table.add(typed<T>("mul"), kCost, [](T a, T b) { return a * b; });
   table.add({typed<T>("fma"), typed<T>("mad")}, kCost, [](T a, T b, T c) { return std::fma(a, b, c); });
-  table.add(typed<T>("div"), kDivide, [](T a, T b) { return a / b; });
-  table.add(typed<T>("rcp"), kReciprocal, [](T a) { return 1 / a; });
+  Form& quotient = table.add(typed<T>("div"), kDivide, [](T a, T b) { return a / b; });
+  Form& reciprocal = table.add(typed<T>("rcp"), kReciprocal, [](T a) { return 1 / a; });
+  if constexpr (!kDouble) {
+    product.modified = flush_before_rounding<std::multiplies<>, false, T, T>;
+    quotient.modified = flush_before_rounding<std::divides<>, true, T, T>;
+    reciprocal.modified = flush_before_rounding<Reciprocal, true, T>;
+  }
   table.add(typed<T>("sqrt"), kRoot, [](T a) { return std::sqrt(a); });
   table.add(typed<T>("neg"), kCost, [](T a) { return -a; });
   table.add(typed<T>("abs"), kCost, [](T a) { return std::abs(a); });
   table.add(typed<T>("min"), kSelect, [](T a, T b) { return minimum(a, b); });
   table.add(typed<T>("max"), kSelect, [](T a, T b) { return maximum(a, b); });
-  table.add(typed<T>("rcp.approx"), kSfu, [](T a) { return 1 / a; });
   table.add(typed<T>("rsqrt.approx"), kDouble ? kReciprocal : kSfu, [](T a) { return 1 / std::sqrt(a); });
-  table.add_scalar(typed<T>("copysign"), kAlu, [](T sign, T magnitude) { return std::copysign(magnitude, sign); });
+  // On the bits, since it keeps a NaN's payload.
+  using Bits = BitsOf<T>;
+  Form& signed_copy = table.add_scalar(typed<T>("copysign"), kAlu, [](Bits sign, Bits magnitude) {
+    constexpr Bits kMagnitude = ~Bits{0} >> 1;
+    return (sign & ~kMagnitude) | (magnitude & kMagnitude);
+  });
+  signed_copy.results = {type_of<T>()};
+  signed_copy.sources = {type_of<T>(), type_of<T>()};
 
   table.add_scalar(typed<T>("testp.finite"), kAlu, [](T a) { return std::isfinite(a); });
   table.add_scalar(typed<T>("testp.infinite"), kAlu, [](T a) { return std::isinf(a); });
@@ -44,8 +77,12 @@ void add_arithmetic(Table& table) {
   table.add_scalar(typed<T>("testp.subnormal"), kAlu, [](T a) { return std::fpclassify(a) == FP_SUBNORMAL; });
 }
 
-/// Modifiers flush only single precision, and only two double-precision instructions have .ftz.
-double flushed_double(double a) { return std::fpclassify(a) == FP_SUBNORMAL ? std::copysign(0.0, a) : a; }
+/// The two double-precision estimates with .ftz read and write only the high word of a value.
+double flushed_high_word(double a) {
+  const u64 bits =
+      std::isnan(a) ? ~u64{0} >> 1 : to_bits(std::fpclassify(a) == FP_SUBNORMAL ? std::copysign(0.0, a) : a);
+  return from_bits<double>(bits >> 32 << 32);
+}
 
 }  // namespace
 
@@ -60,9 +97,11 @@ void add_float_rows(Table& table) {
   table.add("div.approx.f32", kScaledSfu,
             [](float a, float b) { return std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b; });
   table.add("div.full.f32", {.sfu = 1, .fma = 3, .alu = 2}, [](float a, float b) { return a / b; });
+  table.add("rcp.approx.f32", kSfu, [](float a) { return 1 / a; });
   table.add("sqrt.approx.f32", kSfu, [](float a) { return std::sqrt(a); });
-  table.add_scalar("rcp.approx.ftz.f64", kSfu, [](double a) { return flushed_double(1 / flushed_double(a)); });
-  table.add_scalar("rsqrt.approx.ftz.f64", kSfu, [](double a) { return 1 / std::sqrt(flushed_double(a)); });
+  table.add_scalar("rcp.approx.ftz.f64", kSfu, [](double a) { return flushed_high_word(1 / flushed_high_word(a)); });
+  table.add_scalar("rsqrt.approx.ftz.f64", kSfu,
+                   [](double a) { return flushed_high_word(1 / std::sqrt(flushed_high_word(a))); });
   table.add_scalar("sin.approx.f32", kScaledSfu, [](float a) { return std::sin(a); });
   table.add_scalar("cos.approx.f32", kScaledSfu, [](float a) { return std::cos(a); });
   table.add_scalar("lg2.approx.f32", kSfu, [](float a) { return std::log2(a); });

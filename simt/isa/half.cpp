@@ -49,10 +49,23 @@ double double_to_odd(T a) {
 
 double rectified(double a) { return a <= 0 ? 0 : a; }
 
+using Fma = decltype([](double a, double b, double c) { return sum_to_odd(a * b, c); });
+
+/// The value that is still to be rounded.
+template <class Function, class... Values>
+double unrounded(Rounding rounding, Values... values) {
+  if constexpr (std::is_same_v<Function, Fma>) {
+    // Terms that cancel give -0 when rounding down, and so does this.
+    const auto negated_twice = [](double a, double b, double c) { return -Fma{}(-a, b, -c); };
+    if (rounding == Rounding::Down) return negated_twice(values...);
+  }
+  return Function{}(values...);
+}
+
 template <class Format, class Function, class... Words>
 u32 on_one(Modifiers modifiers, Words... words) {
-  const double exact = Function{}(Format::widen(Format::flushed(words, modifiers))...);
-  return Format::flushed(Format::narrow(saturated(exact, modifiers)), modifiers);
+  const double exact = unrounded<Function>(modifiers.rounding, Format::widen(Format::flushed(words, modifiers))...);
+  return Format::flushed(Format::narrow(saturated(exact, modifiers), modifiers.rounding), modifiers);
 }
 
 template <class Format, class Function, class... Words>
@@ -134,7 +147,8 @@ void add_half_rounding(Table& table, std::string_view stem, Round /*round*/) {
 
 template <class F, class From, bool kRectify = false, bool kFinite = false>
 u32 to_narrow(Modifiers modifiers, From a) {
-  const double exact = saturated(double_to_odd(flushed(a, modifiers)), modifiers);
+  // The machine's conversion to half precision has no .ftz, and the assembler drops it.
+  const double exact = saturated(double_to_odd(std::is_same_v<F, Half> ? a : flushed(a, modifiers)), modifiers);
   const u32 bits = F::narrow(kRectify ? rectified(exact) : exact, modifiers.rounding);
   return kFinite && bits % F::kSign == F::kInfinity ? bits - 1 : bits;
 }
@@ -181,7 +195,7 @@ void add_half_rows(Table& table) {
   add_halves<Use::Common>(table, "add", kFma, [](double a, double b) { return a + b; });
   add_halves<Use::Common>(table, "sub", kFma, [](double a, double b) { return a - b; });
   add_halves<Use::Common>(table, "mul", kFma, [](double a, double b) { return a * b; });
-  add_halves<Use::Common>(table, "fma", kFma, [](double a, double b, double c) { return sum_to_odd(a * b, c); });
+  add_halves<Use::Common>(table, "fma", kFma, Fma{});
   add_halves(table, "fma.relu", kFma, [](double a, double b, double c) { return rectified(sum_to_odd(a * b, c)); });
   add_halves(table, "neg", kFma, [](float a) { return -a; });
   add_halves(table, "abs", kFma, [](float a) { return std::abs(a); });

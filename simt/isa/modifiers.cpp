@@ -6,10 +6,10 @@
 namespace warpglass::simt::isa {
 namespace {
 
-bool holds_subnormal(const Lanes& words) {
-  constexpr u32 kLargestSubnormal = 0x007F'FFFF;
+/// Whether a lane is subnormal, or the least normal number, which may have been rounded up from a subnormal one.
+bool may_need_flushing(const Lanes& words) {
   u32 found = 0;
-  for (const u32 word : words) found |= (word & 0x7FFF'FFFF) - 1 < kLargestSubnormal ? 1 : 0;
+  for (const u32 word : words) found |= (word & ~kSignBit) - 1 < kLeastNormalBits ? 1 : 0;
   return found != 0;
 }
 
@@ -17,19 +17,23 @@ struct Flushing {
   template <Simd kSimd>
   static void run(const Operation& operation, Registers& registers, LaneMask lanes) {
     const Form& form = *operation.form;
-    const Modifiers modifiers = operation.modifiers;
     const Slot* source = &operation.operands[1];
     for (const Type type : form.sources) {
-      if (type == Type::F32 && holds_subnormal(registers.word(*source)))
+      if (type == Type::F32 && may_need_flushing(registers.word(*source)))
         return form.modified(operation, registers, lanes);
       source += words_of(type);
     }
-    form.handlers[kSimd](operation, registers, lanes);
-    if (form.results[0] != Type::F32) return;
+    if (form.results[0] != Type::F32) return form.handlers[kSimd](operation, registers, lanes);
     Lanes& result = registers.words[operation.operands[0]];
-    if (!modifiers.saturate && !holds_subnormal(result)) return;
+    const Lanes before = result;  // It may also be a source.
+    form.handlers[kSimd](operation, registers, lanes);
+    if (may_need_flushing(result)) {
+      result = before;
+      return form.modified(operation, registers, lanes);
+    }
+    if (!operation.modifiers.saturate) return;
     for_each_lane(lanes, [&](unsigned lane) {
-      result[lane] = to_bits(saturated(flushed(from_bits<float>(result[lane]), modifiers), modifiers));
+      result[lane] = to_bits(saturated(from_bits<float>(result[lane]), operation.modifiers));
     });
   }
 };

@@ -185,6 +185,10 @@ class ScopedRounding {
   bool changed_;
 };
 
+/// Of a single-precision number.
+inline constexpr u32 kSignBit = 0x8000'0000;
+inline constexpr u32 kLeastNormalBits = 0x0080'0000;
+
 template <class T>
 T flushed(T value, const Modifiers& modifiers) {
   if constexpr (std::is_same_v<T, float>) {

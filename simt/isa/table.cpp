@@ -36,9 +36,11 @@ bool take_modifier(std::string_view word, Modifiers& modifiers) {
   return true;
 }
 
-bool obeys_modifiers(const Form& row) {
+bool obeys(const Form& row, Modifiers modifiers) {
+  // No handler flushes double precision.
+  const auto is_affected = [&](Type type) { return is_float(type) && !(modifiers.flush_to_zero && type == Type::F64); };
   return row.modified != nullptr &&
-         (std::ranges::any_of(row.results, is_float) || std::ranges::any_of(row.sources, is_float));
+         (std::ranges::any_of(row.results, is_affected) || std::ranges::any_of(row.sources, is_affected));
 }
 
 }  // namespace
@@ -85,7 +87,7 @@ std::optional<Opcode> find_opcode(std::string_view spelling) {
     if (!take_modifier(word, opcode.modifiers)) bare.append(bare.empty() ? "" : ".").append(word);
   }
   opcode.form = table().find(bare);
-  if (opcode.form == nullptr || !obeys_modifiers(*opcode.form)) return std::nullopt;
+  if (opcode.form == nullptr || !obeys(*opcode.form, opcode.modifiers)) return std::nullopt;
   return opcode;
 }
 

@@ -20,7 +20,6 @@ void translate_move(Statement& statement) {
   const bool whole_vectors = statement.take_one_of({"v2", "v4"}).has_value();
   const Type type = statement.take_type();
   statement.expect_no_more_modifiers();
-  statement.expect_operands(2);
   const ptx::Operand& to = statement.operand(0);
   const ptx::Operand& from = statement.operand(1);
   if (whole_vectors) {
@@ -43,7 +42,6 @@ void translate_logic(Statement& statement) {
   const Type type = statement.take_type();
   statement.expect_no_more_modifiers();
   const bool unary = statement.mnemonic() == "not";
-  statement.expect_operands(unary ? 2 : 3);
   const Values to = statement.target(statement.operand(0), type);
   const Values a = statement.read(statement.operand(1), type);
   if (unary && type == Type::Pred) return statement.out().move(to[0], !a[0]);
@@ -63,8 +61,6 @@ void translate_carry(Statement& statement) {
   const Type type = statement.take_type();
   statement.expect_no_more_modifiers();
   const isa::Opcode opcode = statement.row(with_type(stem == "sub" ? "subc" : "addc", type));
-  if (stem == "mad" && !half) statement.malformed("needs .lo or .hi");
-  statement.expect_operands(half ? 4 : 3);
 
   Values sources = statement.read(statement.operand(1), type);
   append(sources, statement.read(statement.operand(2), type));
@@ -75,7 +71,8 @@ void translate_carry(Statement& statement) {
   }
   std::optional<Value>& carry = statement.frame().carry;
   if (!carry) carry = out.code.new_predicate();
-  sources.push_back(statement.mnemonic() == stem ? kFalse : *carry);
+  const Value neutral = stem == "sub" ? kTrue : kFalse;  // A set flag means "no borrow".
+  sources.push_back(statement.mnemonic() == stem ? neutral : *carry);
   Values results = statement.target(statement.operand(0), type);
   results.push_back(sets_carry ? *carry : out.code.new_predicate());
   out.emit(opcode, std::move(results), std::move(sources));
@@ -87,8 +84,7 @@ void translate_conversion(Statement& statement) {
   const Type from = statement.take_type();
   const Type to = statement.take_type();
   statement.expect_no_more_modifiers();
-  if (is_float(from) || is_float(to) || from < Type::U8 || to < Type::U8) statement.unsupported();
-  statement.expect_operands(2);
+  if (is_float(from) || is_float(to)) statement.unsupported();
 
   Emitter& out = statement.out();
   Values words = statement.read(statement.operand(1), from);
@@ -112,20 +108,21 @@ std::optional<std::uint32_t> window_of(Space space) {
 
 void translate_address_conversion(Statement& statement) {
   const bool to_space = statement.take("to");
-  const auto space = statement.take_space();
+  const Space space = statement.take_space().value_or(Space::Generic);
   const Type type = statement.take_type();
   statement.expect_no_more_modifiers();
-  statement.expect_operands(2);
-  if (!space) statement.malformed("needs a state space");
+  const ptx::Variable* variable = statement.variable(statement.operand(1));
+  if (variable != nullptr && variable->space != space && variable->space != Space::Param) {
+    statement.malformed(variable->name + " is in the " + std::string(to_string(variable->space)) + " space");
+  }
   Values words = statement.read(statement.operand(1), type);
-  if (const auto window = window_of(*space)) words = {words[0], immediate(to_space ? 0 : *window)};
+  if (const auto window = window_of(space)) words = {words[0], immediate(to_space ? 0 : *window)};
   statement.write(statement.operand(0), type, words);
 }
 
 void translate_space_test(Statement& statement) {
   const auto space = statement.take_space();
   statement.expect_no_more_modifiers();
-  statement.expect_operands(2);
   if (!space || *space == Space::Const) statement.unsupported();
   const Value high = statement.read(statement.operand(1), Type::U64)[1];
   const auto window = window_of(*space);
@@ -161,7 +158,9 @@ void translate_row(Statement& statement, const isa::Opcode& opcode, const Values
   const isa::Form& row = *opcode.form;
   const std::size_t first_source = row.results.empty() ? 0 : 1;
   const std::size_t written = row.sources.size() - implied.size();
-  statement.expect_operands(first_source + written);
+  if (statement.operand_count() > first_source + written) {
+    statement.unsupported(row.name + " with " + std::to_string(statement.operand_count()) + " operands");
+  }
   Values sources;
   for (std::size_t index = 0; index < written; ++index) {
     append(sources, statement.read(statement.operand(first_source + index), row.sources[index]));

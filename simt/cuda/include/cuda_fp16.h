@@ -13,6 +13,7 @@
 #define __WG_NATIVE _Float16
 #define __WG_PTX "f16"
 #define __WG_FRACTION_BITS 10
+#define __WG_HAS_SAT
 #ifndef __CUDA_NO_HALF_OPERATORS__
 #define __WG_WITH_OPERATORS
 #endif

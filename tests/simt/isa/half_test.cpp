@@ -15,6 +15,8 @@ BOOST_AUTO_TEST_CASE(conversions_to_16_bits_round_once) {
       {"cvt.rn.f16.f64", {0x1.0020000001p0}, b16(0x3C01)},
       {"cvt.rp.f16.f32", {0x1.000002p0F}, b16(0x3C01)},
       {"cvt.rm.f16.f32", {-0x1.000002p0F}, b16(0xBC01)},
+      {"cvt.rp.ftz.f16.f32", {0x1p-149F}, b16(0x0001)},
+      {"cvt.rp.ftz.bf16.f32", {0x1p-149F}, b16(0)},
       {"cvt.rz.f16.f32", {-0x1.ffffp0F}, b16(0xBFFF)},
       {"cvt.rn.f16.f32", {65519.0F}, b16(0x7BFF)},
       {"cvt.rn.f16.f32", {65520.0F}, b16(0x7C00)},
@@ -26,7 +28,6 @@ BOOST_AUTO_TEST_CASE(conversions_to_16_bits_round_once) {
       {"cvt.rn.f16.f32", {0x1.000002p-25F}, b16(1)},
       {"cvt.rn.f16.f32", {0x1.ffcp-15F}, b16(0x0400)},
       {"cvt.rp.f16.f32", {1e-40F}, b16(1)},
-      {"cvt.rp.ftz.f16.f32", {1e-40F}, b16(0)},
       {"cvt.rm.f16.f32", {-0.0F}, b16(0x8000)},
       {"cvt.rn.sat.f16.f32", {3.0F}, b16(0x3C00)},
       {"cvt.rn.relu.f16.f32", {-3.0F}, b16(0)},
@@ -75,6 +76,9 @@ BOOST_AUTO_TEST_CASE(arithmetic_in_16_bits) {
       // 1.5 x (1 + 3/128) is a tie that would go down to even; 2^-100 decides it.
       {"fma.rn.bf16", {b16(0x3FC0), b16(0x3F83), b16(0)}, b16(0x3FC4)},
       {"fma.rn.bf16", {b16(0x3FC0), b16(0x3F83), b16(0x0D80)}, b16(0x3FC5)},
+      {"fma.rz.bf16", {b16(0x3FC0), b16(0x3F83), b16(0x0D80)}, b16(0x3FC4)},
+      {"fma.rp.bf16", {b16(0x3F80), b16(0x3F80), b16(0x0D80)}, b16(0x3F81)},
+      {"fma.rm.bf16x2", {0x3F803F80, 0x3F803F80, 0xBF808D80U}, 0x80003F7FU},
       {"neg.f16x2", {0x0000BC00}, 0x80003C00U},
       {"abs.bf16", {b16(0xBF80)}, b16(0x3F80)},
       {"min.f16x2", {0x7FFF0000, 0x3C008000}, 0x3C008000},
@@ -108,6 +112,24 @@ BOOST_AUTO_TEST_CASE(the_headers_give_the_same_bits_on_host_and_device) {
   const auto results = out.to_vector<unsigned>();
   const std::size_t first = std::ranges::mismatch(results, expected).in1 - results.begin();
   BOOST_TEST(first == results.size(), "result " << first % kNarrowResults << " of thread " << first / kNarrowResults);
+}
+
+// The device agrees, by the test above.
+BOOST_AUTO_TEST_CASE(casts_to_integers_saturate) {
+  BOOST_TEST(static_cast<unsigned char>(__half(300.0F)) == 255);
+  BOOST_TEST(static_cast<unsigned char>(__half(-1.0F)) == 0);
+  BOOST_TEST(static_cast<signed char>(__half(300.0F)) == 127);
+  BOOST_TEST(static_cast<std::int16_t>(__half(-40000.0F)) == -32768);
+  BOOST_TEST(static_cast<int>(__nv_bfloat16(1e20F)) == kMax);
+  BOOST_TEST(static_cast<unsigned>(__nv_bfloat16(kNan)) == 0U);
+  BOOST_TEST(static_cast<bool>(__half(0.25F)));
+  BOOST_TEST(static_cast<double>(__half(0.25F)) == 0.25);
+}
+
+BOOST_AUTO_TEST_CASE(copysign_keeps_the_payload_of_a_nan) {
+  TestGpu gpu;
+  gpu.run(isa_kernels(), "copy_signs", {}, {gpu.out, gpu.upload(std::vector<unsigned>{0x7FC00123, 0xBF800000})});
+  BOOST_TEST(gpu.out.to_vector<unsigned>()[0] == 0xFFC00123);
 }
 
 BOOST_AUTO_TEST_CASE(halves_are_shuffled_and_added_atomically) {

@@ -95,3 +95,5 @@ __global__ void copy_with_zeros(uint4* out, const uint4* in) {
   __pipeline_wait_prior(0);
   out[threadIdx.x] = staged[threadIdx.x];
 }
+
+__global__ void copy_signs(float* out, const float* in) { *out = copysignf(in[0], in[1]); }

@@ -1,7 +1,7 @@
 // Compiled for the host and for the device, after cuda_bf16.h.
 #pragma once
 
-inline constexpr unsigned kNarrowResults = 2 * 14 + 12;
+inline constexpr unsigned kNarrowResults = 2 * 14 + 16;
 
 template <class Two, class Raw>
 __host__ __device__ void apply_pair_intrinsics(unsigned x, unsigned y, unsigned*& out) {
@@ -47,5 +47,9 @@ __host__ __device__ inline void apply_narrow_intrinsics(unsigned x, unsigned y, 
   *out++ = __bfloat16_as_ushort(__float2bfloat16(any));
   *out++ = __bfloat16_as_ushort(__float2bfloat16_rd(any));
   *out++ = __bfloat16_as_ushort(__ll2bfloat16_ru(static_cast<long long>(x) << 31 | y));
+  *out++ = static_cast<unsigned char>(__ushort_as_half(x));
+  *out++ = static_cast<short>(__ushort_as_half(y));
+  *out++ = static_cast<unsigned char>(static_cast<signed char>(__ushort_as_bfloat16(x)));
+  *out++ = static_cast<unsigned>(__ushort_as_bfloat16(y));
   *out++ = __bfloat162ll_rz(__ushort_as_bfloat16(x)) >> 32;
 }

@@ -93,7 +93,16 @@ __WG_INSTRUCTION_1(rint) __WG_INSTRUCTION_1(round) __WG_INSTRUCTION_1(sqrt) __WG
   __WG_DEVICE double name(double x, double y) { return __builtin_##name(x, y); }                       \
   __WG_DEVICE float name##f(float x, float y) { return __builtin_##name##f(x, y); }                    \
   __WG_OVERLOAD_2(name) __WG_EXPORT(name)
-__WG_INSTRUCTION_2(copysign) __WG_INSTRUCTION_2(fmax) __WG_INSTRUCTION_2(fmin)
+__WG_INSTRUCTION_2(fmax) __WG_INSTRUCTION_2(fmin)
+
+// On the bits: clang's own goes through abs and neg, which lose a NaN's sign and payload.
+#define __WG_COPYSIGN(T, f, Bits)                                                                      \
+  __WG_DEVICE T copysign##f(T x, T y) {                                                                \
+    const Bits sign = ~(~0ULL >> (65 - 8 * sizeof(T)));                                                \
+    return __wg::bit_cast<T>((__wg::bit_cast<Bits>(x) & ~sign) | (__wg::bit_cast<Bits>(y) & sign));    \
+  }
+__WG_COPYSIGN(double, , unsigned long long) __WG_COPYSIGN(float, f, unsigned)
+__WG_OVERLOAD_2(copysign) __WG_EXPORT(copysign)
 
 #define __WG_ROUND_TO(Result, name, rounding)                                                          \
   __WG_DEVICE Result name(double x) { return __double2ll_rz(rounding(x)); }                            \

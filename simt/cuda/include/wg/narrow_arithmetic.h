@@ -22,8 +22,7 @@
   }
 #define __WG_BASIC(name, instruction, op)                                                                         \
   __WG_OF_TWO(name, , instruction, x op y)                                                                        \
-  __WG_OF_TWO(name, _rn, instruction ".rn", x op y)                                                               \
-  __WG_OF_TWO(name, _sat, instruction ".sat", __wg::host_saturated(x op y))
+  __WG_OF_TWO(name, _rn, instruction ".rn", x op y)
 
 __WG_OF_ONE(__hneg, "neg", -x)
 __WG_OF_ONE(__habs, "abs", __builtin_fabsf(x))
@@ -34,6 +33,22 @@ __WG_OF_TWO(__hmin, , "min", __wg::host_min(x, y))
 __WG_OF_TWO(__hmax, , "max", -__wg::host_min(-x, -y))
 __WG_OF_TWO(__hmin, _nan, "min.NaN", __builtin_isunordered(x, y) ? x + y : __wg::host_min(x, y))
 __WG_OF_TWO(__hmax, _nan, "max.NaN", __builtin_isunordered(x, y) ? x + y : -__wg::host_min(-x, -y))
+
+#ifdef __WG_HAS_SAT
+__WG_OF_TWO(__hadd, _sat, "add.sat", __wg::host_saturated(x + y))
+__WG_OF_TWO(__hsub, _sat, "sub.sat", __wg::host_saturated(x - y))
+__WG_OF_TWO(__hmul, _sat, "mul.sat", __wg::host_saturated(x * y))
+#else
+// bfloat16 has no instructions that saturate. max takes NaN and -0 to 0.
+namespace __wg {
+__WG_HOST_DEVICE __WG_ONE saturated(__WG_ONE a) { return __hmin(__hmax(a, __WG_ONE(0.0f)), __WG_ONE(1.0f)); }
+__WG_HOST_DEVICE __WG_TWO saturated(__WG_TWO a) { return __hmin2(__hmax2(a, {0.0f, 0.0f}), {1.0f, 1.0f}); }
+}  // namespace __wg
+#define __WG_SATURATING(T, name) __WG_HOST_DEVICE T name##_sat(T a, T b) { return __wg::saturated(name(a, b)); }
+__WG_SATURATING(__WG_ONE, __hadd) __WG_SATURATING(__WG_ONE, __hsub) __WG_SATURATING(__WG_ONE, __hmul)
+__WG_SATURATING(__WG_TWO, __hadd2) __WG_SATURATING(__WG_TWO, __hsub2) __WG_SATURATING(__WG_TWO, __hmul2)
+#endif
+
 __WG_HOST_DEVICE __WG_ONE __hdiv(__WG_ONE a, __WG_ONE b) { return float(a) / float(b); }
 __WG_HOST_DEVICE __WG_TWO __h2div(__WG_TWO a, __WG_TWO b) { return {__hdiv(a.x, b.x), __hdiv(a.y, b.y)}; }
 

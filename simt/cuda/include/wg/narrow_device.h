@@ -10,7 +10,13 @@
     __WG_GIVES_TWO("fma.rn" modifier "." __WG_PTX "x2 %0, %1, %2, %3;", a,                                        \
                    "r"(__wg::word(a)), "r"(__wg::word(b)), "r"(__wg::word(c)))                                    \
   }
-__WG_FUSED(, "") __WG_FUSED(_sat, ".sat") __WG_FUSED(_relu, ".relu")
+__WG_FUSED(, "") __WG_FUSED(_relu, ".relu")
+#ifdef __WG_HAS_SAT
+__WG_FUSED(_sat, ".sat")
+#else
+__WG_DEVICE __WG_ONE __hfma_sat(__WG_ONE a, __WG_ONE b, __WG_ONE c) { return __wg::saturated(__hfma(a, b, c)); }
+__WG_DEVICE __WG_TWO __hfma2_sat(__WG_TWO a, __WG_TWO b, __WG_TWO c) { return __wg::saturated(__hfma2(a, b, c)); }
+#endif
 
 // Math goes through single precision's fast approximations, whose error is far below these formats' last bit.
 #define __WG_THROUGH_FLOAT(name, expression)                                                                      \

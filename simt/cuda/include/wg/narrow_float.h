@@ -29,6 +29,19 @@ struct __align__(2) __WG_ONE {
     return __wg::HostFormat<__WG_FRACTION_BITS>::widen(__x);
 #endif
   }
+  // Unlike a float's, these saturate.
+  __WG_METHOD operator signed char() const;
+  __WG_METHOD operator unsigned char() const;
+  __WG_METHOD operator short() const;
+  __WG_METHOD operator unsigned short() const;
+  __WG_METHOD operator int() const;
+  __WG_METHOD operator unsigned() const;
+  __WG_METHOD operator long long() const;
+  __WG_METHOD operator unsigned long long() const;
+  __WG_METHOD operator char() const { return char(-1) < 0 ? operator signed char() : operator unsigned char(); }
+  __WG_METHOD operator long() const { return operator long long(); }
+  __WG_METHOD operator unsigned long() const { return operator unsigned long long(); }
+  __WG_METHOD constexpr operator bool() const { return (__x & 0x7FFF) != 0; }
   __WG_METHOD operator __WG_ONE_RAW() const volatile { return {__x}; }
   __WG_METHOD void operator=(const __WG_ONE_RAW& raw) volatile { __x = raw.x; }
   __WG_METHOD __WG_ONE& operator=(const __WG_ONE_RAW& raw) { __x = raw.x; return *this; }
@@ -88,6 +101,16 @@ __WG_METHOD __WG_ONE::__WG_ONE(unsigned a) : __WG_ONE(__WG_NAMED(__uint2, _rn)(a
 __WG_METHOD __WG_ONE::__WG_ONE(long long a) : __WG_ONE(__WG_NAMED(__ll2, _rn)(a)) {}
 __WG_METHOD __WG_ONE::__WG_ONE(unsigned long long a) : __WG_ONE(__WG_NAMED(__ull2, _rn)(a)) {}
 
+#define __WG_BYTE(T, word, lowest, highest)                                                                       \
+  __WG_HOST_DEVICE T __WG_NAMED(__, 2##word##_rz)(__WG_ONE a) {                                                   \
+    const int whole = __WG_NAMED(__, 2int_rz)(a);                                                                 \
+    return whole < lowest ? lowest : whole > highest ? highest : whole;                                           \
+  }
+__WG_BYTE(signed char, char, -128, 127) __WG_BYTE(unsigned char, uchar, 0, 255)
+#define __WG_CAST(T, word) __WG_METHOD __WG_ONE::operator T() const { return __WG_NAMED(__, 2##word##_rz)(*this); }
+__WG_CAST(signed char, char) __WG_CAST(unsigned char, uchar) __WG_CAST(short, short) __WG_CAST(unsigned short, ushort)
+__WG_CAST(int, int) __WG_CAST(unsigned, uint) __WG_CAST(long long, ll) __WG_CAST(unsigned long long, ull)
+
 __WG_HOST_DEVICE __WG_ONE __WG_NAMED(__float2, )(float a) { return a; }
 __WG_HOST_DEVICE float __WG_NAMED(__, 2float)(__WG_ONE a) { return a; }
 __WG_HOST_DEVICE unsigned short __WG_NAMED(__, _as_ushort)(__WG_ONE a) { return a.__x; }
@@ -129,3 +152,4 @@ __WG_HOST_DEVICE __WG_TWO __lowhigh2highlow(__WG_TWO a) { return {a.y, a.x}; }
 #undef __WG_PTX
 #undef __WG_FRACTION_BITS
 #undef __WG_WITH_OPERATORS
+#undef __WG_HAS_SAT
