@@ -7,13 +7,19 @@ file(GLOB private_headers CONFIGURE_DEPENDS *.cuh */*.cuh ../*.h ../*.cuh ../mat
 add_custom_command(OUTPUT headers.stamp DEPENDS ${public_headers} ${thrust_parts} COMMENT "Copying the libraries' headers"
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/include ${toolkit}/include
   COMMAND ${CMAKE_COMMAND} -E touch headers.stamp)
-add_custom_target(library_headers DEPENDS headers.stamp)
+# The tables by which cuRAND's generators jump ahead are computed from their recurrences.
+add_executable(curand_jump_tables curand/jump_tables.cpp)
+target_link_libraries(curand_jump_tables PRIVATE fmt::fmt)
+set(jump_tables ${toolkit}/include/wg/random_jumps.h)
+add_custom_command(OUTPUT ${jump_tables} DEPENDS curand_jump_tables headers.stamp COMMENT "Computing cuRAND's jump tables"
+  COMMAND curand_jump_tables > ${jump_tables})
+add_custom_target(library_headers DEPENDS headers.stamp ${jump_tables})
 add_dependencies(cuda_toolkit library_headers)
 include(ThrustHeaders.cmake)
 
 # cuda_library(NAME VERSION source...): what -lNAME links. Like the runtime, it has a file name of its own.
 function(cuda_library name version)
-  set(common -I ${PROJECT_SOURCE_DIR} -I ${CMAKE_CURRENT_SOURCE_DIR}/include -Wall -Wextra
+  set(common -I ${PROJECT_SOURCE_DIR} -I ${CMAKE_CURRENT_SOURCE_DIR}/include -idirafter ${toolkit}/include -Wall -Wextra
     $<$<BOOL:${WARPGLASS_WERROR}>:-Werror> -fdebug-compilation-dir=. -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/kernels/=)
   foreach(source IN LISTS ARGN)
@@ -26,7 +32,7 @@ function(cuda_library name version)
       COMMAND ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_FLAGS} ${common} -isystem ${WARPGLASS_CUDA_INCLUDE_DIR}
               -include wg/prelude.h -std=c++17 --cuda-host-only -Qunused-arguments -fPIC
               -Xclang -fcuda-include-gpubinary -Xclang ${stem}.ptx -c ${source} -o ${stem}.o
-      DEPENDS ${source} ${public_headers} ${private_headers} ${WARPGLASS_CUDA_HEADERS}
+      DEPENDS ${source} ${jump_tables} ${public_headers} ${private_headers} ${WARPGLASS_CUDA_HEADERS}
       COMMENT "Compiling ${stem}.cu for ${name}"
       COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
@@ -36,6 +42,7 @@ function(cuda_library name version)
   add_library(warpglass_${name} SHARED ${objects})
   set_target_properties(warpglass_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(warpglass_${name} PRIVATE warpglass_cudart)
+  add_dependencies(warpglass_${name} library_headers)
   target_link_options(warpglass_${name} PRIVATE LINKER:-Bsymbolic LINKER:-z,defs)
   warpglass_symbol_versions(warpglass_${name} ${name} ${soname} ${objects})
   warpglass_toolkit_library(warpglass_${name} lib${name}.so ${soname})

@@ -116,6 +116,7 @@ __global__ void blas_add_scaled(View<Out> out, Scalar<Scale> alpha, View<const X
   const unsigned row = peel(index, rows);
   const unsigned column = peel(index, columns);
   const T a = T(alpha.get()), b = T(beta.get());
+  if (a == 0 && b == 1 && y.data == out.data) return;     // As in BLAS, it is then not touched at all.
   T sum = b != 0 ? b * T(y(row, column, index)) : -T(0);  // Adding -0 changes nothing, not even a zero's sign.
   if (a != 0) sum += a * T(x(row, column, index));
   out(row, column, index) = Out(a == 0 && b == 0 ? 0 : sum);

@@ -1,5 +1,5 @@
 // C = alpha op(A) op(B) + beta C, by the register-tiled kernel of kernels/matmul.cu. That kernel writes a dense
-// product of floats or doubles, so 16-bit inputs are widened before it, and scaling is a launch after it.
+// product of floats or doubles, so other factors are rounded and widened before it, and scaling is a launch after it.
 #include <vector>
 
 #include "kernels/libraries/cublas/blas.cuh"
@@ -35,18 +35,45 @@ struct Bfloat16 : Float16<true> {
   using Float16::Float16;
 };
 
+/// A float whose fraction is rounded to 10 bits, to nearest even.
+struct Tf32 {
+  float value;
+
+  __device__ explicit Tf32(float exact) {
+    const unsigned bits = __float_as_uint(exact);
+    value = isnan(exact) ? exact : __uint_as_float((bits + 0xFFF + (bits >> 13 & 1)) & ~0x1FFFu);
+  }
+  __device__ explicit operator float() const { return value; }
+};
+
 }  // namespace blas
+
+/// Makes a dense matrix of floats that have the precision of `Rounded`.
+template <class Rounded, class In>
+__global__ void blas_widen(float* out, View<const In> in, unsigned count, Divisor rows, Divisor columns) {
+  const unsigned thread = thread_in_grid();
+  if (thread >= count) return;
+  unsigned index = thread;
+  const unsigned row = peel(index, rows);
+  const unsigned column = peel(index, columns);
+  out[thread] = float(Rounded(in(row, column, index)));
+}
 
 namespace {
 
 using blas::Bfloat16;
 using blas::Half;
+using blas::Tf32;
 
-/// What the host knows of alpha or beta. It cannot tell for one on the device, and does not ask for a half.
+/// What the host knows of alpha or beta. It cannot tell for one on the device.
 template <class T>
 bool is_known_as(Scalar<T> scalar, int number) {
-  if constexpr (std::is_arithmetic_v<T>) return scalar.on_device == nullptr && scalar.value == number;
-  return false;
+  if (scalar.on_device != nullptr) return false;
+  if constexpr (std::is_arithmetic_v<T>) {
+    return scalar.value == number;
+  } else {
+    return scalar.value.bits == (number == 0 ? 0 : 0x3C00);  // A half, and `number` is 0 or 1.
+  }
 }
 
 bool is_aligned(const void* pointer) { return reinterpret_cast<size_t>(pointer) % 16 == 0; }
@@ -98,15 +125,19 @@ void multiply(cudaStream_t stream, T* out, Extent extent, int depth, View<const 
   launch_tiles(tensor_matmul_register_tiled<T, 32, 32, 4, 4>, 32, 32, 64);
 }
 
-template <class In>
+template <class Rounded, class In>
 void multiply_widened(const cublasContext& context, float* out, Extent extent, int depth, View<const In> a,
                       View<const In> b) {
   const Extent a_extent{extent.rows, depth, extent.matrices}, b_extent{depth, extent.columns, extent.matrices};
   const Scratch<float> wide_a(a_extent.count(), context.stream), wide_b(b_extent.count(), context.stream);
-  const View<float> left = dense_view(wide_a.get(), a_extent), right = dense_view(wide_b.get(), b_extent);
-  add_scaled(context, a_extent, left, Scalar<float>{1}, a, {0.0f});
-  add_scaled(context, b_extent, right, Scalar<float>{1}, b, {0.0f});
-  multiply(context.stream, out, extent, depth, left.read_only(), right.read_only());
+  const auto widened = [&](float* to, View<const In> from, Extent size) {
+    require_small(size.count());
+    launch(blas_widen<Rounded, In>, divided_up(size.count(), kBlock), kBlock, context.stream, to, from, size.count(),
+           Divisor(size.rows), Divisor(size.columns));
+    return dense_view<const float>(to, size);
+  };
+  const View<const float> left = widened(wide_a.get(), a, a_extent), right = widened(wide_b.get(), b, b_extent);
+  multiply(context.stream, out, extent, depth, left, right);
 }
 
 struct Operand {
@@ -128,7 +159,8 @@ struct Gemm {
   int batch = 1;
 };
 
-template <class In, class Out = In, class Scale = In>
+/// The factors are of type `In`, and are multiplied with the precision of `Rounded`.
+template <class In, class Out = In, class Scale = In, class Rounded = In>
 void gemm(const Gemm& g) {
   using T = Arithmetic<Out>;
   const cublasContext& context = context_of(g.handle);
@@ -153,16 +185,52 @@ void gemm(const Gemm& g) {
   const bool in_place = std::is_same_v<Out, T> && is_dense && is_known_as(alpha, 1) && is_known_as(beta, 0);
   const Scratch<T> scratch(in_place ? 0 : extent.count(), context.stream);
   T* const product = in_place ? reinterpret_cast<T*>(out) : scratch.get();
-  if constexpr (std::is_same_v<In, T>) {
+  if constexpr (std::is_same_v<Rounded, T>) {
     multiply(context.stream, product, extent, g.k, a, b);
   } else {
-    multiply_widened(context, product, extent, g.k, a, b);
+    multiply_widened<Rounded>(context, product, extent, g.k, a, b);
   }
   if (!in_place) add_scaled(context, extent, c, alpha, dense_view<const T>(product, extent), beta, c.read_only());
 }
 
-void gemm_of_any_type(const Gemm& g, cublasComputeType_t compute) {
+bool has_compute_capability(int major) {
+  int device = 0, found = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&found, cudaDevAttrComputeCapabilityMajor, device));
+  return found >= major;
+}
+
+/// A product of floats rounds its factors if the call or the handle allows it, and the device has such tensor cores.
+void gemm_of_floats(const Gemm& g, cublasComputeType_t compute, cublasGemmAlgo_t algorithm = CUBLAS_GEMM_DEFAULT) {
+  const int mode = context_of(g.handle).math_mode & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+  if (compute == CUBLAS_COMPUTE_32F && mode == CUBLAS_TF32_TENSOR_OP_MATH) {
+    compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+  } else if (compute == CUBLAS_COMPUTE_32F && mode != CUBLAS_PEDANTIC_MATH &&
+             (mode == CUBLAS_TENSOR_OP_MATH || algorithm >= CUBLAS_GEMM_DEFAULT_TENSOR_OP)) {
+    compute = CUBLAS_COMPUTE_32F_FAST_16F;
+  }
+  if (compute == CUBLAS_COMPUTE_32F_FAST_16F && has_compute_capability(7)) return gemm<float, float, float, Half>(g);
+  if (compute == CUBLAS_COMPUTE_32F_FAST_16BF && has_compute_capability(8))
+    return gemm<float, float, float, Bfloat16>(g);
+  if (compute == CUBLAS_COMPUTE_32F_FAST_TF32 && has_compute_capability(8)) return gemm<float, float, float, Tf32>(g);
+  gemm<float>(g);
+}
+
+/// For the routines whose name gives the type.
+template <class T>
+void gemm_of(const Gemm& g) {
+  if constexpr (std::is_same_v<T, float>) {
+    gemm_of_floats(g, CUBLAS_COMPUTE_32F);
+  } else {
+    gemm<T>(g);
+  }
+}
+
+void gemm_of_any_type(const Gemm& g, cublasComputeType_t compute, cublasGemmAlgo_t algorithm = CUBLAS_GEMM_DEFAULT) {
   context_of(g.handle);
+  const int code = compute;
+  if (code > CUBLAS_COMPUTE_32F_FAST_TF32) __cudaLibraryRefusal("a GEMM that emulates its compute type");
+  require(code >= CUBLAS_COMPUTE_16F, CUBLAS_STATUS_INVALID_VALUE, code, " is not a cublasComputeType_t");
   const auto types_are = [&](cudaDataType in, cudaDataType out) {
     return g.a.type == in && g.b.type == in && g.c.type == out;
   };
@@ -171,7 +239,7 @@ void gemm_of_any_type(const Gemm& g, cublasComputeType_t compute) {
   } else if (compute == CUBLAS_COMPUTE_64F || compute == CUBLAS_COMPUTE_64F_PEDANTIC) {
     if (types_are(CUDA_R_64F, CUDA_R_64F)) return gemm<double>(g);
   } else if (compute != CUBLAS_COMPUTE_32I && compute != CUBLAS_COMPUTE_32I_PEDANTIC) {
-    if (types_are(CUDA_R_32F, CUDA_R_32F)) return gemm<float>(g);
+    if (types_are(CUDA_R_32F, CUDA_R_32F)) return gemm_of_floats(g, compute, algorithm);
     if (types_are(CUDA_R_16F, CUDA_R_32F)) return gemm<Half, float, float>(g);
     if (types_are(CUDA_R_16F, CUDA_R_16F)) return gemm<Half, Half, float>(g);
     if (types_are(CUDA_R_16BF, CUDA_R_32F)) return gemm<Bfloat16, float, float>(g);
@@ -191,20 +259,20 @@ void gemm_each(__WG_GEMM_BATCHED(T)) {
   fetch(bs.data(), b, batch, stream);
   fetch<const T*>(cs.data(), c, batch, stream);
   for (int i = 0; i < batch; ++i) {
-    gemm<T>({handle, transa, transb, m, n, k, alpha, {as[i], lda}, {bs[i], ldb}, beta, {cs[i], ldc}});
+    gemm_of<T>({handle, transa, transb, m, n, k, alpha, {as[i], lda}, {bs[i], ldb}, beta, {cs[i], ldc}});
   }
 }
 
 }  // namespace
 
 #define SHAPE handle, transa, transb, m, n, k
-#define GEMMS(S, Declared, T)                                                                                       \
-  cublasStatus_t cublas##S##gemm(__WG_GEMM(Declared)) {                                                             \
-    return api([&] { gemm<T>({SHAPE, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}}); });                               \
-  }                                                                                                                 \
-  cublasStatus_t cublas##S##gemmStridedBatched(__WG_GEMM_STRIDED(Declared)) {                                       \
-    return api(                                                                                                     \
-        [&] { gemm<T>({SHAPE, alpha, {a, lda, stride_a}, {b, ldb, stride_b}, beta, {c, ldc, stride_c}, batch}); }); \
+#define GEMMS(S, Declared, T)                                                                                          \
+  cublasStatus_t cublas##S##gemm(__WG_GEMM(Declared)) {                                                                \
+    return api([&] { gemm_of<T>({SHAPE, alpha, {a, lda}, {b, ldb}, beta, {c, ldc}}); });                               \
+  }                                                                                                                    \
+  cublasStatus_t cublas##S##gemmStridedBatched(__WG_GEMM_STRIDED(Declared)) {                                          \
+    return api(                                                                                                        \
+        [&] { gemm_of<T>({SHAPE, alpha, {a, lda, stride_a}, {b, ldb, stride_b}, beta, {c, ldc, stride_c}, batch}); }); \
   }
 GEMMS(S, float, float)
 GEMMS(D, double, double)
@@ -223,12 +291,13 @@ cublasStatus_t cublasSgemmEx(__WG_GEMM_EX(float)) {
   return api([&] { gemm_of_any_type(g, CUBLAS_COMPUTE_32F); });
 }
 
-cublasStatus_t cublasGemmEx(__WG_GEMM_EX(void), cublasComputeType_t compute, cublasGemmAlgo_t) {
+cublasStatus_t cublasGemmEx(__WG_GEMM_EX(void), cublasComputeType_t compute, cublasGemmAlgo_t algorithm) {
   const Gemm g{SHAPE, alpha, {a, lda, 0, a_type}, {b, ldb, 0, b_type}, beta, {c, ldc, 0, c_type}};
-  return api([&] { gemm_of_any_type(g, compute); });
+  return api([&] { gemm_of_any_type(g, compute, algorithm); });
 }
 
-cublasStatus_t cublasGemmStridedBatchedEx(__WG_GEMM_STRIDED_EX, cublasComputeType_t compute, cublasGemmAlgo_t) {
+cublasStatus_t cublasGemmStridedBatchedEx(__WG_GEMM_STRIDED_EX, cublasComputeType_t compute,
+                                          cublasGemmAlgo_t algorithm) {
   const Operand left{a, lda, stride_a, a_type}, right{b, ldb, stride_b, b_type}, out{c, ldc, stride_c, c_type};
-  return api([&] { gemm_of_any_type({SHAPE, alpha, left, right, beta, out, batch}, compute); });
+  return api([&] { gemm_of_any_type({SHAPE, alpha, left, right, beta, out, batch}, compute, algorithm); });
 }

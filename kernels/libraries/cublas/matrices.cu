@@ -8,6 +8,7 @@ __global__ void blas_gemv(View<T> y, Scalar<T> alpha, View<const T> a, View<cons
   const unsigned row = row_in_grid();
   if (row >= rows) return;
   const T scale = alpha.get(), kept = beta.get();
+  if (scale == 0 && kept == 1) return;  // As in BLAS, y is then not touched at all.
   T sum = 0;
   if (scale != 0) {
 #pragma unroll 4

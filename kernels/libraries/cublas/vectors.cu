@@ -48,6 +48,18 @@ struct Extreme {
 
 }  // namespace blas
 
+/// It computes nothing, so any bits arrive as they are.
+template <class T>
+__global__ void blas_copy(View<T> to, View<const T> from, unsigned n) {
+  if (const unsigned i = thread_in_grid(); i < n) to(i) = from(i);
+}
+
+/// It multiplies even by 0, so a NaN stays one.
+template <class T>
+__global__ void blas_scale(View<T> x, Scalar<T> alpha, unsigned n) {
+  if (const unsigned i = thread_in_grid(); i < n) x(i) *= alpha.get();
+}
+
 /// Only thread 0 gets the whole.
 template <class Op>
 __device__ typename Op::Part across_block(typename Op::Part part) {
@@ -107,13 +119,16 @@ void axpy(__WG_AXPY(T)) {
 template <class T>
 void scal(__WG_SCAL(T)) {
   const cublasContext& context = context_of(handle);
-  const View<T> out{x, incx};
-  add_scaled(context, {incx > 0 ? n : 0}, out, scalar(context, "alpha", alpha), out.read_only(), {T(0)});
+  if (n <= 0 || incx <= 0) return;
+  launch(blas_scale<T>, divided_up(n, kBlock), kBlock, context.stream, {x, incx}, scalar(context, "alpha", alpha), n);
 }
 
 template <class T>
 void copy(__WG_COPY(T)) {
-  add_scaled(context_of(handle), {n}, vector_view(y, n, incy), Scalar<T>{1}, vector_view(x, n, incx), {T(0)});
+  const cublasContext& context = context_of(handle);
+  if (n <= 0) return;
+  launch(blas_copy<T>, divided_up(n, kBlock), kBlock, context.stream, vector_view(y, n, incy), vector_view(x, n, incx),
+         n);
 }
 
 }  // namespace

@@ -1,151 +1,105 @@
-// cuRAND's device API. Reaching any subsequence and offset is cheap, since every instruction is simulated.
+// cuRAND's device API: from random bits to uniform and normal numbers, by the same arithmetic as NVIDIA's.
 #ifndef CURAND_KERNEL_H_
 #define CURAND_KERNEL_H_
 
+#include <math.h>
+
 #include "curand.h"
-#include "wg/random_bits.h"
-
-namespace __wg {
-
-/// A place in the numbers of one seed. Normal numbers come in pairs, and the second waits here.
-struct RandomPlace {
-  unsigned long long seed, subsequence, position;
-  double spare_double;
-  float spare_float;
-  bool has_spare_double, has_spare_float;
-};
-
-}  // namespace __wg
-
-struct curandStatePhilox4_32_10 : __wg::RandomPlace {
-  unsigned upcoming[4];
-
-  __host__ __device__ __WG_INLINE void seek() {
-    refill();
-    for (unsigned i = 0; i < position % 4; ++i) shift();
-  }
-  __host__ __device__ __WG_INLINE unsigned next() {
-    const unsigned bits = shift();
-    if (++position % 4 == 0) refill();
-    return bits;
-  }
-
- private:
-  __host__ __device__ __WG_INLINE void refill() {
-    const uint4 bits = __wg::philox(seed, position / 4, subsequence);
-    upcoming[0] = bits.x, upcoming[1] = bits.y, upcoming[2] = bits.z, upcoming[3] = bits.w;
-  }
-  // An array that was indexed at run time would leave the registers for local memory.
-  __host__ __device__ __WG_INLINE unsigned shift() {
-    const unsigned first = upcoming[0];
-    upcoming[0] = upcoming[1], upcoming[1] = upcoming[2], upcoming[2] = upcoming[3];
-    return first;
-  }
-};
-
-/// XORWOW (Marsaglia, 2003). Jumping ahead in it takes thousands of instructions, so it is seeded afresh from Philox
-/// at every 256th position, and never has to go further than that.
-struct curandStateXORWOW : __wg::RandomPlace {
-  unsigned v[5], d;
-
-  __host__ __device__ __WG_INLINE void seek() {
-    reseed();
-    for (unsigned i = 0; i < position % kRun; ++i) step();
-  }
-  __host__ __device__ __WG_INLINE unsigned next() {
-    const unsigned bits = step();
-    if (++position % kRun == 0) reseed();
-    return bits;
-  }
-
- private:
-  enum { kRun = 256 };
-
-  __host__ __device__ __WG_INLINE void reseed() {
-    const uint4 bits = __wg::philox(seed, ~(position / kRun), subsequence);
-    v[0] = bits.x, v[1] = bits.y, v[2] = bits.z, v[3] = bits.w;
-    v[4] = (bits.x + bits.y) | 1, d = bits.z + bits.w;  // The five words must not all be zero.
-  }
-  __host__ __device__ __WG_INLINE unsigned step() {
-    const unsigned t = v[0] ^ (v[0] >> 2);
-    v[0] = v[1], v[1] = v[2], v[2] = v[3], v[3] = v[4];
-    v[4] ^= (v[4] << 4) ^ t ^ (t << 1);
-    return v[4] + (d += 362437);
-  }
-};
-
-/// Philox under another name.
-struct curandStateMRG32k3a : curandStatePhilox4_32_10 {};
-
-typedef curandStateXORWOW curandState, curandState_t, curandStateXORWOW_t;
-typedef curandStatePhilox4_32_10 curandStatePhilox4_32_10_t;
-typedef curandStateMRG32k3a curandStateMRG32k3a_t;
+#include "wg/random_states.h"
 
 #define __WG_FOR_ANY_STATE \
   template <class State>   \
   __WG_HOST_DEVICE
 
-__WG_FOR_ANY_STATE void curand_init(unsigned long long seed, unsigned long long subsequence, unsigned long long offset,
-                                    State* state) {
-  State fresh = {};
-  fresh.seed = seed, fresh.subsequence = subsequence, fresh.position = offset;
-  fresh.seek();
-  *state = fresh;
-}
+// --- Uniform numbers, in (0, 1].
 
-__WG_FOR_ANY_STATE void skipahead(unsigned long long n, State* state) {
-  state->position += n;
-  state->seek();
-}
+namespace __wg {
 
-__WG_FOR_ANY_STATE void skipahead_sequence(unsigned long long n, State* state) {
-  state->subsequence += n;
-  state->seek();
-}
+/// The middle of one of 2^32 equal parts of (0, top].
+__WG_HOST_DEVICE float scaled(unsigned bits, float top) { return bits * (top / 4294967296.0f) + top / 8589934592.0f; }
 
-__WG_FOR_ANY_STATE unsigned curand(State* state) { return state->next(); }
-__WG_FOR_ANY_STATE float curand_uniform(State* state) { return __wg::uniform(curand(state)); }
-
-__WG_FOR_ANY_STATE double curand_uniform_double(State* state) {
+/// With as many random bits as the generator puts in a double: 53 of two draws, or one draw of MRG32k3a.
+__WG_HOST_DEVICE double full_uniform(curandStateMRG32k3a* state) { return next_mrg(state) * 2.3283065498378288e-10; }
+__WG_FOR_ANY_STATE double full_uniform(State* state) {
+  const double step = 1 / 9007199254740992.0;
   const unsigned low = curand(state);
-  return __wg::uniform(low, curand(state));
+  return (low ^ (unsigned long long)curand(state) << 21) * step + step / 2;
 }
 
-__WG_FOR_ANY_STATE float2 curand_normal2(State* state) {
-  const float u = curand_uniform(state);
-  return __wg::normal_pair<float2>(u, curand_uniform(state));
+__WG_HOST_DEVICE float uniform_up_to(curandStateMRG32k3a* state, float top) { return float(full_uniform(state)) * top; }
+__WG_FOR_ANY_STATE float uniform_up_to(State* state, float top) { return scaled(curand(state), top); }
+
+}  // namespace __wg
+
+__WG_FOR_ANY_STATE float curand_uniform(State* state) { return __wg::uniform_up_to(state, 1); }
+__WG_FOR_ANY_STATE double curand_uniform_double(State* state) { return __wg::full_uniform(state); }
+__WG_HOST_DEVICE double curand_uniform_double(curandStatePhilox4_32_10* state) {
+  return (curand(state) + 1.0) / 4294967296.0;
 }
 
-__WG_FOR_ANY_STATE double2 curand_normal2_double(State* state) {
-  const double u = curand_uniform_double(state);
-  return __wg::normal_pair<double2>(u, curand_uniform_double(state));
+// --- Normal numbers, two from each two uniform ones (Box and Muller, 1958).
+
+namespace __wg {
+
+__WG_FOR_ANY_STATE float2 normal_pair(State* state, float /*type*/) {
+  const float radius = sqrtf(-2 * logf(curand_uniform(state))), angle = uniform_up_to(state, 6.2831855f);
+#ifdef __CUDA_ARCH__
+  return make_float2(radius * __sinf(angle), radius * __cosf(angle));
+#else
+  return make_float2(radius * sinf(angle), radius * cosf(angle));
+#endif
 }
 
-__WG_FOR_ANY_STATE float curand_normal(State* state) {
-  state->has_spare_float = !state->has_spare_float;
-  if (!state->has_spare_float) return state->spare_float;
-  const float2 pair = curand_normal2(state);
-  state->spare_float = pair.y;
+__WG_FOR_ANY_STATE double2 normal_pair(State* state, double /*type*/) {
+  const double radius = sqrt(-2 * log(full_uniform(state))), half_turns = 2 * full_uniform(state);
+#ifdef __CUDA_ARCH__
+  return make_double2(radius * sinpi(half_turns), radius * cospi(half_turns));
+#else
+  return make_double2(radius * sin(M_PI * half_turns), radius * cos(M_PI * half_turns));
+#endif
+}
+
+enum { kNoSpare, kSpareIsNormal, kSpareIsLogNormal };
+
+/// The spare number if it is of this kind, or else the first of a new pair.
+template <class T, class DrawPair>
+__WG_HOST_DEVICE T one_of_pair(int kind, int& spare_kind, T& spare, DrawPair draw_pair) {
+  if (spare_kind == kind) return spare_kind = kNoSpare, spare;
+  const auto pair = draw_pair();
+  spare_kind = kind, spare = pair.y;
   return pair.x;
 }
 
-__WG_FOR_ANY_STATE double curand_normal_double(State* state) {
-  state->has_spare_double = !state->has_spare_double;
-  if (!state->has_spare_double) return state->spare_double;
-  const double2 pair = curand_normal2_double(state);
-  state->spare_double = pair.y;
-  return pair.x;
-}
+}  // namespace __wg
 
-__WG_FOR_ANY_STATE float curand_log_normal(State* state, float mean, float deviation) {
-  return expf(mean + deviation * curand_normal(state));
-}
+#define __WG_NORMALS(T, suffix, exponential)                                                                         \
+  __WG_FOR_ANY_STATE T##2 curand_normal2##suffix(State* state) { return __wg::normal_pair(state, T()); }             \
+  __WG_FOR_ANY_STATE T##2 curand_log_normal2##suffix(State* state, T mean, T deviation) {                            \
+    const T##2 pair = curand_normal2##suffix(state);                                                                 \
+    return make_##T##2(exponential(mean + deviation * pair.x), exponential(mean + deviation * pair.y));              \
+  }                                                                                                                  \
+  __WG_FOR_ANY_STATE T curand_normal##suffix(State* state) {                                                         \
+    return __wg::one_of_pair(__wg::kSpareIsNormal, state->boxmuller_flag##suffix, state->boxmuller_extra##suffix,    \
+                             [=] { return curand_normal2##suffix(state); });                                         \
+  }                                                                                                                  \
+  __WG_FOR_ANY_STATE T curand_log_normal##suffix(State* state, T mean, T deviation) {                                \
+    return __wg::one_of_pair(__wg::kSpareIsLogNormal, state->boxmuller_flag##suffix, state->boxmuller_extra##suffix, \
+                             [=] { return curand_log_normal2##suffix(state, mean, deviation); });                    \
+  }                                                                                                                  \
+  __WG_FOR_ANY_STATE T##4 curand_normal4##suffix(State* state) {                                                     \
+    const T##2 low = curand_normal2##suffix(state), high = curand_normal2##suffix(state);                            \
+    return T##4 {low.x, low.y, high.x, high.y};                                                                      \
+  }                                                                                                                  \
+  __WG_FOR_ANY_STATE T##4 curand_log_normal4##suffix(State* state, T mean, T deviation) {                            \
+    const T##2 low = curand_log_normal2##suffix(state, mean, deviation);                                             \
+    const T##2 high = curand_log_normal2##suffix(state, mean, deviation);                                            \
+    return T##4 {low.x, low.y, high.x, high.y};                                                                      \
+  }
+__WG_NORMALS(float, , expf)
+__WG_NORMALS(double, _double, exp)
 
-__WG_FOR_ANY_STATE double curand_log_normal_double(State* state, double mean, double deviation) {
-  return exp(mean + deviation * curand_normal_double(state));
-}
+// --- Several at once. Braces evaluate from left to right.
 
-// Braces evaluate from left to right.
 __WG_FOR_ANY_STATE uint4 curand4(State* s) { return uint4{curand(s), curand(s), curand(s), curand(s)}; }
 
 __WG_FOR_ANY_STATE float4 curand_uniform4(State* s) {
@@ -153,12 +107,11 @@ __WG_FOR_ANY_STATE float4 curand_uniform4(State* s) {
 }
 
 __WG_FOR_ANY_STATE double2 curand_uniform2_double(State* s) {
-  return double2{curand_uniform_double(s), curand_uniform_double(s)};
+  return double2{__wg::full_uniform(s), __wg::full_uniform(s)};
 }
 
-__WG_FOR_ANY_STATE float4 curand_normal4(State* state) {
-  const float2 low = curand_normal2(state), high = curand_normal2(state);
-  return float4{low.x, low.y, high.x, high.y};
+__WG_FOR_ANY_STATE double4 curand_uniform4_double(State* s) {
+  return double4{__wg::full_uniform(s), __wg::full_uniform(s), __wg::full_uniform(s), __wg::full_uniform(s)};
 }
 
 #endif

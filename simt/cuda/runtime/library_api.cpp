@@ -18,6 +18,11 @@ void __cudaLibraryKernel(const void* stub) {
   api([&](Runtime& runtime) { kernel_of(runtime, stub).is_stand_in = true; }, AfterFault::Works);
 }
 
+void __cudaLibraryMemory(const void* allocation) {
+  // What the driver allocates goes with its context, and is never reported.
+  api([&](Runtime& runtime) { runtime.allocators.at(address_of(allocation)).is_driver = true; }, AfterFault::Works);
+}
+
 void __cudaLibraryRefusal(const char* what) {
   api([&](Runtime& /*runtime*/) { fail(ErrorKind::Unsupported, "{} is not supported", what); }, AfterFault::Works);
 }

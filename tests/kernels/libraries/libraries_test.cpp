@@ -47,7 +47,12 @@ BOOST_AUTO_TEST_CASE(gemm_agrees_with_the_host_and_runs_the_matmul_kernel) {
 }
 
 BOOST_AUTO_TEST_CASE(other_routines_agree_with_the_host) {
-  check_passes("blas", {"vectors", "matrices", "copies_and_modes"});
+  check_passes("blas", {"vectors", "matrices", "copies_and_modes", "special_values"});
+}
+
+BOOST_AUTO_TEST_CASE(reduced_precision_rounds_the_factors_where_the_device_has_it) {
+  check_passes("blas", {"reduced_precision"});
+  check_passes("blas", {"reduced_precision"}, "--device t4");
 }
 
 BOOST_AUTO_TEST_CASE(bad_arguments_return_a_status_and_name_the_cause) {
@@ -65,12 +70,18 @@ BOOST_AUTO_TEST_CASE(what_is_missing_is_refused_by_name) {
   BOOST_TEST(lt.out == "created\n");
   check_contains(lt.err, {"cublasLtMatmulDescCreate", "cuBLASLt is not supported"});
   programs().check_fails(command_for("rand", "quasirandom"), 103, {"quasirandom"});
+  programs().check_fails(command_for("rand", "twister"), 103, {"CURAND_RNG_PSEUDO_MTGP32"});
+  programs().check_fails(command_for("rand", "seeded_ordering"), 103, {"CURAND_ORDERING_PSEUDO_SEEDED"});
   programs().file("solve.cu", "#include <cublas_v2.h>\nint main() { cublasStrsm(); }\n");
   programs().check_fails("warpglass run solve.cu", 103, {"this part of cuBLAS is not supported", "cublasStrsm"});
 }
 
 BOOST_AUTO_TEST_CASE(random_numbers_follow_their_distributions) {
   check_passes("rand", {"host_api", "device_api", "known_answers"});
+}
+
+BOOST_AUTO_TEST_CASE(random_numbers_are_nvidias) {
+  check_passes("rand", {"states_as_nvidias", "generators_as_nvidias"}, "--mode functional");
 }
 
 BOOST_AUTO_TEST_CASE(thrust_agrees_with_the_standard_library) {

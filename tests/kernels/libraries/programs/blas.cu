@@ -173,6 +173,55 @@ void copies_and_modes() {
   CHECK(back[0] == 170);
 }
 
+void special_values() {
+  const vector<int> patterns{-1, 0x7F800001, 1, INT_MIN};  // Two NaNs, a subnormal number and -0.
+  const OnDevice<int> bits(patterns), copy{vector<int>(4)};
+  const auto as_floats = [](int* data) { return reinterpret_cast<float*>(data); };
+  cublasScopy(handle, 4, as_floats(bits), 1, as_floats(copy), -1);
+  CHECK(copy.read() == vector<int>(patterns.rbegin(), patterns.rend()));
+
+  // A side whose factor is 0 is not read, and a result that cannot change is not written.
+  float *y = as_floats(bits), *unwritten;
+  cudaMalloc(&unwritten, 4 * sizeof(float));
+  cublasSaxpy(handle, 4, &kZero, unwritten, 1, y, 1);
+  cublasSgemv(handle, N, 4, 1, &kZero, unwritten, 4, unwritten, 1, &kOne, y, 1);
+  cublasSgemm(handle, N, N, 2, 2, 2, &kZero, unwritten, 2, unwritten, 2, &kOne, y, 2);
+  CHECK(bits.read() == patterns);
+  const OnDevice<float> ones({1, 1, 1, 1});
+  cublasSgemm(handle, N, N, 2, 2, 2, &kTwo, ones, 2, ones, 2, &kZero, y, 2);
+  CHECK(bits.read() == vector<int>(4, 0x40800000));
+  cudaFree(unwritten);
+
+  const OnDevice<float> scaled({NAN, INFINITY, -3});
+  cublasSscal(handle, 3, &kZero, scaled, 1);
+  const vector<float> products = scaled.read();
+  CHECK(isnan(products[0]) && isnan(products[1]) && products[2] == 0 && std::signbit(products[2]));
+}
+
+void reduced_precision() {
+  int major = 0;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+  // Half precision and TF32 keep 10 bits of a fraction, and bfloat16 keeps 7. Only half precision ends at 65,504.
+  const vector<float> exact{1 + 0x1p-7f + 0x1p-10f + 0x1p-20f, 0x1p20f};
+  const vector<float> half{1 + 0x1p-7f + 0x1p-10f, INFINITY};
+  const vector<float> tf32 = major < 8 ? exact : vector<float>{half[0], 0x1p20f};
+  const vector<float> bfloat = major < 8 ? exact : vector<float>{1 + 0x1p-7f, 0x1p20f};
+  const OnDevice<float> a(exact), b({1}), c({0, 0});
+  const auto product = [&](cublasComputeType_t compute) {
+    cublasGemmEx(handle, N, N, 2, 1, 1, &kOne, a, CUDA_R_32F, 2, b, CUDA_R_32F, 1, &kZero, c, CUDA_R_32F, 2, compute,
+                 CUBLAS_GEMM_DEFAULT);
+    return c.read();
+  };
+  CHECK(product(CUBLAS_COMPUTE_32F) == exact);
+  CHECK(product(CUBLAS_COMPUTE_32F_FAST_16F) == half);
+  CHECK(product(CUBLAS_COMPUTE_32F_FAST_16BF) == bfloat);
+  CHECK(product(CUBLAS_COMPUTE_32F_FAST_TF32) == tf32);
+  cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
+  CHECK(product(CUBLAS_COMPUTE_32F_PEDANTIC) == exact);
+  cublasSgemm(handle, N, N, 2, 1, 1, &kOne, a, 2, b, 1, &kZero, c, 2);
+  CHECK(c.read() == tf32);
+}
+
 void errors() {
   const OnDevice<float> x(vector<float>(16));
   const auto invalid = CUBLAS_STATUS_INVALID_VALUE;
@@ -209,6 +258,8 @@ int main(int, char** argv) {
                          {"matrices", matrices},
                          {"vectors", vectors},
                          {"copies_and_modes", copies_and_modes},
+                         {"special_values", special_values},
+                         {"reduced_precision", reduced_precision},
                          {"errors", errors},
                          {"unchecked", unchecked},
                          {"lt", lt}});

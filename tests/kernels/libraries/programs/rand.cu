@@ -38,12 +38,10 @@ void host_api() {
   CHECK(curandGenerateLogNormal(g, x, kCount, 1, 0.5) == 0 && follows(x.read(), log_normal_cdf));
   CHECK(curandGenerateLogNormalDouble(g, y, kCount, 1, 0.5) == 0 && follows(y.read(), log_normal_cdf));
 
-  curandSetPseudoRandomGeneratorSeed(g, 1234);
+  curandSetGeneratorOffset(g, 0);
   curandGenerateUniform(g, x, 7);
   curandGenerateUniform(g, x + 7, kCount - 7);
   CHECK(x.read() == first);
-  curandSetPseudoRandomGeneratorSeed(g, 1235);
-  CHECK(curandGenerateUniform(g, x, kCount) == 0 && x.read()[0] != first[0]);
 
   vector<float> later(10);
   curandCreateGeneratorHost(&on_host, CURAND_RNG_PSEUDO_DEFAULT);
@@ -93,6 +91,85 @@ void device_api() {
   check_state<curandStatePhilox4_32_10_t>();
 }
 
+template <class State>
+__global__ void mixed_draws(double* out) {
+  State state;
+  curand_init(0xFEDCBA9876543210, 0x123456789AB, 0xF0E1D2C3B4A59687, &state);
+  *out++ = curand(&state);
+  skipahead(1001, &state);
+  skipahead_sequence(77, &state);
+  *out++ = curand(&state);
+  *out++ = curand_uniform(&state);
+  *out++ = curand_uniform_double(&state);
+  *out++ = curand_normal(&state);
+  *out++ = curand_log_normal(&state, 1, 0.5);  // It does not take the spare normal number.
+  *out++ = curand_normal_double(&state);
+  *out++ = curand_normal_double(&state);
+  *out++ = curand(&state);
+  *out = sizeof state;
+}
+
+bool are_near(const vector<double>& found, const vector<double>& expected) {
+  return std::equal(found.begin(), found.end(), expected.begin(), expected.end(),
+                    [](double a, double b) { return fabs(a - b) < 2e-6; });
+}
+
+template <class State>
+bool state_gives(const vector<double>& expected) {
+  const OnDevice<double> out{vector<double>(expected.size())};
+  mixed_draws<State><<<1, 1>>>(out);
+  return are_near(out.read(), expected);
+}
+
+// From NVIDIA's curand_kernel.h of CUDA 13.0, compiled for the host.
+void states_as_nvidias() {
+  CHECK(state_gives<curandState>(
+      {4155176840, 3623255722, 0.7100590, 0.3840404, 0.0875305, 2.0839176, -0.1065660, -0.1016185, 1905919226, 48}));
+  CHECK(state_gives<curandStateMRG32k3a>(
+      {4072316772, 3843775119, 0.8609163, 0.8335949, -0.0857553, 1.5534811, -0.1975897, 1.0295921, 4238979413, 48}));
+  CHECK(state_gives<curandStatePhilox4_32_10>(
+      {887733621, 4135945144, 0.7300155, 0.4406473, 0.0037930, 3.4372435, 1.0562795, -1.2646631, 358637105, 64}));
+}
+
+/// Keeps the last number of each call, on the device and on the host.
+bool generator_gives(curandRngType_t type, const vector<double>& expected) {
+  bool agrees = true;
+  for (const auto create : {curandCreateGenerator, curandCreateGeneratorHost}) {
+    curandGenerator_t g;
+    create(&g, type);
+    vector<double> found;
+    const auto keep_last = [&](auto zero, size_t n, auto generate, auto... shape) {
+      vector<decltype(zero)> numbers(n);
+      const OnDevice on_device(numbers);
+      generate(g, create == curandCreateGenerator ? on_device : numbers.data(), n, shape...);
+      found.push_back(create == curandCreateGenerator ? on_device.read().back() : numbers.back());
+    };
+    curandSetPseudoRandomGeneratorSeed(g, 1234);
+    keep_last(0u, 5, curandGenerate);
+    curandSetPseudoRandomGeneratorSeed(g, 1234);  // The sequence goes on.
+    keep_last(0u, 1, curandGenerate);
+    keep_last(0.0, 3, curandGenerateUniformDouble);
+    keep_last(0.0f, 4, curandGenerateNormal, 1, 2);
+    keep_last(0u, 270000, curandGenerate);  // Every state has had a turn.
+    curandSetPseudoRandomGeneratorSeed(g, 99);
+    keep_last(0u, 1, curandGenerate);
+    curandSetGeneratorOffset(g, 5000001);
+    keep_last(0.0f, 2, curandGenerateUniform);
+    agrees &= are_near(found, expected);
+  }
+  return agrees;
+}
+
+// From the host generators of NVIDIA's cuRAND 10.4.
+void generators_as_nvidias() {
+  CHECK(generator_gives(CURAND_RNG_PSEUDO_DEFAULT,
+                        {3928747533, 3732235839, 0.5395871, 0.9036649, 407898188, 3196530377, 0.8247041}));
+  CHECK(generator_gives(CURAND_RNG_PSEUDO_MRG32K3A,
+                        {4243547925, 1307787078, 0.3469858, -1.4707441, 3968464906, 262962811, 0.4827197}));
+  CHECK(generator_gives(CURAND_RNG_PSEUDO_PHILOX4_32_10,
+                        {3507855656, 1392278645, 0.9234966, -0.8226787, 2550683704, 952855831, 0.1735311}));
+}
+
 void known_answers() {
   // Philox4x32-10 of a zero key and counter, from Random123's known-answer tests.
   CHECK(drawn<curandStatePhilox4_32_10_t, unsigned>(1, 4, kBits, 0, 0) ==
@@ -112,9 +189,24 @@ void quasirandom() {
   curandCreateGenerator(&g, CURAND_RNG_QUASI_SOBOL32);
 }
 
+void twister() {
+  curandGenerator_t g;
+  curandCreateGenerator(&g, CURAND_RNG_PSEUDO_MTGP32);
+}
+
+void seeded_ordering() {
+  curandGenerator_t g;
+  curandCreateGenerator(&g, CURAND_RNG_PSEUDO_XORWOW);
+  curandSetGeneratorOrdering(g, CURAND_ORDERING_PSEUDO_SEEDED);
+}
+
 int main(int, char** argv) {
   return run_scenario(argv[1], {{"host_api", host_api},
                                 {"device_api", device_api},
                                 {"known_answers", known_answers},
+                                {"states_as_nvidias", states_as_nvidias},
+                                {"generators_as_nvidias", generators_as_nvidias},
+                                {"twister", twister},
+                                {"seeded_ordering", seeded_ordering},
                                 {"quasirandom", quasirandom}});
 }

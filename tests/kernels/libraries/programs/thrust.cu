@@ -219,6 +219,13 @@ void random_numbers() {
   // Both bounds are four standard errors.
   CHECK(fabs(thrust::reduce(ALL(x)) / n) < 4 * 2 / sqrt(n));
   CHECK(fabs(thrust::inner_product(ALL(x), x.begin(), 0.0f) / n - 4) < 4 * 4 * sqrt(2.0 / n));
+  // NVIDIA's Thrust takes the normal quantile of each draw. These are from Python's statistics.NormalDist.
+  thrust::default_random_engine on_host;
+  const double quantiles[] = {-8.1608296, -2.7439906, 0.5136994};
+  for (int i = 0; i < 3; ++i) {
+    CHECK(fabs(x[i] - quantiles[i]) < 1e-5);
+    CHECK(fabs(thrust::normal_distribution<double>(0, 2)(on_host) - quantiles[i]) < 1e-7);
+  }
 
   thrust::default_random_engine engine;
   Ints faces(7);

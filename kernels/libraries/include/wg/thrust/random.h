@@ -55,9 +55,22 @@ struct uniform_int_distribution {
   explicit uniform_int_distribution(T a = 0, T b = (std::numeric_limits<T>::max)()) : low(a), high(b) {}
   template <class Engine>
   T operator()(Engine& engine) const {
-    return T(::floor(uniform_real_distribution<double>(low, high + 1.0)(engine)));
+    return T(uniform_real_distribution<double>(low, high + 1.0)(engine));
   }
 };
+
+/// The host has no erfcinv, so there it is found by Newton's method on log erfc, which converges from any start. `y` is
+/// at most 1, or a rounding error above it.
+template <class T>
+T inverse_erfc(T y) {
+#ifdef __CUDA_ARCH__
+  return ::erfcinv(y);
+#else
+  double x = 0;
+  for (int step = 0; step < 12; ++step) x += ::log(::erfc(x) / y) * ::erfc(x) * ::exp(x * x) / M_2_SQRTPI;
+  return x;
+#endif
+}
 
 template <class T = double>
 struct normal_distribution {
@@ -65,14 +78,14 @@ struct normal_distribution {
   T centre, deviation;
 
   explicit normal_distribution(T mean = 0, T stddev = 1) : centre(mean), deviation(stddev) {}
-  /// Box and Muller's method, from one draw: programs discard one number for each that they use. The angle comes
-  /// from the draw's bits, scrambled.
+  /// By the inverse of the distribution function, so each number takes one draw. The upper half mirrors the lower,
+  /// where the tail's probabilities have more digits.
   template <class Engine>
   T operator()(Engine& engine) const {
-    const std::uint32_t bits = engine() - Engine::min;
-    const T u = (T(bits) + T(0.5)) / (T(Engine::max - Engine::min) + 1);
-    const T turn = T(bits * 0x9E3779B9u) / T(4294967296.0);
-    return centre + deviation * ::sqrt(-2 * ::log(u)) * ::cos(T(6.283185307179586) * turn);
+    const std::uint32_t range = Engine::max - Engine::min, drawn = engine() - Engine::min;
+    const std::uint32_t from_end = drawn > range / 2 ? range - drawn : drawn;
+    const T step = T(1.0 / range), tail = from_end * step + step / 2;
+    return centre + deviation * T(drawn > range / 2 ? M_SQRT2 : -M_SQRT2) * inverse_erfc(2 * tail);
   }
 };
 
