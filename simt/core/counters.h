@@ -42,6 +42,8 @@ enum class Counter : std::uint8_t {
   SharedStoreConflicts,
   SharedAtomics,
   SharedAtomicWavefronts,
+  MatrixLoads,         ///< ldmatrix, which is none of SharedLoads.
+  AsynchronousCopies,  ///< cp.async, which is none of SharedStores.
   // Likewise, for advice alone.
   GuardedIdleLanes,   ///< Lanes that a guard turned off in machine instructions which other lanes ran.
   ScatteredSplits,    ///< Guards and branches that split a warp other than at one boundary.

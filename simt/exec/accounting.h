@@ -24,7 +24,13 @@ void account_shared(Warp& warp, const Step& step, AccessPattern& pattern, std::u
   using enum Counter;
   if (pattern.bank_phase != lowest % kWordBytes) learn_bank_passes(pattern, step, lowest % kWordBytes);
   Counters& line = warp.worker->lines[step.line];
-  line[pick<kEffect>(SharedLoads, SharedStores, SharedAtomics)] += 1;
+  if (!step.access.compound) {
+    line[pick<kEffect>(SharedLoads, SharedStores, SharedAtomics)] += 1;
+  } else if (kEffect == isa::Effect::Load) {
+    line[MatrixLoads] += 1;
+  } else if (step.form->variant == isa::Variant::Asynchronous) {
+    line[AsynchronousCopies] += 1;
+  }
   line[pick<kEffect>(SharedLoadWavefronts, SharedStoreWavefronts, SharedAtomicWavefronts)] += pattern.passes.wavefronts;
   if constexpr (kEffect != isa::Effect::Atomic) {
     line[pick<kEffect>(SharedLoadConflicts, SharedStoreConflicts, {})] +=

@@ -54,7 +54,8 @@ using Attempt = bool (*)(const Step& step, Warp& warp, LaneMask lanes);
   }
   // However many groups it took, it is one request in each space.
   using enum Counter;
-  for (const Counter requests : {GlobalLoads, GlobalStores, GlobalAtomics, SharedLoads, SharedStores, SharedAtomics}) {
+  for (const Counter requests : {GlobalLoads, GlobalStores, GlobalAtomics, SharedLoads, SharedStores, SharedAtomics,
+                                 MatrixLoads, AsynchronousCopies}) {
     line[requests] = std::min(line[requests], before[requests] + 1);
   }
 }

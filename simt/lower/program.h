@@ -62,6 +62,7 @@ struct Access {
   bool bypass_l1 = false;
   bool read_only = false;  ///< No thread writes it during the launch.
   bool by_warp = false;    ///< Part of a matrix load or store, which the lanes of a warp begin and end together.
+  bool compound = false;   ///< Part of an ldmatrix or a cp.async, which the machine counts apart from loads and stores.
   /// It moves a value between a register and local memory, `offset` bytes past the stack. It is counted and timed, but
   /// the value never leaves its slot.
   bool spill = false;

@@ -39,7 +39,6 @@ void copy_ragged_end(Emitter& out, CopyEnd to, CopyEnd from, Value count) {
 /// How many bytes come from the source: a number, or none if a predicate says to ignore it.
 Value source_bytes(Statement& statement, std::uint32_t bytes, bool has_policy) {
   const bool given = statement.operand_count() > (has_policy ? 4 : 3);
-  statement.expect_operands(3 + (given ? 1 : 0) + (has_policy ? 1 : 0));
   if (!given) return immediate(bytes);
   const ptx::Operand& operand = statement.operand(3);
   const bool is_predicate = operand.kind == ptx::Operand::Kind::Register && statement.register_bytes(operand) == 0;
@@ -51,17 +50,19 @@ void translate_copy(Statement& statement) {
   const bool has_policy = statement.take("L2::cache_hint");
   if (!statement.take_one_of({"shared", "shared::cta"})) statement.unsupported();
   CopyEnd from{.access = take_access(statement)};
-  CopyEnd to{.access = {.space = Space::Shared}};
+  CopyEnd to{.access = {.space = Space::Shared, .compound = true}};
   statement.expect_no_more_modifiers();
   if (from.access.space != Space::Global) statement.unsupported();
   const ptx::Operand& size = statement.operand(2);
-  if (size.kind != ptx::Operand::Kind::Integer || (size.value != 4 && size.value != 8 && size.value != 16)) {
+  if (size.value != 4 && size.value != 8 && size.value != 16) {
     statement.malformed("copies 4, 8 or 16 bytes");
   }
+  if (from.access.bypass_l1 && size.value != 16) statement.malformed(".cg copies 16 bytes");
   const std::uint32_t bytes = to.access.bytes = from.access.bytes = size.value;
   to.base = read_address(statement, address_operand(statement, 0), to.access);
   from.base = read_address(statement, address_operand(statement, 1), from.access);
   const Value count = source_bytes(statement, bytes, has_policy);
+  if (count.is_immediate() && count.index > bytes) statement.malformed("cannot read more bytes than it copies");
   const bool always_whole = count == immediate(bytes);
 
   const Values words = new_registers(out.code, bytes / kWordBytes);
@@ -87,13 +88,9 @@ bool translate_asynchronous_copy(Statement& statement) {
   if (statement.mnemonic() != "cp") return false;
   const std::string spelling = statement.remainder();
   if (spelling == "cp.async.wait_all") {
-    statement.expect_operands(0);
     statement.out().emit("cp.async.commit_group", {}, {});
     statement.out().emit("cp.async.wait_group", {}, {immediate(0)});
   } else if (spelling == "cp.async.commit_group" || spelling == "cp.async.wait_group") {
-    if (statement.operand_count() != 0 && statement.operand(0).kind != ptx::Operand::Kind::Integer) {
-      statement.malformed("needs a constant");
-    }
     translate_row(statement, statement.row(spelling));
   } else {
     if (!statement.take("async")) statement.unsupported();

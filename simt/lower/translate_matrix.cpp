@@ -99,7 +99,7 @@ Values load_blocks(Statement& statement, unsigned blocks, bool transpose, const 
   const Values row = new_registers(out.code, 4);
   Instruction& load = out.emit("ld", row, address);
   access.bytes = row.size() * kWordBytes;
-  access.by_warp = true;
+  access.by_warp = access.compound = true;
   load.access = access;
   load.guard = guard;
   load.fresh = true;

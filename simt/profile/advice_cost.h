@@ -4,7 +4,7 @@
 
 namespace warpglass::simt {
 
-/// Cycles from exact counts and peak rates alone, so that flaws can be weighed against each other in every mode.
+/// Cycles from counts and peak rates alone, so that flaws can be weighed against each other in every mode.
 /// It only ranks and filters: no figure that a user sees comes from here.
 class RoughCost {
  public:

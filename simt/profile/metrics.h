@@ -19,8 +19,11 @@ struct Sample {
 };
 
 struct Metric {
-  /// Exact metrics equal the hardware's for the same launch and memory instructions.
-  enum class Kind : std::uint8_t { Exact, Modelled };
+  enum class Kind : std::uint8_t {
+    Exact,     ///< It follows from the launch and the device, and equals the hardware's.
+    Counted,   ///< From the accesses of the code as compiled here. NVIDIA's compiler may choose other accesses.
+    Modelled,  ///< It depends on our lowering or timing.
+  };
 
   std::string_view name;
   std::string_view unit;
@@ -28,6 +31,8 @@ struct Metric {
   std::string_view description;
   double (*formula)(const Sample&);
 };
+
+std::string_view to_string(Metric::Kind kind);
 
 struct MetricGroup {
   std::string_view title;

@@ -85,7 +85,7 @@ Json page_glossary() {
       glossary.push_back({{"name", metric.name},
                           {"group", group.title},
                           {"unit", metric.unit},
-                          {"exact", metric.kind == Metric::Kind::Exact},
+                          {"kind", to_string(metric.kind)},
                           {"description", metric.description}});
     }
   }

@@ -157,7 +157,7 @@ interface RunData {
   partial_reason?: string;
   training?: Training;
   metric_names: { kernels: string[]; lines: string[] };
-  glossary: { name: string; group: string; unit: string; exact: boolean; description: string }[];
+  glossary: { name: string; group: string; unit: string; kind: string; description: string }[];
   limits: Record<string, string>;
 }
 

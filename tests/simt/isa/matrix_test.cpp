@@ -195,11 +195,13 @@ BOOST_AUTO_TEST_CASE(wmma_reads_what_is_surely_shared_memory_with_one_ldmatrix) 
         ".shared .align 32 .b8 s[1024]; mov.u64 %rd1, s; cvta.shared.u64 %rd2, %rd1; add.s64 %rd3, %rd2, 512; {}"
         "wmma.load.a.sync.aligned.row.m16n16k16.bf16 {{%r1, %r2, %r3, %r4}}, [%rd3];",
         more);
-    return TestGpu().run(body, blocks_of(1, 32)).at("smsp__inst_executed_op_shared_ld.sum");
+    const auto metrics = TestGpu().run(body, blocks_of(1, 32));
+    return fmt::format("{:.0f} ldmatrix, {:.0f} ld", metrics.at("smsp__inst_executed_op_ldsm.sum"),
+                       metrics.at("smsp__inst_executed_op_shared_ld.sum"));
   };
-  BOOST_TEST(shared_loads("") == 1);
-  BOOST_TEST(shared_loads("setp.gt.u32 %p1, %t, 99; @%p1 mov.u64 %rd3, %in;") == 4);
-  BOOST_TEST(shared_loads("mov.u64 %rd3, %in;") == 0);
+  BOOST_TEST(shared_loads("") == "1 ldmatrix, 0 ld");
+  BOOST_TEST(shared_loads("setp.gt.u32 %p1, %t, 99; @%p1 mov.u64 %rd3, %in;") == "0 ldmatrix, 4 ld");
+  BOOST_TEST(shared_loads("mov.u64 %rd3, %in;") == "0 ldmatrix, 0 ld");
 }
 
 // On `tiny` an SM does 256 multiply-adds a cycle, shared by two schedulers.

@@ -90,6 +90,14 @@ BOOST_AUTO_TEST_CASE(an_asynchronous_copy_reads_no_more_than_it_is_told_to) {
       [](unsigned t) { return t > 9 ? 0 : 5; });
 }
 
+BOOST_AUTO_TEST_CASE(an_asynchronous_copy_is_no_shared_store) {
+  const auto metrics = TestGpu().run(
+      ".shared .align 16 .b8 s[48]; cp.async.ca.shared.global [s], [%in], 16;"
+      "cp.async.ca.shared.global [s+16], [%in], 16, 3; st.shared.u32 [s+32], 1; cp.async.wait_all;");
+  BOOST_TEST(metrics.at("smsp__inst_executed_op_ldgsts.sum") == 2);
+  BOOST_TEST(metrics.at("smsp__inst_executed_op_shared_st.sum") == 1);
+}
+
 BOOST_AUTO_TEST_CASE(a_warp_waits_only_for_the_groups_that_it_names) {
   const auto cycles_to_pass = [](int groups_left, const char* dram_latency) {
     const TestGpu gpu(simt::Mode::Timed, {{"dram_latency", dram_latency}});
@@ -113,7 +121,8 @@ BOOST_AUTO_TEST_CASE(what_is_lacking_is_refused_by_name) {
   for (const std::string statement :
        {"tex.1d.v4.f32.s32 {%f1, %f2, %f3, %f4}, [%in, {%t}];", "mbarrier.init.b64 [%in], 1;",
         "wgmma.fence.sync.aligned;", "cp.async.bulk.commit_group;", "cvt.rn.satfinite.e4m3x2.f32 %h1, %f1, %f2;",
-        "vadd.u32.u32.u32 %r1, %t, %t;",
+        "vadd.u32.u32.u32 %r1, %t, %t;", "rcp.rn.ftz.f64 %fd1, %fd2;", "min.f32 %f1, %f2, %f3, %f4;",
+        "min.xorsign.abs.f32 %f1, %f2, %f3;", "ld.shared::cluster.u32 %r1, [%t];",
         "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {%r1, %r2}, {%t}, {%t}, {%t, %t};",
         "wmma.load.a.sync.aligned.row.m16n16k8.f16 {%r1}, [%in];"}) {
     check_refusal(ErrorKind::Unsupported, statement, statement.substr(0, statement.find_first_of(" ;")));
@@ -126,6 +135,10 @@ BOOST_AUTO_TEST_CASE(a_malformed_statement_is_told_why) {
   check_refusal(ErrorKind::Compile, "cp.async.ca.shared.global [%t], [%in], 12;", "4, 8 or 16");
   check_refusal(ErrorKind::Compile, "cp.async.wait_group %t;", "constant");
   check_refusal(ErrorKind::Compile, "madc.u32 %r1, %t, %t, %t;", ".lo or .hi");
+  check_refusal(ErrorKind::Compile, "cp.async.cg.shared.global [%t], [%in], 8;", ".cg copies 16");
+  check_refusal(ErrorKind::Compile, "bar.sync 16;", "0 to 15");
+  check_refusal(ErrorKind::Compile, "bar.sync 1, 33;", "multiple of 32");
+  check_refusal(ErrorKind::Compile, ".shared .b32 s; cvta.global.u64 %rd1, s;", "s is in the shared space");
   check_refusal(ErrorKind::Compile, "brx.idx %t, %t;", ".branchtargets");
 }
 

@@ -116,8 +116,8 @@ BOOST_AUTO_TEST_CASE(the_manual_lists_every_metric) {
   std::set<std::string> rows;
   for (const MetricGroup& group : metric_groups()) {
     for (const Metric& metric : group.metrics) {
-      rows.insert(fmt::format("| `{}` | {} | {} | {} |", metric.name, metric.unit,
-                              metric.kind == Metric::Kind::Exact ? "exact" : "modelled", metric.description));
+      rows.insert(
+          fmt::format("| `{}` | {} | {} | {} |", metric.name, metric.unit, to_string(metric.kind), metric.description));
     }
   }
   BOOST_TEST(rows.size() == metrics_of(record_of("k", {}), tiny()).size());

@@ -24,7 +24,7 @@ function kernelHeading(kernel) {
   if (!limit) {
     return heading(
       kernel.name,
-      'Functional mode counts exactly, and has no time. Run with --mode sampled to see what limits this kernel.',
+      'Functional mode counts, and has no time. Run with --mode sampled to see what limits this kernel.',
     );
   }
   // A limit's meaning ends with a general cure, which advice on this very kernel makes needless.
@@ -116,13 +116,13 @@ function costliestLinesCard(kernel) {
 
 /** @param {Kernel} kernel */
 function metricsCard(kernel) {
-  const rows = RUN.glossary.filter(({ name }) => name in kernel.metrics).map(({ name, unit, exact, description }) =>
+  const rows = RUN.glossary.filter(({ name }) => name in kernel.metrics).map(({ name, unit, kind, description }) =>
     el(
       'tr',
       el('td', el('code', name), el('div.faint', description)),
       el('td.number', kernel.metrics[name].toLocaleString('en-US', { maximumFractionDigits: 2 })),
       el('td', unit),
-      el('td', exact ? 'exact' : 'modelled'),
+      el('td', kind),
     )
   );
   return el(

@@ -48,8 +48,9 @@ function aboutView() {
         '',
         el(
           'p',
-          el('strong', 'Counts are exact. '),
-          'Requests, sectors and bank conflicts follow from the accesses and the rules of the hardware.',
+          el('strong', 'Accesses are counted. '),
+          'Requests, sectors and bank conflicts follow from every address and the rules of the hardware. ',
+          "They are a GPU's wherever NVIDIA's compiler chooses the same loads and stores.",
         ),
         el(
           'p',
