@@ -11,7 +11,7 @@ namespace op {
 
 /// Integers wrap around when they overflow. C++ promises that only of unsigned ones.
 template <class T>
-using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>, std::common_type<T>>::type;
+using Wrapping = std::conditional_t<std::is_integral_v<T>, unsigned long long, T>;
 
 template <class T>
 HOST_DEVICE bool is_nan([[maybe_unused]] T x) {

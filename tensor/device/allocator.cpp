@@ -39,7 +39,10 @@ class CachingAllocator::DeviceStorage final : public Storage {
   void read(std::span<std::byte> to, const TensorData& view) const override {
     const Labelled labelled(gpu());
     gpu().copy_to_host(to, address_of(view));
-    if (const auto finding = find_unwritten(view, to.size())) gpu().run().add(*finding);
+    if (const auto finding = find_unwritten(view, to.size())) {
+      gpu().run().add(*finding);
+      note_findings({&*finding, 1});
+    }
     gpu().timeline().advance_host(gpu().timeline().end_of(simt::kDefaultStream));
   }
 

@@ -6,6 +6,17 @@
 #include "kernels/embedded.h"
 
 namespace warpglass {
+namespace {
+
+thread_local std::optional<simt::Finding> untaken_finding;
+
+}  // namespace
+
+void note_findings(std::span<const simt::Finding> findings) {
+  if (!untaken_finding && !findings.empty()) untaken_finding = findings.front();
+}
+
+std::optional<simt::Finding> take_finding() { return std::exchange(untaken_finding, std::nullopt); }
 
 simt::LoadedKernel& Launcher::find(const KernelName& kernel) {
   simt::LoadedKernel*& loaded = kernels_[kernel.name];
@@ -35,6 +46,7 @@ void Launcher::launch(const KernelName& kernel, const simt::LaunchConfig& config
   }
   const Labelled labelled(*gpu_);
   gpu_->launch(loaded, config, packed);
+  note_findings(gpu_->last_findings());
 }
 
 simt::LaunchConfig thread_each(std::int64_t count) {

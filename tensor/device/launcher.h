@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <map>
+#include <optional>
 
 #include "kernels/arguments.h"
 #include "simt/core/units.h"
@@ -17,6 +18,11 @@ namespace warpglass {
 struct Labelled : Scope {
   explicit Labelled(simt::Gpu& gpu) : Scope(set_for_now(gpu.label, current_label())) {}
 };
+
+/// Keeps the first finding of this thread's ops, such as a read of an `empty` tensor, until it is taken. Their runs
+/// have them all, but Python also warns where no run is looked at.
+void note_findings(std::span<const simt::Finding> findings);
+std::optional<simt::Finding> take_finding();
 
 struct KernelName {
   std::string_view file;  ///< "map", for kernels/map.cu.

@@ -78,7 +78,7 @@ void OwnKernel::launch(const OwnCall& call, const std::vector<std::uint64_t>& ar
   for (const std::int64_t size : call.sizes) arguments.emplace_back(static_cast<int>(size));
   const simt::LaunchConfig config{shapes_.call("grid_for", call.extents()), shapes_.call("block_for", call.extents())};
   const Labelled labelled(device_.gpu());
-  device_.launch(kernels_.at(call.function), config, arguments);
+  note_findings(device_.launch(kernels_.at(call.function), config, arguments).findings);
   ++calls_[call];
 }
 

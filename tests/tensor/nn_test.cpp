@@ -1,3 +1,4 @@
+#include "tensor/checkpoint/safetensors.h"
 #include "tests/tensor/support.h"
 
 namespace warpglass::testing {
@@ -186,6 +187,18 @@ BOOST_AUTO_TEST_CASE(a_model_moves_with_its_optimizer) {
   train_classifier(moves, moving, 2);
   BOOST_TEST(moves.hidden.W.value().data().device() == "simt");
   check_close(moves.hidden.W.value(), stays.hidden.W.value(), 1e-5);
+}
+
+BOOST_AUTO_TEST_CASE(every_dtype_goes_through_a_safetensors_file) {
+  Safetensors written;
+  for (const DTypeInfo& info : kDTypes) {
+    written.arrays.emplace(info.name, tensor<double>({1, 0, 1}, {3}, cpu_backend()).to(info.dtype).data());
+  }
+  const Safetensors read = parse_safetensors(to_safetensors(written), "all.safetensors");
+  for (const DTypeInfo& info : kDTypes) {
+    const TensorData& array = read.arrays.at(std::string(info.name));
+    BOOST_TEST((array.dtype() == info.dtype && array.to_vector<double>() == std::vector<double>{1, 0, 1}));
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -216,6 +216,14 @@ def test_backward_refuses_a_tensor_that_a_kernel_has_changed_and_no_other():
     assert x.grad.tolist() == [4, 18]
 
 
+def test_an_op_that_reads_an_empty_tensor_warns_at_the_users_line():
+    wg.ones(3)  # Its memory is used again.
+    for read in (lambda x: x.add_(1), wg.Tensor.sum, wg.Tensor.tolist):
+        with pytest.warns(wg.KernelWarning, match="unwritten-read") as caught:
+            read(wg.empty(3))
+        assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_a_mask_is_an_array_of_bool():
     flip = wg.compile("__global__ void flip(bool* mask) { mask[threadIdx.x] = !mask[threadIdx.x]; }")["flip"]
     mask = wg.arange(3) == 1

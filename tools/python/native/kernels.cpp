@@ -112,6 +112,10 @@ void bind_kernels(nb::module_& module) {
   module.def(
       "allocate", [](const Backend& on, std::uint64_t bytes) { return gpu_of(on).memory().allocate(bytes); }, kGlance);
   module.def("free", [](const Backend& on, std::uint64_t address) { gpu_of(on).memory().free(address); }, kGlance);
+  module.def("take_finding", [] {
+    const std::optional<simt::Finding> finding = take_finding();
+    return finding ? std::optional(to_dict(*finding)) : std::nullopt;
+  });
   module.def("upload", upload, kWork);
   module.def("download", download, kWork);
 }

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _core
-from ._errors import InputError
+from ._errors import InputError, warn_of_finding
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
@@ -96,7 +96,9 @@ def to_native(values: Any, dtype: DTypeLike | None = None) -> _core.Data:
 
 
 def to_numpy(data: _core.Data) -> Array:
-    return np.frombuffer(data.to_bytes(), data.dtype().name).reshape(data.shape())
+    values = data.to_bytes()
+    warn_of_finding()
+    return np.frombuffer(values, data.dtype().name).reshape(data.shape())
 
 
 def bytes_of(packed: Array) -> NDArray[np.uint8]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -97,6 +99,16 @@ class KernelWarning(UserWarning):
     def __init__(self, message: str, finding: Finding | None = None) -> None:
         super().__init__(message)
         self.finding = finding
+
+
+def warn_of_finding() -> None:
+    """Of what the checkers have found in this thread's tensor ops, at the user's own line."""
+    if fields := _core.take_finding():
+        finding = read_finding(fields)
+        level = 1
+        while sys._getframe(level - 1).f_back and sys._getframe(level - 1).f_globals.get("__package__") == __package__:
+            level += 1
+        warnings.warn(KernelWarning(str(finding), finding), stacklevel=level)
 
 
 _BY_KIND = {

@@ -26,7 +26,7 @@ from ._arrays import (
 )
 from ._backend import Backend, backend_of, find_backend, get_backend
 from ._data import ArrayOut, TensorData
-from ._errors import InputError
+from ._errors import InputError, warn_of_finding
 from ._indexing import get_item, set_item
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ class History(NamedTuple):
 
 
 def wrap(native: _core.Tensor) -> Tensor:
+    warn_of_finding()
     identity, backend = native.identities()
     tensor = _alive.get(identity)
     if tensor is None:
@@ -75,6 +76,7 @@ def _binary(
 def _in_place(op: Callable[[_core.Tensor, _core.Side], _core.Tensor]) -> Callable[[Tensor, Operand], Tensor]:
     def method(self: Tensor, other: Operand) -> Tensor:
         op(self._native, self._side(other))
+        warn_of_finding()
         return self
 
     return method
