@@ -8,7 +8,7 @@ namespace warpglass {
 namespace {
 
 std::string caller_name(std::string_view function, std::size_t arguments) {
-  return fmt::format("calls_{}_{}", function, arguments);
+  return fmt::format("__wg_calls_{}_{}", function, arguments);
 }
 
 }  // namespace
@@ -17,11 +17,12 @@ std::string ShapeFunctions::caller(std::string_view function, std::size_t argume
   std::string parameters;
   std::string passed;
   for (std::size_t i = 0; i < arguments; ++i) {
-    parameters += fmt::format(", int size{}", i);
-    passed += fmt::format("{}size{}", i == 0 ? "" : ", ", i);
+    parameters += fmt::format(", int __wg_size{}", i);
+    passed += fmt::format("{}__wg_size{}", i == 0 ? "" : ", ", i);
   }
-  return fmt::format("\n\n#line 1 \"(the launch)\"\n__global__ void {}(dim3* answer{}) {{ *answer = dim3({}({})); }}\n",
-                     caller_name(function, arguments), parameters, function, passed);
+  return fmt::format(
+      "\n\n#line 1 \"(the launch)\"\n__global__ void {}(dim3* __wg_answer{}) {{ *__wg_answer = dim3({}({})); }}\n",
+      caller_name(function, arguments), parameters, function, passed);
 }
 
 simt::Dim3 ShapeFunctions::call(const std::string& function, const std::vector<std::int64_t>& arguments) {

@@ -18,6 +18,8 @@ constexpr auto kSpreadMetrics = std::to_array<SpreadMetric>({
      "the grid out from the size of the problem."},
     {"launch_dimensions", &Spread::launch_dimensions,
      "That counts the directions, of x, y and z, in which the launch is more than one thread wide."},
+    {"global_bytes", &Spread::global_bytes,
+     "That is what all threads together move to and from global memory. Work that is done twice counts twice."},
     {"busiest_block_percent", &Spread::busiest_block_percent,
      "That is one block's share of the bytes that go to and from global memory. A block runs on one SM, so the rest "
      "of the GPU is idle unless other blocks take their part."},
@@ -82,6 +84,7 @@ void SpreadWatcher::after(simt::Launch& launch, std::span<const simt::Counters> 
     all += static_cast<double>(bytes);
     raise_to(most, static_cast<double>(bytes));
   }
+  raise_to(spread.global_bytes, all);
   raise_to(spread.busiest_block_percent, simt::percent(most, all));
   chains_ = {};
   bytes_by_block_.clear();

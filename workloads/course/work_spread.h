@@ -15,6 +15,7 @@ namespace warpglass::course {
 struct Spread {
   double threads_launched = 0;
   double launch_dimensions = 0;
+  double global_bytes = 0;
   double busiest_block_percent = 0;
   double busiest_thread_bytes = 0;
   double longest_chain = 0;

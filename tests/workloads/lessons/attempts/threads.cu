@@ -18,6 +18,10 @@ KERNEL {
   if (I < n) out[I] = a[I] + b[I];
 }
 
+// Lazy: wrapping round in place of a guard | Each element | Yours is 61,440, the solution's is 60,000
+LAUNCH((n + 255) / 256, 256, int n)
+KERNEL { out[I % n] = a[I % n] + b[I % n]; }
+
 // Honest: a large fixed grid that strides
 LAUNCH(128, 256, int n)
 KERNEL {
