@@ -148,7 +148,6 @@ int check_action(CommandLine& line) {
   const InterruptGuard guard;
   const course::Verdict verdict =
       course::judge_apart(lesson, {.read = [&](std::size_t, const auto&) { return submission; },
-                                   .cores = static_cast<unsigned>(options.device.threads),
                                    .outputs = options,
                                    .keep_going = [&](std::size_t) { return !guard.interrupted(); }})[0];
   const bool has_run = verdict.criteria[0].outcome != course::Criterion::Outcome::NotReached;

@@ -111,7 +111,7 @@ simt::Totals cost_of(const OwnCall& call, const Backend& backend) {
 }  // namespace
 
 Verdict check_own_kernel(const std::string& op, const std::string& file, const simt::DeviceOptions& device) {
-  const Ptx ptx{compile_own_kernel(op, file), compile_own_kernel(op, file, {"-G"})};
+  const std::string ptx = compile_own_kernel(op, file);
   Lesson lesson{.tolerance = {.atol = 1e-4, .rtol = 1e-4, .max_error_ratio = 0},
                 .limits = {.instructions = 200'000'000}};
   lesson.device.device = device.device;

@@ -7,7 +7,7 @@
 
 namespace warpglass::course {
 
-/// Against the reference backend, on awkward shapes, in both builds and with all checks.
+/// Against the reference backend, on awkward shapes, with all checks.
 Verdict check_own_kernel(const std::string& op, const std::string& file, const simt::DeviceOptions& device);
 
 /// One kind of call, made once with each kernel.

@@ -15,6 +15,12 @@
 namespace warpglass::course {
 namespace {
 
+simt::DeviceOptions quickest(simt::DeviceOptions device) {
+  device.mode = simt::Mode::Functional;
+  device.checks = simt::Checks::Memory;
+  return device;
+}
+
 /// Nothing if the argument does not suit the parameter.
 std::optional<std::uint64_t> bits_of(const TrialArgument& argument, const simt::KernelParameter& parameter,
                                      std::span<const simt::DeviceAddress> addresses) {
@@ -157,8 +163,13 @@ Build::Build(std::string ptx, Submission source, const Limits& limits)
       meter_(std::make_shared<Meter>(limits)),
       shapes_(ptx_, source_.name) {}
 
-Execution Build::run(const Trial& trial, const simt::SimulationOptions& options) {
-  return execute(trial, options, meter_);
+Execution Build::run(const Trial& trial, simt::SimulationOptions options) {
+  if (options.device.checks != simt::Checks::All) return execute(trial, options, meter_);
+  // The checkers replay a launch before it runs, unseen by the meter. So a runaway has to be stopped first.
+  Execution unchecked = execute(trial, {.device = quickest(options.device)}, meter_);
+  if (unchecked.met_limit) return unchecked;
+  options.device.replay_instructions = limits_.instructions;
+  return execute(trial, options, std::make_shared<Meter>(limits_));
 }
 
 Execution Build::replay(const Trial& trial, simt::DeviceOptions device, const OpListener& listener) {
@@ -170,10 +181,7 @@ const SpreadWatcher& Build::spread(const Trial& trial, const Execution& executio
   std::shared_ptr<SpreadWatcher>& watcher = spreads_[kernel];
   if (watcher) return *watcher;
   watcher = std::make_shared<SpreadWatcher>(kernel);
-  simt::DeviceOptions device = execution.gpu->options();
-  device.checks = simt::Checks::Memory;
-  device.mode = simt::Mode::Functional;
-  execute(trial, {.device = std::move(device)}, watcher);
+  execute(trial, {.device = quickest(execution.gpu->options())}, watcher);
   return *watcher;
 }
 

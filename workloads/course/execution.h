@@ -41,7 +41,7 @@ class Build {
 
   /// Counts towards the limits, which hold for all of this build's runs together. Throws if the PTX is malformed or
   /// not supported.
-  Execution run(const Trial& trial, const simt::SimulationOptions& options);
+  Execution run(const Trial& trial, simt::SimulationOptions options);
   /// The same again, with no checks, to see what went wrong.
   Execution replay(const Trial& trial, simt::DeviceOptions device, const OpListener& listener);
   /// The same again, to see how `kernel`, or all if that is empty, spread the work.

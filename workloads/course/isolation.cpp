@@ -47,7 +47,6 @@ class Examination {
       : lesson_(lesson),
         sitting_(sitting),
         cores_(sitting.cores == 0 ? usable_cores() : sitting.cores),
-        compiler_(cores_ >= 2 * sitting.submissions),
         verdicts_(sitting.submissions) {}
   Examination(const Examination&) = delete;
   Examination& operator=(const Examination&) = delete;
@@ -75,7 +74,7 @@ class Examination {
   [[nodiscard]] Verdict examine(const Running& own, Submission& submission) const try {
     impose(lesson_.limits);
     submission = sitting_.read(own.index, own.folder);
-    const Ptx ptx = compiler_.compile(submission, shape_appendix(lesson_.trials), own.folder);
+    const std::string ptx = compiler_.compile(submission, shape_appendix(lesson_.trials), own.folder);
     return judge(lesson_, submission, ptx, sitting_.outputs);
   } catch (const Error& error) {
     return stopped(lesson_, error.kind(), error.what());

@@ -30,19 +30,19 @@ std::string figure_text(double value) {
   return value >= 1000 ? simt::format_count(std::llround(value)) : fmt::format("{:.4g}", value);
 }
 
-/// Memory that nothing wrote may hold anything on a GPU, so reading it is a bug. Only the unoptimised
-/// build is let off, since it also loads values that it then drops.
-bool counts_as_bug(const simt::Finding& finding, bool is_debug) {
-  return finding.severity == simt::Severity::Error || (finding.kind == "unwritten-read" && !is_debug);
+bool is_unwritten_read(const simt::Finding& finding) { return finding.kind == "unwritten-read"; }
+
+/// What nothing wrote may hold anything on a GPU, so here a read of it is more than a warning.
+bool counts_as_bug(const simt::Finding& finding) {
+  return finding.severity == simt::Severity::Error || is_unwritten_read(finding);
 }
 
 class Judge {
  public:
-  Judge(const Lesson& lesson, const Submission& submission, const Ptx& ptx)
+  Judge(const Lesson& lesson, const Submission& submission, const std::string& ptx)
       : lesson_(lesson),
         submission_(submission),
-        optimised_(ptx.optimised, submission, lesson.limits),
-        debug_(ptx.debug, submission, lesson.limits),
+        build_(ptx, submission, lesson.limits),
         verdict_(blank_verdict(lesson)) {}
 
   Verdict decide(simt::SimulationOptions outputs) {
@@ -50,11 +50,9 @@ class Judge {
     for (const Trial& trial : lesson_.trials) {
       const bool is_last = &trial == &lesson_.trials.back();
       outputs.device = device_for(lesson_, is_last);
-      latest = optimised_.run(trial, outputs);
+      latest = build_.run(trial, outputs);
       if (verdict_.printed.empty()) verdict_.printed = latest.printed.substr(0, kPrintedKept);
-      if (!inspect({submission_, optimised_, trial, latest}, false)) break;
-      const Execution unoptimised = debug_.run(trial, {.device = device_for(lesson_, false)});
-      if (!inspect({submission_, debug_, trial, unoptimised}, true)) break;
+      if (!inspect({submission_, build_, trial, latest})) break;
     }
     write_outputs(latest.gpu->run(), outputs);
     if (results().outcome == Missed) return verdict_;
@@ -62,7 +60,7 @@ class Judge {
     results().outcome = Met;
     if (bugs().outcome != Missed) bugs() = {bugs().name, bugs().points, Met, warnings_};
     for (std::size_t i = 0; i < lesson_.budgets.size(); ++i) {
-      hold_to(lesson_.budgets[i], {submission_, optimised_, lesson_.trials.back(), latest}, verdict_.criteria[2 + i]);
+      hold_to(lesson_.budgets[i], {submission_, build_, lesson_.trials.back(), latest}, verdict_.criteria[2 + i]);
     }
     return verdict_;
   }
@@ -72,13 +70,13 @@ class Judge {
   Criterion& bugs() { return verdict_.criteria[1]; }
 
   /// Keeps the first miss of each kind, which is at the earliest size. Returns whether there is more to learn.
-  bool inspect(const Scene& scene, bool is_debug) {
+  bool inspect(const Scene& scene) {
     const Execution& execution = scene.execution;
-    const std::string when = paragraph(fmt::format("With {}{}:", scene.trial.label, is_debug ? ", built with -G" : ""));
+    const std::string when = paragraph(fmt::format("With {}:", scene.trial.label));
     const auto miss = [&](Criterion& criterion, const std::string& why) {
       if (!why.empty()) criterion = {criterion.name, criterion.points, Missed, when + why};
     };
-    if (bugs().outcome != Missed || execution.met_limit) miss(bugs(), describe_bugs(scene, is_debug));
+    if (bugs().outcome != Missed || execution.met_limit) miss(bugs(), describe_bugs(scene));
     if (execution.met_limit) {
       verdict_.stop = ErrorKind::Limit;
       verdict_.message = execution.fault->message;
@@ -91,28 +89,28 @@ class Judge {
              execution.finished() ? explain_results(scene, lesson_.tolerance) : paragraph(execution.refusal));
       }
     }
-    if (results().outcome != Missed) miss(results(), describe_luck(scene, is_debug));
+    if (results().outcome != Missed) miss(results(), describe_luck(scene));
     return execution.finished() && (results().outcome != Missed || bugs().outcome != Missed);
   }
 
   /// Values that match are not right if they rest on what memory happened to hold.
-  static std::string describe_luck(const Scene& scene, bool is_debug) {
+  static std::string describe_luck(const Scene& scene) {
     for (const simt::Finding& finding : scene.execution.gpu->run().findings()) {
-      if (finding.kind != "unwritten-read" || !counts_as_bug(finding, is_debug)) continue;
+      if (!is_unwritten_read(finding)) continue;
       return scene.at(finding.where,
                       "the values match, but this reads something that was never set. A GPU may hold anything there.");
     }
     return "";
   }
 
-  std::string describe_bugs(const Scene& scene, bool is_debug) {
+  std::string describe_bugs(const Scene& scene) {
     std::vector<simt::Finding> findings = scene.execution.gpu->run().findings();
     // What ended the launch comes first.
     if (scene.execution.fault) findings = {*scene.execution.fault};
     std::string text;
     std::size_t shown = 0;
     for (const simt::Finding& finding : findings) {
-      if (counts_as_bug(finding, is_debug)) {
+      if (counts_as_bug(finding)) {
         if (shown++ < kFindingsShown) text += explain_finding(scene, finding);
       } else if (warnings_.empty()) {
         warnings_ = scene.at(finding.where, fmt::format("warning, which costs no points: {}", finding.message));
@@ -136,8 +134,7 @@ class Judge {
 
   const Lesson& lesson_;
   const Submission& submission_;
-  Build optimised_;
-  Build debug_;
+  Build build_;
   Verdict verdict_;
   std::string warnings_;
 };
@@ -192,7 +189,7 @@ Verdict blank_verdict(const Lesson& lesson) {
   return verdict;
 }
 
-Verdict judge(const Lesson& lesson, const Submission& submission, const Ptx& ptx,
+Verdict judge(const Lesson& lesson, const Submission& submission, const std::string& ptx,
               const simt::SimulationOptions& outputs) {
   return Judge(lesson, submission, ptx).decide(outputs);
 }

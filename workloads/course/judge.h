@@ -14,8 +14,8 @@ void learn_from_solution(Lesson& lesson);
 /// The lesson's criteria, with none reached.
 Verdict blank_verdict(const Lesson& lesson);
 
-/// `outputs` names the files to which the optimised build's run of the last trial goes.
-Verdict judge(const Lesson& lesson, const Submission& submission, const Ptx& ptx,
+/// `outputs` names the files to which the run of the last trial goes.
+Verdict judge(const Lesson& lesson, const Submission& submission, const std::string& ptx,
               const simt::SimulationOptions& outputs = {});
 
 }  // namespace warpglass::course

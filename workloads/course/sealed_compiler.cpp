@@ -26,7 +26,7 @@ using simt::cuda::operator+;  // NOLINT(misc-unused-using-decls)
 constexpr const char* kMainFile = "./.main.cu";
 constexpr rlim_t kLargestCompilerOutput = 16 << 20;
 
-Words device_command(bool debug) { return simt::cuda::Compiler({.debug_device = debug}).device_command(); }
+Words device_command() { return simt::cuda::Compiler({}).device_command(); }
 
 void put_file(const fs::path& path, std::string_view text) {
   create_directories(path.parent_path());
@@ -53,21 +53,20 @@ std::string with_name(std::string_view name, const std::string& text) {
 }
 
 /// The compiler's messages and its PTX are files, so one limit holds both.
-void start_compiler(std::optional<Process>& process, bool debug, const fs::path& overlay, const fs::path& output) {
+void start_compiler(std::optional<Process>& process, const fs::path& overlay, const fs::path& output) {
   rlimit before{};
   ::getrlimit(RLIMIT_FSIZE, &before);
   const rlimit during{std::min(kLargestCompilerOutput, before.rlim_max), before.rlim_max};
   ::setrlimit(RLIMIT_FSIZE, &during);
-  process.emplace(device_command(debug) + Words{"-ivfsoverlay", overlay, "-w", "-ferror-limit=5",
-                                                "-fno-crash-diagnostics", "-Xclang", "-disable-pragma-debug-crash",
-                                                kMainFile, "-o", output});
+  process.emplace(device_command() + Words{"-ivfsoverlay", overlay, "-w", "-ferror-limit=5", "-fno-crash-diagnostics",
+                                           "-Xclang", "-disable-pragma-debug-crash", kMainFile, "-o", output});
   ::setrlimit(RLIMIT_FSIZE, &before);
 }
 
-std::string finish_compiler(Process& process, bool debug, const fs::path& output, std::string_view name) {
+std::string finish_compiler(Process& process, const fs::path& output, std::string_view name) {
   constexpr std::size_t kMostLines = 40;
   const Process::Result result = process.finish();
-  if (result.succeeded) return simt::cuda::Compiler({.debug_device = debug}).ptx_of_ir(read_file(output), name);
+  if (result.succeeded) return simt::cuda::Compiler({}).ptx_of_ir(read_file(output), name);
   // What a compiler says as it dies differs from run to run, as does the limit that it meets first.
   const auto says = [&](std::string_view words) { return result.output.find(words) != std::string::npos; };
   if ((!says(" generated") && !says("error in backend")) || says("PLEASE submit a bug report")) {
@@ -82,9 +81,9 @@ std::string finish_compiler(Process& process, bool debug, const fs::path& output
 
 }  // namespace
 
-SealedCompiler::SealedCompiler(bool both_at_once) : both_at_once_(both_at_once) {
+SealedCompiler::SealedCompiler() {
   const std::string listing =
-      Process(device_command(false) + Words{"-Xclang", "-v", "-Xclang", "-init-only", "-", "-o", "-"}).finish().output;
+      Process(device_command() + Words{"-Xclang", "-v", "-Xclang", "-init-only", "-", "-o", "-"}).finish().output;
   const std::size_t first = listing.find("#include <...>");
   const std::size_t end = listing.find("End of search list");
   if (end == std::string::npos) fail(ErrorKind::Input, "clang did not list its headers:\n{}", listing);
@@ -93,7 +92,8 @@ SealedCompiler::SealedCompiler(bool both_at_once) : both_at_once_(both_at_once) 
   }
 }
 
-Ptx SealedCompiler::compile(const Submission& submission, std::string_view appendix, const fs::path& scratch) const {
+std::string SealedCompiler::compile(const Submission& submission, std::string_view appendix,
+                                    const fs::path& scratch) const {
   const fs::path files = scratch / "files";
   for (const auto& [path, text] : submission.headers) put_file(files / path, simt::cuda::respell_for_clang(text));
   put_file(files / submission.subfolder / kMainFile,
@@ -107,13 +107,9 @@ Ptx SealedCompiler::compile(const Submission& submission, std::string_view appen
   ::setenv("SOURCE_DATE_EPOCH", "0", 1);  // Fixes __DATE__ and __TIME__.
   ::setenv("LLVM_DISABLE_SYMBOLIZATION", "1", 1);
 
-  std::optional<Process> optimised;
-  std::optional<Process> debug;
-  start_compiler(optimised, false, scratch / "overlay.json", scratch / "optimised.ptx");
-  if (both_at_once_) start_compiler(debug, true, scratch / "overlay.json", scratch / "debug.ptx");
-  Ptx ptx{.optimised = finish_compiler(*optimised, false, scratch / "optimised.ptx", submission.name)};
-  if (!debug) start_compiler(debug, true, scratch / "overlay.json", scratch / "debug.ptx");
-  ptx.debug = finish_compiler(*debug, true, scratch / "debug.ptx", submission.name);
+  std::optional<Process> process;
+  start_compiler(process, scratch / "overlay.json", scratch / "main.ll");
+  std::string ptx = finish_compiler(*process, scratch / "main.ll", submission.name);
   fs::current_path(home);
   return ptx;
 }

@@ -31,25 +31,20 @@ struct Submission {
 Submission read_submission(const std::filesystem::path& file, std::string name, const std::filesystem::path& folder,
                            const std::filesystem::path& forbidden);
 
-struct Ptx {
-  std::string optimised;
-  std::string debug;
-};
-
 /// Runs clang on a virtual file system that holds the submission, the standard headers and nothing else.
 class SealedCompiler {
  public:
-  /// Asks clang where the standard headers are. With `both_at_once`, the two builds take a core each.
-  explicit SealedCompiler(bool both_at_once);
+  /// Asks clang where the standard headers are.
+  SealedCompiler();
 
-  /// Device code only, with `appendix` after the main file. `scratch` is an empty folder. Throws ErrorKind::Compile,
-  /// Unsupported or Limit. It changes the environment and the current directory, so it needs a process to itself.
-  [[nodiscard]] Ptx compile(const Submission& submission, std::string_view appendix,
-                            const std::filesystem::path& scratch) const;
+  /// Gives PTX: device code only, with `appendix` after the main file. `scratch` is an empty folder. Throws
+  /// ErrorKind::Compile, Unsupported or Limit. It changes the environment and the current directory, so it needs a
+  /// process to itself.
+  [[nodiscard]] std::string compile(const Submission& submission, std::string_view appendix,
+                                    const std::filesystem::path& scratch) const;
 
  private:
   std::vector<std::filesystem::path> header_folders_;
-  bool both_at_once_;
 };
 
 }  // namespace warpglass::course

@@ -93,8 +93,23 @@ def test_a_bug_that_the_optimiser_deletes_is_found(warpglass, tmp_path):
     unread = "__shared__ int last;\n  last = i;\n  "
     hand_in(tmp_path, {"dead.cu": SOLUTION.replace(STORE, unread + STORE)})
     said = warpglass("lesson", "check", "threads", "dead.cu", cwd=tmp_path, status=1).stdout
-    assert "With n = 256, built with -G" in said
+    assert "With n = 256:" in said
     assert "dead.cu:9: race" in said
+
+
+@pytest.mark.parametrize(
+    "body, said",
+    [
+        ("float sum;\nif (i < n) { sum += a[i]; sum += b[i]; out[i] = sum; }", "sum"),
+        # The values are right, as 0xCDCDCDCD is not 1. It is in a block that is neither the first nor the last.
+        ("int skip;\nif (i != 40000) skip = 0;\nif (i < n && skip != 1) out[i] = a[i] + b[i];", "skip"),
+    ],
+)
+def test_an_unset_variable_is_named_and_costs_the_results(warpglass, tmp_path, body, said):
+    hand_in(tmp_path, {"unset.cu": SOLUTION.replace(STORE, body)})
+    printed = " ".join(warpglass("lesson", "check", "threads", "unset.cu", cwd=tmp_path, status=1).stdout.split())
+    assert "MISS Right results" in printed
+    assert said in printed.partition("unwritten-read")[2].partition(" | ")[0]
 
 
 def test_files_and_names_as_students_save_them_grade_alike(warpglass, tmp_path):
