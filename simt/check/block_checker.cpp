@@ -142,12 +142,17 @@ void BlockChecker::check_written(const Event& event, const Shape& shape, const B
           op.effect == isa::Effect::Load && (launch_.sites[event.pc].computed_words >> within / kWordBytes & 1) == 0;
       if (is_copied && written.count(offset + distance - within % whole, whole) != 0) continue;
       const Actor actor{block_.index, event.warp.index * kWarpSize + lane, event.pc};
-      return launch_.findings.add(Kind::UnwrittenRead, Severity::Warning, actor, kNoPc, [&] {
+      const auto message = [&] {
         return fmt::format("{} of {}, {}which nothing has written. It may hold anything.",
                            op.effect == isa::Effect::Atomic ? "atomic update" : "read",
                            launch_.describe(event.in_shared, event.address + distance),
                            written.count(offset + distance, piece) != 0 ? "a part of " : "");
-      });
+      };
+      // A debug build also loads values that it then drops, as in `x = tile[t]; if (i < n) out[i] = x;`.
+      if (launch_.replay != Replay::DebugBuild || op.effect != isa::Effect::Load ||
+          within / kWordBytes >= op.result_count)
+        return launch_.findings.add(Kind::UnwrittenRead, Severity::Warning, actor, kNoPc, message);
+      values_->loaded_unwritten(event.warp, event.pc, lane, within / kWordBytes, message());
     }
   });
 }

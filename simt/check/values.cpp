@@ -29,6 +29,12 @@ void ValueCheck::start() {
     state.detours.clear();
   }
   shared_.reset(0);
+  unwritten_loads_.clear();
+}
+
+void ValueCheck::loaded_unwritten(const exec::Warp& warp, Pc pc, unsigned lane, unsigned word, std::string message) {
+  warps_[warp.index].registers.result(ops_[pc], word).undefined.add({.lanes = isa::kLaneBits[lane], .origin = pc});
+  unwritten_loads_[{pc, warp.index * kWarpSize + lane}] = std::move(message);
 }
 
 void ValueCheck::executing(const exec::Warp& warp, Pc pc, LaneMask lanes) {
@@ -202,6 +208,13 @@ void ValueCheck::report(const exec::Warp& warp, Pc pc, const Undefined& value, c
   if (value.lanes == 0) return;
   const Actor actor{block_.index, warp.index * kWarpSize + std::countr_zero(value.lanes),
                     value.first_use != kNoPc ? value.first_use : pc};
+  if (value.origin != kNoPc && ops_[value.origin].effect == Effect::Load) {
+    auto load = unwritten_loads_.find({value.origin, actor.thread});
+    // Or else another thread loaded it, and passed it on.
+    if (load == unwritten_loads_.end()) load = unwritten_loads_.lower_bound({value.origin, 0});
+    return launch_.findings.add(Kind::UnwrittenRead, Severity::Warning,
+                                {block_.index, load->first.second, value.origin}, kNoPc, [&] { return load->second; });
+  }
   const auto line_of = [&](Pc at) { return launch_.program.lines[ops_[at].line].line; };
   launch_.findings.add(Kind::UnwrittenRead, Severity::Warning, actor, kNoPc, [&] {
     const std::string outcome = fmt::format("What comes of it {} at line {}", effect, line_of(pc));

@@ -22,6 +22,8 @@ class ValueCheck {
   void shuffle(const exec::Warp& warp, std::span<const exec::Path> paths) {
     warps_[warp.index].registers.shuffle(warp, paths);
   }
+  /// After `executing`, for a word of a load. It becomes a finding, with this message, only if the value matters.
+  void loaded_unwritten(const exec::Warp& warp, Pc pc, unsigned lane, unsigned word, std::string message);
 
  private:
   struct Variable {
@@ -60,6 +62,7 @@ class ValueCheck {
   std::vector<WarpState> warps_;
   MemoryShadow shared_;  // Its values are the same in every lane.
   std::map<Pc, Variable> variables_;
+  std::map<std::pair<Pc, unsigned>, std::string> unwritten_loads_;  // The latest message, by op and thread.
 };
 
 }  // namespace warpglass::simt::check

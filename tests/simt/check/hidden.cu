@@ -59,6 +59,14 @@ struct Record {
   double weight;
   unsigned flag : 1, rest : 7;
 };
+KERNEL(loaded_and_dropped) {
+  __shared__ int staged[64];
+  if (T < 20) staged[T] = data[T];
+  __syncthreads();
+  const int value = staged[T ^ 1];
+  if (T < 20) fresh[T] = value;
+}
+
 KERNEL(unset_but_harmless) {
   int value;
   if (T < 20) value = data[T];

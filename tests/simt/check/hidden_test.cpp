@@ -37,6 +37,7 @@ BOOST_AUTO_TEST_CASE(an_unset_variable_is_named_where_it_is_first_used) {
     }
     kernels->expect("unset_but_harmless", blocks_of(1, 64));
   }
+  hiding().expect("loaded_and_dropped", blocks_of(1, 64));
   BOOST_TEST(mentions(hiding().run("unset_in_last_block", blocks_of(100'000, 32)), "`last`"));
 }
 

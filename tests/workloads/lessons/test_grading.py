@@ -100,9 +100,9 @@ def test_a_bug_that_the_optimiser_deletes_is_found(warpglass, tmp_path):
 @pytest.mark.parametrize(
     "body, said",
     [
-        ("float sum;\nif (i < n) { sum += a[i]; sum += b[i]; out[i] = sum; }", "sum"),
+        ("float sum;\nif (i < n) { sum += a[i]; sum += b[i]; out[i] = sum; }", "`sum`"),
         # The values are right, as 0xCDCDCDCD is not 1. It is in a block that is neither the first nor the last.
-        ("int skip;\nif (i != 40000) skip = 0;\nif (i < n && skip != 1) out[i] = a[i] + b[i];", "skip"),
+        ("int skip;\nif (i != 40000) skip = 0;\nif (i < n && skip != 1) out[i] = a[i] + b[i];", "`skip`"),
     ],
 )
 def test_an_unset_variable_is_named_and_costs_the_results(warpglass, tmp_path, body, said):
@@ -192,6 +192,14 @@ def test_earlier_grades_in_the_class_s_folder_are_no_submission(warpglass, tmp_p
     for _ in range(2):
         warpglass("lesson", "grade", "threads", ".", "-o", output, cwd=tmp_path)
         assert len((tmp_path / output / "grades.csv").read_text().splitlines()) == 2
+
+
+def test_a_check_s_outputs_never_replace_the_student_s_files(warpglass, tmp_path):
+    files = {"threads.cu": '#include "kernel.txt"', "kernel.txt": SOLUTION}
+    hand_in(tmp_path, files)
+    for name, text in files.items():
+        warpglass("lesson", "check", "threads", "threads.cu", "--json", name, cwd=tmp_path, status=2)
+        assert (tmp_path / name).read_text() == text
 
 
 def test_a_lesson_stored_by_release_a38ec70_grades_as_it_did(warpglass, tmp_path):
