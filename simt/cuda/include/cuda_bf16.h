@@ -6,6 +6,7 @@
 #define __CUDA_BF16_TYPES_EXIST__
 
 #define __WG_ONE __nv_bfloat16
+#define __WG_OTHER __half
 #define __WG_TWO __nv_bfloat162
 #define __WG_ONE_RAW __nv_bfloat16_raw
 #define __WG_TWO_RAW __nv_bfloat162_raw
@@ -18,6 +19,9 @@
 #define __WG_WITH_OPERATORS
 #endif
 #include "wg/narrow_float.h"
+
+__WG_METHOD __half::__half(const __nv_bfloat16& a) : __half(float(a)) {}
+__WG_METHOD __nv_bfloat16::__nv_bfloat16(const __half& a) : __nv_bfloat16(float(a)) {}
 
 using nv_bfloat16 = __nv_bfloat16;
 using nv_bfloat162 = __nv_bfloat162;

@@ -4,7 +4,10 @@
 #ifdef __cplusplus
 #define __CUDA_FP16_TYPES_EXIST__
 
+struct __nv_bfloat16;
+
 #define __WG_ONE __half
+#define __WG_OTHER __nv_bfloat16
 #define __WG_TWO __half2
 #define __WG_ONE_RAW __half_raw
 #define __WG_TWO_RAW __half2_raw

@@ -122,6 +122,7 @@ BOOST_AUTO_TEST_CASE(casts_to_integers_saturate) {
   BOOST_TEST(static_cast<std::int16_t>(__half(-40000.0F)) == -32768);
   BOOST_TEST(static_cast<int>(__nv_bfloat16(1e20F)) == kMax);
   BOOST_TEST(static_cast<unsigned>(__nv_bfloat16(kNan)) == 0U);
+  BOOST_TEST(static_cast<int>(__half(__nv_bfloat16(__half(3.0F)))) == 3);
   BOOST_TEST(static_cast<bool>(__half(0.25F)));
   BOOST_TEST(static_cast<double>(__half(0.25F)) == 0.25);
 }

@@ -13,6 +13,7 @@ struct __align__(2) __WG_ONE {
 
   __WG_ONE() = default;
   __WG_METHOD constexpr __WG_ONE(const __WG_ONE_RAW& raw) : __x(raw.x) {}
+  __WG_METHOD explicit __WG_ONE(const __WG_OTHER&);  // Defined by cuda_bf16.h.
   __WG_METHOD __WG_ONE(float);
   __WG_METHOD __WG_ONE(double);
   __WG_METHOD __WG_ONE(int);
@@ -143,6 +144,7 @@ __WG_HOST_DEVICE __WG_TWO __lowhigh2highlow(__WG_TWO a) { return {a.y, a.x}; }
 // clang-format on
 
 #undef __WG_ONE
+#undef __WG_OTHER
 #undef __WG_TWO
 #undef __WG_ONE_RAW
 #undef __WG_TWO_RAW
