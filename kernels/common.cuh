@@ -92,14 +92,25 @@ __device__ inline void store_quad(bool* to, const Quad<bool>& quad) {
   *reinterpret_cast<unsigned*>(to) = quad.at[0] | quad.at[1] << 8 | quad.at[2] << 16 | quad.at[3] << 24;
 }
 
+// On its own, clang may split the store of a float4 or a double2. It keeps one of its vector types whole.
+#ifdef __clang__
+template <class T>
+using TwoOf = T __attribute__((ext_vector_type(2)));
+using FourFloats = float __attribute__((ext_vector_type(4)));
+#else
+template <class T>
+using TwoOf = Pair<T>;
+using FourFloats = float4;
+#endif
+
 __device__ inline void store_quad(float* to, const Quad<float>& quad) {
-  *reinterpret_cast<float4*>(to) = make_float4(quad.at[0], quad.at[1], quad.at[2], quad.at[3]);
+  *reinterpret_cast<FourFloats*>(to) = FourFloats{quad.at[0], quad.at[1], quad.at[2], quad.at[3]};
 }
 
 template <class T>
 __device__ inline void store_quad(T* to, const Quad<T>& quad) {
-  reinterpret_cast<Pair<T>*>(to)[0] = Pair<T>{quad.at[0], quad.at[1]};
-  reinterpret_cast<Pair<T>*>(to)[1] = Pair<T>{quad.at[2], quad.at[3]};
+  reinterpret_cast<TwoOf<T>*>(to)[0] = TwoOf<T>{quad.at[0], quad.at[1]};
+  reinterpret_cast<TwoOf<T>*>(to)[1] = TwoOf<T>{quad.at[2], quad.at[3]};
 }
 
 template <class T>

@@ -1,5 +1,7 @@
 #include "simt/cuda/cache.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <optional>
 #include <sstream>
@@ -36,7 +38,8 @@ std::string joined_with_nulls(const Words& words) {
   return text;
 }
 
-// A recipe's entry holds the name of the product, the digest of the inputs, the warnings, and then the inputs' names.
+// A recipe's entry holds the name of the product, the digest of the inputs, the warnings, the inputs' names, an
+// empty field, and the paths that were absent.
 // Products are named by their contents, so two compilers that race leave a whole entry of one or the other.
 
 std::optional<Product> find_entry(const fs::path& entry) try {
@@ -45,7 +48,10 @@ std::optional<Product> find_entry(const fs::path& entry) try {
   Product product;
   std::string inputs_digest;
   for (std::string* field : {&product.file, &inputs_digest, &product.warnings}) std::getline(fields, *field, '\0');
-  for (std::string input; std::getline(fields, input, '\0');) product.inputs.push_back(input);
+  for (std::string input; std::getline(fields, input, '\0') && !input.empty();) product.inputs.push_back(input);
+  for (std::string path; std::getline(fields, path, '\0');) product.absent->push_back(path);
+  const auto has_appeared = [](const std::string& path) { return ::access(path.c_str(), F_OK) == 0; };
+  if (std::ranges::any_of(*product.absent, has_appeared)) return std::nullopt;
   const fs::path file = entry.parent_path() / product.file;
   if (digest_of_files(product.inputs) != inputs_digest || digest(read_file(file)) != file.stem()) return std::nullopt;
   for (const fs::path& used : {entry, file}) last_write_time(used, fs::file_time_type::clock::now());
@@ -76,7 +82,7 @@ std::string store_entry(const fs::path& entry, const Product& product, fs::file_
     const fs::file_time_type written = fs::last_write_time(input);
     return written > started && written <= fs::file_time_type::clock::now() && !input.ends_with(".wg-product");
   };
-  if (std::ranges::any_of(product.inputs, changed_meanwhile)) return product.file;
+  if (!product.absent || std::ranges::any_of(product.inputs, changed_meanwhile)) return product.file;
 
   create_directories(entry.parent_path());
   remove_least_recently_used(entry.parent_path());
@@ -84,7 +90,8 @@ std::string store_entry(const fs::path& entry, const Product& product, fs::file_
   const fs::path file = entry.parent_path() / (digest(bytes) + ".wg-product");
   write_file(file, bytes);
   permissions(file, fs::status(product.file).permissions());
-  write_file(entry, joined_with_nulls(Words{file.filename(), inputs_digest, product.warnings} + product.inputs));
+  write_file(entry, joined_with_nulls(Words{file.filename(), inputs_digest, product.warnings} + product.inputs +
+                                      Words{""} + *product.absent));
   return file;
 } catch (const std::runtime_error&) {
   return product.file;
@@ -93,7 +100,8 @@ std::string store_entry(const fs::path& entry, const Product& product, fs::file_
 }  // namespace
 
 Product cached(const Words& recipe, const std::function<Product()>& make) {
-  const Words context{fs::current_path(), environment("CPATH"), environment("CPLUS_INCLUDE_PATH")};
+  const Words context{fs::current_path(), environment("CPATH"), environment("C_INCLUDE_PATH"),
+                      environment("CPLUS_INCLUDE_PATH")};
   const fs::path entry = cache_folder() / (digest(joined_with_nulls(recipe + context)) + ".wg-recipe");
   std::optional<Product> product = find_entry(entry);
   if (!product) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "simt/cuda/process.h"
@@ -12,9 +13,12 @@ struct Product {
   std::string file;
   Words inputs;  ///< Every file that was read to make it.
   std::string warnings;
+  /// Paths at which a new file could change it. Without such a list, it is not kept.
+  std::optional<Words> absent = Words{};
 };
 
-/// What `make` gave for the same recipe in this directory, if no input has changed since; otherwise calls it.
+/// What `make` gave for the same recipe in this directory, if no input has changed or appeared since; otherwise calls
+/// it.
 Product cached(const Words& recipe, const std::function<Product()>& make);
 
 }  // namespace warpglass::simt::cuda

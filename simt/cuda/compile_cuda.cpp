@@ -13,6 +13,12 @@ cuda::CompileOptions cuda::options_for_text(std::string_view name, const Words& 
   return command.options;
 }
 
+std::string cuda::device_flag(const DeviceOptions& device) {
+  CompileOptions options;
+  options.set_device(device);
+  return "--compute-capability=" + options.compute_capability;
+}
+
 std::string compile_cuda(std::string_view source, std::string_view name, const std::vector<std::string>& flags) {
   cuda::Compiler compiler(cuda::options_for_text(name, flags));
   return read_file(compiler.ptx_of_text(source, name).file);

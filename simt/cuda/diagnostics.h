@@ -1,22 +1,27 @@
-// Reading what the compilers write.
+// Reading a compiler's errors: by their places and numbers, and never by their wording.
 #pragma once
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "simt/cuda/process.h"
+#include "simt/cuda/tokens.h"
 
 namespace warpglass::simt::cuda {
 
-/// Throws ErrorKind::Unsupported if the errors show that the program needs a part of CUDA that we lack, and
-/// ErrorKind::Compile otherwise. The message is `what`, then the compiler's own output.
+struct CompilerError {
+  int id = 0;                 ///< Clang's number for this kind of error; 0 without its log.
+  std::vector<Place> places;  ///< Where it points, then where its notes do, such as into a macro.
+  std::string heading;        ///< Its first line, after those that say how its file was included.
+};
+
+/// Flags that make clang also log its errors, with their numbers, to this file.
+Words log_flags(const std::string& file);
+
+std::vector<CompilerError> read_errors(std::string_view output, const std::string& log_file);
+
+/// Throws ErrorKind::Compile. The message is `what`, then the tool's own output.
 [[noreturn]] void fail_to_build(std::string_view what, std::string_view output);
-
-/// The files that have errors, each once.
-Words files_with_errors(std::string_view output);
-
-/// The prerequisites in a Makefile rule as `-MD` writes it, and a rule made of such a list.
-Words read_dependencies(std::string_view rule);
-std::string write_dependencies(std::string_view target, const Words& files);
 
 }  // namespace warpglass::simt::cuda

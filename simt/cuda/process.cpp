@@ -79,7 +79,9 @@ Process::Result Process::finish(std::string_view input) {
   if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) fail(ErrorKind::Interrupted, "interrupted");
   std::string output(static_cast<std::size_t>(::lseek(output_, 0, SEEK_END)), '\0');
   if (::pread(output_, output.data(), output.size(), 0) < 0) output.clear();
-  return {.succeeded = status == 0, .output = std::move(output)};
+  return {.succeeded = status == 0,
+          .output = std::move(output),
+          .has_crashed = !WIFEXITED(status) || WEXITSTATUS(status) > 1};
 }
 
 TemporaryFolder::TemporaryFolder() {

@@ -25,6 +25,8 @@ class Process {
   struct Result {
     bool succeeded = false;
     std::string output;
+    bool has_crashed =
+        false;  ///< It ended by a signal, or with another status than the 1 of a tool that reports errors.
   };
 
   /// Searches the PATH. Throws ErrorKind::Input if the program cannot be started.

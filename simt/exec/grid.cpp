@@ -10,7 +10,6 @@
 namespace warpglass::simt::exec {
 namespace {
 
-constexpr std::uint32_t kCallStackBytes = 32 << 10;
 constexpr std::size_t kMostOutputBytes = 256 << 20;
 
 std::vector<std::array<isa::Lanes, 3>> thread_indices_of(Dim3 block) {
@@ -55,7 +54,8 @@ Grid::Grid(const Executable& code, const LaunchConfig& launch, const Occupancy& 
       thread_indices(thread_indices_of(launch.block)),
       shared_variables(program.shared_variables),
       shared_bytes(program.static_shared_bytes),
-      local_bytes(program.local_bytes + (program.uses_call_stack ? kCallStackBytes : 0)),
+      stack_bytes(program.uses_call_stack ? std::max(environment.stack_bytes, program.call_frame_bytes) : 0),
+      local_bytes(program.local_bytes + stack_bytes),
       workers_(environment.threads) {
   if (!shared_variables.empty() && shared_variables.back().dynamic) {
     shared_variables.back().bytes = launch.shared_bytes;
@@ -81,6 +81,11 @@ Grid::Grid(const Executable& code, const LaunchConfig& launch, const Occupancy& 
   auto slot = constants.rbegin();
   for (const Constant& constant : program.constants)
     (slot++)->fill(constant.from_bank ? bank[constant.value] : constant.value);
+}
+
+std::string Grid::about_stack_limit() const {
+  return fmt::format("; a thread's stack has {} bytes, which cudaDeviceSetLimit(cudaLimitStackSize, bytes) changes",
+                     stack_bytes);
 }
 
 Worker& Grid::worker() {

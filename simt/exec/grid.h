@@ -48,8 +48,9 @@ struct Environment {
   std::atomic<bool>& interrupted;
   std::uint64_t max_instructions = 0;
   unsigned threads = 1;
-  Cycles clock = 0;        ///< When the launch starts.
-  MonitorFactory monitor;  ///< May be empty.
+  std::uint32_t stack_bytes = 32 << 10;  ///< Of a thread, for the calls that were not inlined.
+  Cycles clock = 0;                      ///< When the launch starts.
+  MonitorFactory monitor;                ///< May be empty.
   std::vector<Observer*> observers;
   Journal* journal = nullptr;
   Ideal ideal;
@@ -72,6 +73,8 @@ class Grid {
 
   /// That of the calling thread.
   Worker& worker();
+  /// Ends the message of a stack overflow.
+  [[nodiscard]] std::string about_stack_limit() const;
   /// The counts so far, by Program::lines.
   [[nodiscard]] std::vector<Counters> line_counters() const;
 
@@ -101,7 +104,8 @@ class Grid {
   std::vector<std::array<isa::Lanes, 3>> thread_indices;  ///< By warp.
   std::vector<SharedVariable> shared_variables;
   std::uint32_t shared_bytes = 0;
-  std::uint32_t local_bytes = 0;  ///< The most that a thread may use.
+  std::uint32_t stack_bytes = 0;
+  std::uint32_t local_bytes = 0;  ///< The most that a thread may use, with that stack.
   std::mutex atomics;             ///< For those that do not commit.
 
  private:

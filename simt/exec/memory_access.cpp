@@ -86,7 +86,7 @@ DeviceAddress check_access(const Warp& warp, const Op& op, unsigned lane, Place 
     }
     const bool too_deep = place.space == Space::Local && grid.program.uses_call_stack &&
                           warp.paths().top().depth != 0 && static_cast<std::int32_t>(place.address) > 0;
-    fault(too_deep ? "stack-overflow" : "out-of-bounds", "");
+    fault(too_deep ? "stack-overflow" : "out-of-bounds", too_deep ? grid.about_stack_limit() : "");
   }
   if (place.address % bytes != 0) fault("misaligned", fmt::format("; the address must be a multiple of {}", bytes));
   return start.value_or(0);

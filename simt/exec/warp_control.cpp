@@ -16,7 +16,7 @@ using isa::Effect;
 // splits the warp for good, so that takes 16 reads that change nothing, or thousands of those that do.
 constexpr std::uint32_t kPatience = 4096;
 constexpr std::uint32_t kIdlePoll = kPatience / 16;
-constexpr std::uint32_t kDeepestCall = 4096;
+constexpr std::uint32_t kReturnAddressBytes = 8;  // The least that a call takes of the stack.
 
 unsigned first_of(LaneMask lanes) { return std::countr_zero(lanes); }
 
@@ -112,8 +112,9 @@ void Warp::note_poll(bool changed_memory) {
 
 void Warp::call(const Step& step, LaneMask lanes) {
   const std::uint32_t depth = paths_.top().depth;
-  if (depth == kDeepestCall) {
-    fault(ErrorKind::Fault, "stack-overflow", step, first_of(lanes), fmt::format("calls are nested {} deep", depth));
+  if (depth * kReturnAddressBytes >= grid.stack_bytes) {
+    fault(ErrorKind::Fault, "stack-overflow", step, first_of(lanes),
+          fmt::format("calls are nested {} deep{}", depth, grid.about_stack_limit()));
   }
   ++paths_.top().pc;
   if (step.target != kNoPc) return paths_.call(lanes, step.target, depth);

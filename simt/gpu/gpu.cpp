@@ -167,11 +167,15 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
       .stream = stream};
   const double cycles_per_ns = state.spec.clock_mhz / 1000.0;
   const double now_ns = std::max(state.timeline.end(), state.timeline.host_time());
+  // Unoptimised frames are many times larger, and must not overflow a stack that is enough for the optimised ones.
+  constexpr std::uint32_t kUnoptimisedStackFactor = 32;
+  const bool is_unoptimised = kernel.module->parsed().is_debug || attached_debugger() != nullptr;
   Launch launch(kernel, kernel.state_->executable, record, parameters,
                 {.device = state.spec,
                  .memory = state.memory,
                  .interrupted = *state.interrupted,
                  .max_instructions = state.options.max_instructions,
+                 .stack_bytes = is_unoptimised ? stack_bytes * kUnoptimisedStackFactor : stack_bytes,
                  .clock = state.caches ? static_cast<Cycles>(now_ns * cycles_per_ns)
                                        : state.run.totals().counters[Counter::Instructions]},
                 state.caches ? &*state.caches : nullptr);

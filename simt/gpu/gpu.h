@@ -23,6 +23,8 @@ class LaunchWatcher;
 /// Work executes when it is enqueued; its stream only places it on the timeline.
 class Gpu {
  public:
+  static constexpr std::uint32_t kDefaultStackBytes = 1024;
+
   explicit Gpu(const DeviceOptions& options);
   ~Gpu();
 
@@ -70,8 +72,9 @@ class Gpu {
   /// Sees every later launch.
   void add_watcher(std::shared_ptr<LaunchWatcher> watcher);
 
-  Label label;            ///< Given to every launch and copy.
-  WarpObserver observer;  ///< If set, launches run on one thread.
+  std::uint32_t stack_bytes = kDefaultStackBytes;  ///< cudaLimitStackSize
+  Label label;                                     ///< Given to every launch and copy.
+  WarpObserver observer;                           ///< If set, launches run on one thread.
   /// Receives what a launch printed, in block order, when it ends. Writes to standard output unless replaced.
   std::function<void(std::string_view)> print;
 

@@ -9,6 +9,7 @@
 #include "simt/exec/device_memory.h"
 #include "simt/gpu/debugger.h"
 #include "simt/gpu/kernel_state.h"
+#include "simt/lower/resource_limits.h"
 #include "simt/ptx/debug_build.h"
 #include "simt/ptx/names.h"
 
@@ -31,6 +32,7 @@ std::string LoadedKernel::listing() const { return simt::listing(state_->executa
 LoadedModule::LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory,
                            const lower::Passes& passes)
     : module_(std::move(module)), device_(device), memory_(memory), passes_(passes) {
+  lower::check_resource_limits(module_);
   addresses_ = load_variables(module_);
 }
 

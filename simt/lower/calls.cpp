@@ -30,6 +30,7 @@ Block call_with_saves(Instruction call, const std::vector<std::uint32_t>& live, 
     top += kWordBytes;
   }
   top = round_up(top, 16U);
+  code.call_frame_bytes += std::max(top, 16U);
   before.push_back(make("add.s32", {kStackPointer}, {kStackPointer, immediate(top)}));
   before.push_back(call);
   before.push_back(make("sub.s32", {kStackPointer}, {kStackPointer, immediate(top)}));

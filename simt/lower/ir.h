@@ -100,9 +100,10 @@ struct Code {
   std::map<DeviceAddress, BlockId> functions;  ///< Those that were not inlined.
   std::vector<bool> is_predicate{true};        ///< By variable index.
   std::uint32_t fixed_slots = 0;
-  bool keeps_branches = false;       ///< Under -G, even a branch to the kernel's end stays a branch.
-  std::uint32_t promoted_words = 0;  ///< Of the frame, if that is kept in registers.
-  std::uint32_t bank_bytes = 0;      ///< The size of the constant bank.
+  std::uint32_t call_frame_bytes = 0;  ///< What each call adds to the stack, summed over the calls.
+  bool keeps_branches = false;         ///< Under -G, even a branch to the kernel's end stays a branch.
+  std::uint32_t promoted_words = 0;    ///< Of the frame, if that is kept in registers.
+  std::uint32_t bank_bytes = 0;        ///< The size of the constant bank.
 
   [[nodiscard]] std::size_t variable_count() const { return is_predicate.size(); }
   [[nodiscard]] Value variable(std::uint32_t index) const;

@@ -32,37 +32,6 @@ std::set<std::uint32_t> functions_with_address_taken(const ptx::Module& module) 
   return taken;
 }
 
-/// The shared variables of the kernel and of all that it may call, in the order of their declarations.
-std::vector<const ptx::Variable*> reachable_shared(const ptx::Module& module, const ptx::Function& kernel,
-                                                   Layout& layout) {
-  std::vector<const ptx::Function*> functions{&kernel};
-  std::vector<const ptx::Variable*> shared;
-  const auto add = [](auto& list, const auto& item) {
-    if (std::ranges::find(list, &item) == list.end()) list.push_back(&item);
-  };
-  for (std::size_t next = 0; next < functions.size(); ++next) {
-    const ptx::Function& function = *functions[next];
-    for (const ptx::Instruction& instruction : function.body) {
-      bool direct = false;
-      for_each_operand(instruction.operands, [&](const ptx::Operand& operand) {
-        if (operand.kind == OperandKind::Function && is_call(instruction)) {
-          direct = true;
-          add(functions, module.functions[operand.index]);
-        } else if (operand.kind == OperandKind::Variable || operand.kind == OperandKind::ModuleVariable) {
-          const auto& scope = operand.kind == OperandKind::Variable ? function.variables : module.variables;
-          if (scope[operand.index].space == Space::Shared) add(shared, scope[operand.index]);
-        }
-      });
-      if (is_call(instruction) && !direct && layout.indirect_targets.empty()) {
-        layout.indirect_targets = functions_with_address_taken(module);
-        for (const std::uint32_t index : layout.indirect_targets) add(functions, module.functions[index]);
-      }
-    }
-  }
-  std::ranges::stable_sort(shared, {}, [](const ptx::Variable* v) { return std::pair(v->is_extern, v->ptx_line); });
-  return shared;
-}
-
 /// Without the function that it is declared in, whose signature can run to pages.
 std::string short_name(const ptx::Variable& variable) {
   const std::string name = ptx::source_name(variable.name);
@@ -126,6 +95,36 @@ void lay_out_parameters(const ptx::Module& module, const ptx::Function& kernel, 
 }
 
 }  // namespace
+
+std::vector<const ptx::Variable*> reachable_shared(const ptx::Module& module, const ptx::Function& kernel,
+                                                   Layout& layout) {
+  std::vector<const ptx::Function*> functions{&kernel};
+  std::vector<const ptx::Variable*> shared;
+  const auto add = [](auto& list, const auto& item) {
+    if (std::ranges::find(list, &item) == list.end()) list.push_back(&item);
+  };
+  for (std::size_t next = 0; next < functions.size(); ++next) {
+    const ptx::Function& function = *functions[next];
+    for (const ptx::Instruction& instruction : function.body) {
+      bool direct = false;
+      for_each_operand(instruction.operands, [&](const ptx::Operand& operand) {
+        if (operand.kind == OperandKind::Function && is_call(instruction)) {
+          direct = true;
+          add(functions, module.functions[operand.index]);
+        } else if (operand.kind == OperandKind::Variable || operand.kind == OperandKind::ModuleVariable) {
+          const auto& scope = operand.kind == OperandKind::Variable ? function.variables : module.variables;
+          if (scope[operand.index].space == Space::Shared) add(shared, scope[operand.index]);
+        }
+      });
+      if (is_call(instruction) && !direct && layout.indirect_targets.empty()) {
+        layout.indirect_targets = functions_with_address_taken(module);
+        for (const std::uint32_t index : layout.indirect_targets) add(functions, module.functions[index]);
+      }
+    }
+  }
+  std::ranges::stable_sort(shared, {}, [](const ptx::Variable* v) { return std::pair(v->is_extern, v->ptx_line); });
+  return shared;
+}
 
 Layout lay_out(const ptx::Module& module, const ptx::Function& kernel, Program& program) {
   Layout layout;

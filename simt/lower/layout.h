@@ -17,6 +17,10 @@ struct Layout {
 /// Also fills in the program's parameters and shared variables.
 Layout lay_out(const ptx::Module& module, const ptx::Function& kernel, Program& program);
 
+/// The shared variables of the kernel and of all that it may call, in the order of their declarations.
+std::vector<const ptx::Variable*> reachable_shared(const ptx::Module& module, const ptx::Function& kernel,
+                                                   Layout& layout);
+
 /// Visits every operand of a function's body, nested ones included.
 template <class Visit>
 void for_each_operand(const std::vector<ptx::Operand>& operands, Visit&& visit) {

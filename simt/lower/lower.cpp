@@ -59,6 +59,7 @@ Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std
   Code code = translate(module, kernel, addresses, program);
   code.keeps_branches = module.is_debug;
   select_instructions(code, passes);
+  program.call_frame_bytes += code.call_frame_bytes;
   if (passes.fold && !module.is_debug) promote_frame(code, program);
   allocate_registers(code, register_limit(kernel, device), device, passes, program);
   if (passes.fold) {

@@ -120,6 +120,8 @@ struct Program {
   std::uint32_t local_bytes = 0;  ///< The kernel's own frame.
   std::uint32_t spill_bytes = 0;  ///< More local memory, for values that find no register.
   bool uses_call_stack = false;
+  /// The stack that is enough without recursion. The driver provides this much whatever the limit is.
+  std::uint32_t call_frame_bytes = 0;
   std::map<DeviceAddress, Pc> functions;  ///< What indirect calls can reach.
 
   std::uint32_t registers_per_thread = 0;  ///< What the vendor's assembler would allocate; slots are not these.

@@ -115,7 +115,7 @@ class Translator {
     Frame frame{.function = unit_.module.functions[function], .local_base = kStackPointer};
     out_.place(entry_of(function));
     out_.line = lines_.first_line_of(frame.function);
-    translate_outermost(frame, "ret");
+    program_.call_frame_bytes += translate_outermost(frame, "ret");
   }
 
   /// Returns the size of the frame, with those of the calls that were inlined into it.

@@ -52,12 +52,12 @@ std::string instances_of(const Signature& signature) {
 
 bool names_own_kernel(std::string_view variant) { return to_lower(variant).ends_with(".cu"); }
 
-std::string compile_own_kernel(std::string_view op, const std::string& file) {
+std::string compile_own_kernel(std::string_view op, const std::string& file, const std::vector<std::string>& flags) {
   const Signature& signature = signature_of(op);
   return simt::compile_cuda(read_file(file) + ShapeFunctions::caller("grid_for", signature.extents) +
                                 ShapeFunctions::caller("block_for", signature.extents) +
                                 (signature.functions.empty() ? "" : instances_of(signature)),
-                            file);
+                            file, flags);
 }
 
 std::string OwnCall::kernel() const {

@@ -17,7 +17,8 @@ std::span<const EmbeddedFile> op_headers();
 bool names_own_kernel(std::string_view variant);
 
 /// `op` is "map", "zip", "reduce" or "matmul". The file is compiled with our ops, for each of them.
-std::string compile_own_kernel(std::string_view op, const std::string& file);
+std::string compile_own_kernel(std::string_view op, const std::string& file,
+                               const std::vector<std::string>& flags = {});
 
 /// One launch, but for its arrays.
 struct OwnCall {

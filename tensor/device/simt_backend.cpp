@@ -38,7 +38,8 @@ SimtEngine::SimtEngine(const simt::Device& device, const std::map<std::string, s
     : device_(device), allocator_(std::make_shared<CachingAllocator>(device)), launcher_(device.gpu()) {
   for (const auto& [op, chosen] : variants) {
     if (names_own_kernel(chosen)) {
-      own_kernels_.try_emplace(op, device, compile_own_kernel(op, chosen), chosen);
+      const std::string flag = "--compute-capability=" + device.gpu().spec().compute_capability;
+      own_kernels_.try_emplace(op, device, compile_own_kernel(op, chosen, {flag}), chosen);
     } else {
       check_variant(op, chosen);
       variants_[op] = chosen;

@@ -1,9 +1,12 @@
 #include "simt/core/error.h"
 #include "simt/core/file_claims.h"
 #include "simt/core/files.h"
+#include "simt/core/options.h"
+#include "simt/cuda/dependencies.h"
 #include "simt/cuda/diagnostics.h"
 #include "simt/cuda/nvcc_flags.h"
 #include "simt/cuda/toolkit.h"
+#include "simt/gpu/gpu.h"
 #include "simt/ptx/debug_build.h"
 #include "tools/cli/commands.h"
 
@@ -23,12 +26,19 @@ Builds .cu, .cpp and .c files, objects and archives into a program that runs on 
   -o FILE                  where to write; a.out by default
   -c, -ptx, -lib, --shared make objects, PTX, an archive or a shared library
   -cubin, -fatbin          make PTX under those names, for cuModuleLoad
-  -I -D -U -L -l -O -g -std -x -E -M -MD -Xcompiler -Xlinker --use_fast_math --run
+  -I -D -U -L -l -O -g -std -x -E -M -MD -Xcompiler -Xlinker -rdc -dc --run
                            as in nvcc
+  -fmad -ftz -prec-div -prec-sqrt --use_fast_math -maxrregcount -default-stream
+                           as in nvcc
+  -arch, -gencode          set __CUDA_ARCH__, which is otherwise the device's
+  --compute-capability X.Y of that device (default: WARPGLASS_DEVICE's)
+  -ccbin COMPILER          compiles .c and .cpp files and links, in place of clang
+  -Xptxas -v, -res-usage   print each kernel's registers and memory
+  -keep                    also write each .cu file's PTX
   -G                       leave device code unoptimised, with the branches that the source has
   --compiler clang|nvcc    what compiles .cu files (default: clang)
 
-Options that choose or tune machine code, such as -arch and -gencode, are accepted and have no effect.
+An option that would change a program built by nvcc has that effect here too, or is refused by name.
 The program reads WARPGLASS_DEVICE, WARPGLASS_MODE and so on: one for each option of 'warpglass run'.
 )";
 
@@ -54,6 +64,20 @@ void claim_named_files(const cuda::NvccCommand& command) {
   for (const std::string& input : command.inputs) claim_input(input);
 }
 
+/// In ptxas's words, which scripts look for.
+void print_resources(const std::string& ptx, const std::string& source) {
+  simt::Gpu gpu(simt::options_from_environment().device);
+  simt::LoadedModule& module = gpu.load(ptx, source);
+  for (const simt::ptx::Function& function : module.parsed().functions) {
+    if (!function.is_kernel || !function.is_defined) continue;
+    const simt::LoadedKernel& kernel = module.kernel(function.name);
+    fmt::print(stderr,
+               "ptxas info    : Function properties for {}\n    {} bytes stack frame\n"
+               "ptxas info    : Used {} registers, {} bytes smem\n",
+               function.name, kernel.local_bytes(), kernel.registers_per_thread(), kernel.static_shared_bytes());
+  }
+}
+
 class CcBuild {
  public:
   explicit CcBuild(const cuda::NvccCommand& command) : command_(command), compiler_(command.options) {}
@@ -73,6 +97,7 @@ class CcBuild {
     if (command_.writes_dependencies && command_.dependency_file.empty())
       claim_output("-MD", rule_file, FileKind::Text);
     deliver(product, output);
+    show_device_code(source);
     if (command_.writes_dependencies) write_rule(product, output, rule_file);
   }
 
@@ -115,9 +140,24 @@ class CcBuild {
       }
       const cuda::Product object = compiler_.object(input, language_of(input));
       show_warnings(object);
+      show_device_code(input);
       files.push_back(object.file);
     }
     return files;
+  }
+
+  /// For -keep and -res-usage.
+  void show_device_code(const std::string& source) {
+    if (language_of(source) != cuda::Language::Cuda || (!command_.keeps_ptx && !command_.shows_resources)) return;
+    if (command_.goal == Goal::Ptx && command_.ptx_extension == ".ptx") return;  // Nothing is assembled or left over.
+    const std::string ptx(simt::ptx::without_debug_build(read_file(compiler_.ptx(source).file)));
+    if (command_.keeps_ptx) {
+      const fs::path kept = command_.keep_folder / fs::path(source).filename().replace_extension(".ptx");
+      claim_output("-keep", kept, FileKind::Compiled);
+      write_file(kept, ptx);
+    }
+    // Relocatable code has no size until it is linked.
+    if (command_.shows_resources && !command_.options.relocatable) print_resources(ptx, source);
   }
 
   void show_warnings(const cuda::Product& product) const {
@@ -134,8 +174,12 @@ class CcBuild {
 
   void write_rule(const cuda::Product& product, const std::string& usual_target, const std::string& usual_file) const {
     const std::string& target = command_.dependency_target.empty() ? usual_target : command_.dependency_target;
-    write_file(command_.dependency_file.empty() ? usual_file : command_.dependency_file,
-               cuda::write_dependencies(target, product.inputs));
+    const Words files =
+        command_.omits_system_headers ? compiler_.without_system_headers(product.inputs) : product.inputs;
+    std::string rules = cuda::write_dependencies(target, files);
+    for (std::size_t i = 1; command_.writes_phony_targets && i < files.size(); ++i)
+      rules += cuda::write_dependencies(files[i], {});
+    write_file(command_.dependency_file.empty() ? usual_file : command_.dependency_file, rules);
   }
 
   const cuda::NvccCommand& command_;
@@ -164,7 +208,9 @@ int cc_command(CommandLine& line) {
         fail(ErrorKind::Input, "-o names one file, but each of the {} inputs makes its own", command.inputs.size());
       for (const std::string& source : command.inputs) build.translate(source);
   }
-  return command.run ? run_named_command("run", {fs::absolute(command.output.empty() ? "a.out" : command.output)}) : 0;
+  if (!command.run) return 0;
+  const std::string program = fs::absolute(command.output.empty() ? "a.out" : command.output);
+  return run_named_command("run", Words{program, "--"} + command.run_arguments);
 }
 
 }  // namespace warpglass::cli

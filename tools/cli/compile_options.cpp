@@ -8,13 +8,16 @@
 namespace warpglass::cli {
 
 void add_compile_options(CommandLine& line, simt::cuda::CompileOptions& options) {
-  const auto pass_on = [&options](std::string_view flag, const std::string& value) {
+  const auto include = [&options](std::string_view flag, const std::string& folder) {
+    options.add_include_folder(flag, folder);
+  };
+  const auto define = [&options](std::string_view flag, const std::string& value) {
     options.preprocessor.emplace_back(flag);
     options.preprocessor.push_back(value);
   };
   line.section("Compiling");
-  line.option(",I", "FOLDER", "look for headers there too", pass_on);
-  line.option(",D", "NAME[=VALUE]", "define a macro", pass_on);
+  line.option(",I", "FOLDER", "look for headers there too", include);
+  line.option(",D", "NAME[=VALUE]", "define a macro", define);
   line.flag(",G", options.debug_device, "leave device code unoptimised, with the branches that the source has");
   line.option("std", "VERSION", options.standard, "the version of C++");
   line.option("maxrregcount", "N", options.max_registers, "the most registers of a thread; 0 for no limit", 0, 1024);

@@ -144,7 +144,7 @@ int debug_command(CommandLine& given) {
   if (launches && !(line.given("grid") && line.given("block") && operands.size() > 1)) {
     line.usage_error("a kernel's name, --grid and --block are needed");
   }
-  simt::load_device(options.device.device, options.device.set);
+  compile.set_device(options.device);
 
   const std::string library = simt::cuda::toolkit_folder().parent_path() / debug::kLibraryName;
   auto* const debug =

@@ -70,6 +70,7 @@ int launch_command(CommandLine& line) {
   if (!line.given("grid") || !line.given("block")) line.usage_error("--grid and --block are needed");
   if (to_lower(operands[0]).ends_with(".ptx")) line.refuse_if_given("Compiling", "on PTX, which is compiled already");
 
+  compile.set_device(options.device);
   simt::Gpu gpu(options.device);
   simt::start_recording(gpu, options);
   simt::LoadedKernel& kernel = gpu.load(ptx_of_file(operands[0], compile), operands[0]).kernel(operands[1]);

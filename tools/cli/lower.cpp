@@ -18,6 +18,7 @@ int lower_command(CommandLine& line) {
   const std::vector<std::string> operands = line.parse(1, CommandLine::kAny);
   if (to_lower(operands[0]).ends_with(".ptx")) line.refuse_if_given("Compiling", "on PTX, which is compiled already");
 
+  compile.set_device(options.device);
   simt::Gpu gpu(options.device);
   simt::LoadedModule& module = gpu.load(ptx_of_file(operands[0], compile), operands[0]);
   std::vector<std::string> names(operands.begin() + 1, operands.end());

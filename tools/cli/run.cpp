@@ -13,6 +13,7 @@
 #include "simt/core/signals.h"
 #include "simt/cuda/handover.h"
 #include "simt/cuda/toolkit.h"
+#include "simt/cuda/unsupported.h"
 #include "simt/cuda/verdict.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
@@ -25,6 +26,8 @@ namespace {
 namespace cuda = simt::cuda;
 using cuda::Words;
 using cuda::operator+;
+
+constexpr int kLoaderFailureStatus = 127;
 
 std::atomic<pid_t> running_program = 0;
 std::atomic<int> passed_signal = 0;
@@ -148,6 +151,7 @@ int run_command(CommandLine& line) {
   cuda::Gathering gathering(options);
 
   compile.relocatable = operands.size() > 1;
+  compile.set_device(options.device);
   cuda::Compiler compiler(compile);
   const std::string program = from_source ? build_program(compiler, operands) : locate_program(operands.front());
   const Words words = from_source ? Words{std::filesystem::path(operands.front()).replace_extension()} : operands;
@@ -159,6 +163,7 @@ int run_command(CommandLine& line) {
   restore_aliases(aliases.path());
   const Ending ending = run_to_end(program, words + arguments);
   const std::optional<int> verdict = cuda::read_verdict(verdict_file);
+  if (!verdict && ending.status == kLoaderFailureStatus) cuda::refuse_unsupported_imports(program);
   if (!verdict) print_message("warpglass: the program made no CUDA call\n");
   // A program that could not start, or that refused its options, must not replace the files of an earlier run.
   const bool was_refused = verdict == exit_status(ErrorKind::Input);

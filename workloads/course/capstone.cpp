@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simt/cuda/nvcc_flags.h"
 #include "tensor/device/simt_engine.h"
 #include "warpglass/random.h"
 #include "workloads/course/judge.h"
@@ -111,7 +112,7 @@ simt::Totals cost_of(const OwnCall& call, const Backend& backend) {
 }  // namespace
 
 Verdict check_own_kernel(const std::string& op, const std::string& file, const simt::DeviceOptions& device) {
-  const std::string ptx = compile_own_kernel(op, file);
+  const std::string ptx = compile_own_kernel(op, file, {simt::cuda::device_flag(device)});
   Lesson lesson{.tolerance = {.atol = 1e-4, .rtol = 1e-4, .max_error_ratio = 0},
                 .limits = {.instructions = 200'000'000}};
   lesson.device.device = device.device;

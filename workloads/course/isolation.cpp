@@ -47,6 +47,7 @@ class Examination {
       : lesson_(lesson),
         sitting_(sitting),
         cores_(sitting.cores == 0 ? usable_cores() : sitting.cores),
+        compiler_(lesson.device),
         verdicts_(sitting.submissions) {}
   Examination(const Examination&) = delete;
   Examination& operator=(const Examination&) = delete;

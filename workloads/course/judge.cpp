@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "simt/core/error.h"
+#include "simt/cuda/nvcc_flags.h"
 #include "simt/profile/format.h"
 #include "simt/profile/outputs.h"
 #include "workloads/course/explain.h"
@@ -159,7 +160,8 @@ void learn_from_solution(Lesson& lesson) {
   const std::string file = lesson.solution();
   std::string ptx;
   try {
-    ptx = simt::compile_cuda(workloads::read_text_file(file) + shape_appendix(lesson.trials), file);
+    ptx = simt::compile_cuda(workloads::read_text_file(file) + shape_appendix(lesson.trials), file,
+                             {simt::cuda::device_flag(lesson.device)});
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::Compile) throw;
     fail(ErrorKind::Input, "the lesson's own {}", error.what());

@@ -10,7 +10,7 @@
 #include "simt/core/files.h"
 #include "simt/core/text.h"
 #include "simt/cuda/compiler.h"
-#include "simt/cuda/diagnostics.h"
+#include "simt/cuda/front_end.h"
 #include "simt/cuda/nvcc_dialect.h"
 #include "simt/profile/format.h"
 #include "workloads/course/submission.h"
@@ -25,8 +25,6 @@ using simt::cuda::operator+;  // NOLINT(misc-unused-using-decls)
 
 constexpr const char* kMainFile = "./.main.cu";
 constexpr rlim_t kLargestCompilerOutput = 16 << 20;
-
-Words device_command() { return simt::cuda::Compiler({}).device_command(); }
 
 void put_file(const fs::path& path, std::string_view text) {
   create_directories(path.parent_path());
@@ -52,38 +50,38 @@ std::string with_name(std::string_view name, const std::string& text) {
   return fmt::format("#line 1 \"{}\"\n{}", escaped, text);
 }
 
-/// The compiler's messages and its PTX are files, so one limit holds both.
-void start_compiler(std::optional<Process>& process, const fs::path& overlay, const fs::path& output) {
+/// The compiler's messages and its output are files, so one limit holds both.
+void start_compiler(std::optional<Process>& process, const Words& command, const fs::path& overlay,
+                    const fs::path& output) {
   rlimit before{};
   ::getrlimit(RLIMIT_FSIZE, &before);
   const rlimit during{std::min(kLargestCompilerOutput, before.rlim_max), before.rlim_max};
   ::setrlimit(RLIMIT_FSIZE, &during);
-  process.emplace(device_command() + Words{"-ivfsoverlay", overlay, "-w", "-ferror-limit=5", "-fno-crash-diagnostics",
-                                           "-Xclang", "-disable-pragma-debug-crash", kMainFile, "-o", output});
+  process.emplace(command + Words{"-ivfsoverlay", overlay, "-w", "-ferror-limit=5", "-fno-crash-diagnostics", "-Xclang",
+                                  "-disable-pragma-debug-crash", kMainFile, "-o", output});
   ::setrlimit(RLIMIT_FSIZE, &before);
 }
 
-std::string finish_compiler(Process& process, const fs::path& output, std::string_view name) {
+/// The start of what a compiler that failed has said, safe to print.
+std::string errors_to_show(const Process::Result& result, std::string_view name) {
   constexpr std::size_t kMostLines = 40;
-  const Process::Result result = process.finish();
-  if (result.succeeded) return simt::cuda::Compiler({}).ptx_of_ir(read_file(output), name);
   // What a compiler says as it dies differs from run to run, as does the limit that it meets first.
-  const auto says = [&](std::string_view words) { return result.output.find(words) != std::string::npos; };
-  if ((!says(" generated") && !says("error in backend")) || says("PLEASE submit a bug report")) {
+  if (result.has_crashed || simt::cuda::read_errors(result.output, "").empty())
     fail(ErrorKind::Limit, "the compiler could not finish {} within its limits of time, memory and output", name);
-  }
   std::vector<std::string_view> lines = split(result.output, '\n');
   lines.resize(std::min(lines.size(), kMostLines));
   std::string shown;
   for (const std::string_view line : lines) shown += simt::printable(line, 2 * simt::kPageColumns) + '\n';
-  simt::cuda::fail_to_build(fmt::format("{} did not compile", name), shown);
+  return shown;
 }
 
 }  // namespace
 
-SealedCompiler::SealedCompiler() {
+SealedCompiler::SealedCompiler(const simt::DeviceOptions& device) {
+  options_.set_device(device);
+  const Words command = simt::cuda::Compiler(options_).device_command();
   const std::string listing =
-      Process(device_command() + Words{"-Xclang", "-v", "-Xclang", "-init-only", "-", "-o", "-"}).finish().output;
+      Process(command + Words{"-Xclang", "-v", "-Xclang", "-init-only", "-", "-o", "-"}).finish().output;
   const std::size_t first = listing.find("#include <...>");
   const std::size_t end = listing.find("End of search list");
   if (end == std::string::npos) fail(ErrorKind::Input, "clang did not list its headers:\n{}", listing);
@@ -107,9 +105,22 @@ std::string SealedCompiler::compile(const Submission& submission, std::string_vi
   ::setenv("SOURCE_DATE_EPOCH", "0", 1);  // Fixes __DATE__ and __TIME__.
   ::setenv("LLVM_DISABLE_SYMBOLIZATION", "1", 1);
 
-  std::optional<Process> process;
-  start_compiler(process, scratch / "overlay.json", scratch / "main.ll");
-  std::string ptx = finish_compiler(*process, scratch / "main.ll", submission.name);
+  const simt::cuda::Compiler compiler(options_);
+  // Through #line an error can name any file, and only the submission's own may be read.
+  simt::cuda::FrontEnd front_end(kMainFile, submission.name, [&](const std::string& file) {
+    return fs::canonical(file).string().starts_with((canonical(files) / "").string());
+  });
+  for (;;) {
+    const std::string log = front_end.new_log_file();
+    std::optional<Process> process;
+    start_compiler(process, compiler.device_command() + simt::cuda::log_flags(log), scratch / "overlay.json",
+                   scratch / "main.ll");
+    const Process::Result result = process->finish();
+    if (result.succeeded) break;
+    front_end.respell_or_fail(errors_to_show(result, submission.name), log);
+    for (const auto& [file, respelled] : front_end.copies()) put_file(fs::absolute(file), read_file(respelled));
+  }
+  std::string ptx = compiler.ptx_of_ir(read_file(scratch / "main.ll"), submission.name);
   fs::current_path(home);
   return ptx;
 }

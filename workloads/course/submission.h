@@ -8,6 +8,8 @@
 
 #include "warpglass/simt_types.h"
 
+#include "simt/cuda/compiler.h"
+
 namespace warpglass::course {
 
 /// Source text, read once. Messages quote from here and never from the disk, since `#line` can name any file.
@@ -35,7 +37,7 @@ Submission read_submission(const std::filesystem::path& file, std::string name, 
 class SealedCompiler {
  public:
   /// Asks clang where the standard headers are.
-  SealedCompiler();
+  explicit SealedCompiler(const simt::DeviceOptions& device);
 
   /// Gives PTX: device code only, with `appendix` after the main file. `scratch` is an empty folder. Throws
   /// ErrorKind::Compile, Unsupported or Limit. It changes the environment and the current directory, so it needs a
@@ -44,6 +46,7 @@ class SealedCompiler {
                                     const std::filesystem::path& scratch) const;
 
  private:
+  simt::cuda::CompileOptions options_;
   std::vector<std::filesystem::path> header_folders_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "driver_types.h"
 #include "texture_types.h"
+#include "wg/per_thread_stream.h"
 
 #define CUDART_VERSION 13000
 
@@ -190,9 +191,6 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaReso
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture);
 cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaResourceDesc* resource);
 cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface);
-
-/* Tells the runtime where the host's copies of __managed__ variables lie. */
-void __cudaRegisterManagedSection(const char* begin, const char* end);
 
 /* Names that CUDA 13 dropped. */
 #define cudaThreadSynchronize cudaDeviceSynchronize

@@ -7,7 +7,12 @@
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
+/* The annotation tells these variables from the const ones that clang puts in constant memory unasked. */
+#ifdef __CUDA_ARCH__
+#define __constant__ __attribute__((constant, annotate("constant")))
+#else
 #define __constant__ __attribute__((constant))
+#endif
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 /* Clang has no managed variables for CUDA. The runtime finds the host's copies by their section, and keeps them in
    step with the device's around each launch. */

@@ -19,39 +19,26 @@
   X(float, float)                  \
   X(double, double)
 
-/* Clang copies a struct eight bytes at a time. nvcc moves sixteen, and so does an assignment through a vector type. */
-#if defined(__CUDA__) && defined(__CUDA_ARCH__) && !defined(__WG_PLAIN_VECTORS)
-#define __WG_WIDE_ASSIGNMENT(Vector, T, n)                                                    \
-  __host__ __device__ __WG_INLINE Vector& operator=(const Vector& other) noexcept {           \
-    typedef T Whole __attribute__((ext_vector_type(n), aligned(alignof(Vector)), may_alias)); \
-    *reinterpret_cast<Whole*>(this) = *reinterpret_cast<const Whole*>(&other);                \
-    return *this;                                                                             \
-  }
-#else
-#define __WG_WIDE_ASSIGNMENT(Vector, T, n)
-#endif
-#define __WG_PLAIN_ASSIGNMENT(Vector, T, n)
-
 /* clang-format off */
-#define __WG_VECTORS(name, T, align2, align4, ASSIGN2, ASSIGN4)                                \
+#define __WG_VECTORS(name, T, align2, align4)                                                  \
   typedef struct name##1 { T x; } name##1;                                                     \
-  typedef struct __align__(align2) name##2 { T x, y; ASSIGN2(name##2, T, 2) } name##2;         \
+  typedef struct __align__(align2) name##2 { T x, y; } name##2;                                \
   typedef struct name##3 { T x, y, z; } name##3;                                               \
-  typedef struct __align__(align4) name##4 { T x, y, z, w; ASSIGN4(name##4, T, 4) } name##4;
+  typedef struct __align__(align4) name##4 { T x, y, z, w; } name##4;
 /* clang-format on */
 
-__WG_VECTORS(char, signed char, 2, 4, __WG_PLAIN_ASSIGNMENT, __WG_PLAIN_ASSIGNMENT)
-__WG_VECTORS(uchar, unsigned char, 2, 4, __WG_PLAIN_ASSIGNMENT, __WG_PLAIN_ASSIGNMENT)
-__WG_VECTORS(short, short, 4, 8, __WG_PLAIN_ASSIGNMENT, __WG_PLAIN_ASSIGNMENT)
-__WG_VECTORS(ushort, unsigned short, 4, 8, __WG_PLAIN_ASSIGNMENT, __WG_PLAIN_ASSIGNMENT)
-__WG_VECTORS(int, int, 8, 16, __WG_PLAIN_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
-__WG_VECTORS(uint, unsigned int, 8, 16, __WG_PLAIN_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
-__WG_VECTORS(float, float, 8, 16, __WG_PLAIN_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
-__WG_VECTORS(long, long, 16, 16, __WG_WIDE_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
-__WG_VECTORS(ulong, unsigned long, 16, 16, __WG_WIDE_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
-__WG_VECTORS(longlong, long long, 16, 16, __WG_WIDE_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
-__WG_VECTORS(ulonglong, unsigned long long, 16, 16, __WG_WIDE_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
-__WG_VECTORS(double, double, 16, 16, __WG_WIDE_ASSIGNMENT, __WG_WIDE_ASSIGNMENT)
+__WG_VECTORS(char, signed char, 2, 4)
+__WG_VECTORS(uchar, unsigned char, 2, 4)
+__WG_VECTORS(short, short, 4, 8)
+__WG_VECTORS(ushort, unsigned short, 4, 8)
+__WG_VECTORS(int, int, 8, 16)
+__WG_VECTORS(uint, unsigned int, 8, 16)
+__WG_VECTORS(float, float, 8, 16)
+__WG_VECTORS(long, long, 16, 16)
+__WG_VECTORS(ulong, unsigned long, 16, 16)
+__WG_VECTORS(longlong, long long, 16, 16)
+__WG_VECTORS(ulonglong, unsigned long long, 16, 16)
+__WG_VECTORS(double, double, 16, 16)
 
 typedef long4 long4_16a;
 typedef ulong4 ulong4_16a;

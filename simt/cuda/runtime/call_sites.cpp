@@ -1,13 +1,13 @@
 #include "simt/cuda/runtime/call_sites.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <link.h>
 
-#include <fstream>
+#include <array>
 #include <sstream>
 
 #include "simt/core/error.h"
-#include "simt/core/text.h"
 #include "simt/cuda/process.h"
 #include "simt/cuda/toolkit.h"
 
@@ -26,12 +26,10 @@ SourceLine parse_addr2line_place(const std::string& text) {
   return line == 0 || is_ours ? SourceLine{} : SourceLine{file, line};
 }
 
-void look_up_sites(const link_map& library, const std::vector<const void*>& sites,
+void look_up_sites(const std::string& file, const std::vector<const void*>& sites,
                    std::map<const void*, SourceLine>& places) {
-  const std::string file = *library.l_name != '\0' ? library.l_name : fs::read_symlink("/proc/self/exe").string();
   std::string addresses;
-  for (const void* site : sites)
-    addresses += fmt::format("{:#x}\n", reinterpret_cast<std::uintptr_t>(site) - library.l_addr - 1);
+  for (const void* site : sites) addresses += fmt::format("{:#x}\n", locate_code(site)->offset - 1);
   // Each address is echoed, and followed by its place and then those it was inlined at.
   std::istringstream lines(Process({"addr2line", "--addresses", "--inlines", "-e", file}).finish(addresses).output);
   std::size_t echoed = 0;
@@ -47,36 +45,50 @@ void look_up_sites(const link_map& library, const std::vector<const void*>& site
 }  // namespace
 
 std::map<const void*, SourceLine> source_lines_of(const std::set<const void*>& sites) {
-  std::map<const link_map*, std::vector<const void*>> sites_by_library;
+  std::map<std::string, std::vector<const void*>> sites_by_file;
   for (const void* site : sites) {
-    Dl_info symbol;
-    void* library = nullptr;
-    if (::dladdr1(site, &symbol, &library, RTLD_DL_LINKMAP) != 0)
-      sites_by_library[static_cast<link_map*>(library)].push_back(site);
+    if (const std::optional<CodeAddress> code = locate_code(site)) sites_by_file[code->file].push_back(site);
   }
   std::map<const void*, SourceLine> places;
   try {
-    for (const auto& [library, its_sites] : sites_by_library) look_up_sites(*library, its_sites, places);
+    for (const auto& [file, its_sites] : sites_by_file) look_up_sites(file, its_sites, places);
   } catch (const std::runtime_error& error) {
     fmt::print(stderr, "warpglass: the lines of CUDA calls are unknown: {}\n", error.what());
   }
   return places;
 }
 
-bool uses_result(const SourceLine& place, std::string_view function) {
-  std::ifstream file(place.file);
-  std::string previous;
-  std::string line;
-  for (int number = 0; number < place.line && file; ++number) {
-    previous = line.substr(0, line.find("//"));
-    std::getline(file, line);
+std::optional<CodeAddress> locate_code(const void* address) {
+  Dl_info symbol;
+  void* found = nullptr;
+  if (::dladdr1(address, &symbol, &found, RTLD_DL_LINKMAP) == 0) return std::nullopt;
+  const link_map& library = *static_cast<link_map*>(found);
+  std::error_code removed;
+  return CodeAddress{fs::canonical(*library.l_name != '\0' ? library.l_name : "/proc/self/exe", removed),
+                     reinterpret_cast<std::uintptr_t>(address) - library.l_addr};
+}
+
+std::vector<const void*> program_frames() {
+  std::array<void*, 32> stack{};
+  std::vector<const void*> frames;
+  std::string program;
+  for (const void* frame : std::span(stack).first(::backtrace(stack.data(), stack.size()))) {
+    const std::string file = locate_code(frame).value_or(CodeAddress{}).file;
+    if (frames.empty() && file.starts_with(toolkit_folder().string())) continue;
+    if (frames.empty()) program = file;
+    if (file != program) break;
+    frames.push_back(frame);
   }
-  const std::size_t at = line.find(function);
-  if (!file || at == std::string::npos) return false;
-  const std::string text_before = previous + ' ' + line.substr(0, at);
-  const std::string_view before = trim(text_before);
-  return before.ends_with("return") ||
-         (!before.empty() && std::string_view("=(,!?|&").find(before.back()) != std::string_view::npos);
+  return frames;
+}
+
+SourceLine current_program_line() {
+  const std::vector<const void*> frames = program_frames();
+  std::map<const void*, SourceLine> places = source_lines_of({frames.begin(), frames.end()});
+  for (const void* frame : frames) {
+    if (places[frame].line != 0) return places[frame];
+  }
+  return {};
 }
 
 }  // namespace warpglass::simt::cuda

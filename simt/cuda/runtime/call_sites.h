@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string_view>
+#include <vector>
 
 #include "warpglass/simt_types.h"
 
@@ -13,12 +15,24 @@ struct Call {
   std::string_view name;
   const void* site = nullptr;  ///< The address that it returns to.
   bool is_driver = false;
+  bool has_per_thread_stream = false;  ///< Stream 0 is the calling thread's own.
 };
 
 /// Asks binutils' addr2line. A site in code without line information gets an empty place.
 std::map<const void*, SourceLine> source_lines_of(const std::set<const void*>& sites);
 
-/// Whether the source shows that the call's result is assigned, compared, returned or passed on.
-bool uses_result(const SourceLine& place, std::string_view function);
+/// An address as the file that holds the code has it.
+struct CodeAddress {
+  std::string file;
+  std::uintptr_t offset = 0;
+};
+
+std::optional<CodeAddress> locate_code(const void* address);
+
+/// The return addresses on this thread's stack that follow those in our libraries, while they lie in one file.
+std::vector<const void*> program_frames();
+
+/// The program's line that has led here, or an empty place.
+SourceLine current_program_line();
 
 }  // namespace warpglass::simt::cuda

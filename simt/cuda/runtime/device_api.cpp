@@ -1,12 +1,16 @@
 #include <array>
 
+#include "simt/core/units.h"
 #include "simt/cuda/runtime/device_properties.h"
 #include "simt/cuda/runtime/runtime.h"
 
 namespace warpglass::simt::cuda {
 namespace {
 
-/// Settings that programs can read back. They change nothing in the simulator.
+constexpr int kLastDeviceAttribute = 147;           // In CUDA 13.0.
+constexpr std::size_t kMostStackBytes = 512 << 10;  // The programming guide's limit on a thread's local memory.
+
+/// Settings that programs can read back. Only the size of the stack changes anything in the simulator.
 struct DeviceSettings {
   unsigned flags = 0;
   cudaFuncCache cache = cudaFuncCachePreferNone;
@@ -55,6 +59,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   const auto describe = [&](Runtime& runtime) {
     require_device(device);
     const std::optional<int> known = attribute_of(properties_of(runtime.gpu.spec()), attribute);
+    if (!known && attribute > 0 && attribute <= kLastDeviceAttribute)
+      fail(ErrorKind::Unsupported, "device attribute {} is not supported", static_cast<int>(attribute));
     if (!known) reject(cudaErrorInvalidValue, "attribute {} is unknown", static_cast<int>(attribute));
     pointee(value) = *known;
   };
@@ -78,11 +84,20 @@ cudaError_t cudaProfilerStart() { return api(kNoEffect); }
 cudaError_t cudaProfilerStop() { return api(kNoEffect); }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
-  return api([&](Runtime&) { device_settings.limit(limit) = value; });
+  return api([&](Runtime& runtime) {
+    if (limit == cudaLimitStackSize) {
+      if (value > kMostStackBytes)
+        reject(cudaErrorInvalidValue, "a thread's stack can have {} bytes, not {}", kMostStackBytes, value);
+      runtime.gpu.stack_bytes = round_up<std::uint32_t>(value, 16);
+    }
+    device_settings.limit(limit) = value;
+  });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
-  return api([&](Runtime&) { pointee(value) = device_settings.limit(limit); });
+  return api([&](Runtime& runtime) {
+    pointee(value) = limit == cudaLimitStackSize ? runtime.gpu.stack_bytes : device_settings.limit(limit);
+  });
 }
 
 cudaError_t cudaDeviceCanAccessPeer(int* can_access, int device, int peer) {

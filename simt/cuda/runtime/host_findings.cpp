@@ -1,6 +1,7 @@
 #include "simt/cuda/runtime/host_findings.h"
 
 #include "simt/cuda/handover.h"
+#include "simt/cuda/runtime/call_results.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -12,7 +13,7 @@ void add_failed_calls(Runtime& runtime, Places& places) {
     const SourceLine& place = places[failed.call.site];
     const char* status = failed.error.library_status ? failed.error.library_status : error_name(failed.error.code);
     const std::string what = fmt::format("{} failed with {}", failed.call.name, status);
-    if (failed.acknowledged || uses_result(place, failed.call.name)) {
+    if (failed.acknowledged || uses_result(failed.frames)) {
       tell(fmt::format("{}: note: {}: {}\n",
                        place.line == 0 ? "warpglass" : fmt::format("{}:{}", place.file, place.line), what,
                        failed.error.cause));

@@ -8,6 +8,8 @@
 namespace warpglass::simt::cuda {
 namespace {
 
+constexpr int kLastFunctionAttribute = 15;  // In CUDA 13.0.
+
 /// What stands between <<< and >>>. Compilers push it, then call the kernel's stub, which pops it and launches.
 struct Brackets {
   dim3 grid;
@@ -23,7 +25,10 @@ thread_local const void* popped_site = nullptr;
 auto launching(const void* kernel, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
                cudaStream_t stream, bool cooperative = false) {
   return [=, site = std::exchange(popped_site, nullptr)](Runtime& runtime) {
-    if (site != nullptr) runtime.call = {"a kernel launch", site};
+    if (site != nullptr) {
+      runtime.call.name = "a kernel launch";
+      runtime.call.site = site;
+    }
     runtime.submit(stream, launch_work(runtime, kernel, grid, block, arguments, shared_bytes, cooperative));
   };
 }
@@ -60,6 +65,12 @@ extern "C" {
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
   pushed_brackets.push_back({grid, block, shared_bytes, stream, __builtin_return_address(0)});
+  return 0;
+}
+
+unsigned __cudaPushCallConfiguration_ptsz(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  pushed_brackets.push_back(
+      {grid, block, shared_bytes, stream != nullptr ? stream : cudaStreamPerThread, __builtin_return_address(0)});
   return 0;
 }
 
@@ -118,6 +129,8 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* ke
 cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
   return api([&](Runtime& runtime) {
     LoadedKernel& kernel = kernel_of(runtime, stub);
+    if (attribute > cudaFuncAttributePreferredSharedMemoryCarveout && attribute <= kLastFunctionAttribute)
+      fail(ErrorKind::Unsupported, "function attribute {}, of clusters, is not supported", static_cast<int>(attribute));
     if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
       if (value < -1 || value > 100)
         reject(cudaErrorInvalidValue, "a carve-out is -1 or 0 to 100 percent, not {}", value);

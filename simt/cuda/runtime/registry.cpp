@@ -1,8 +1,10 @@
 #include "simt/cuda/runtime/registry.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 
+#include "simt/cuda/register_cap.h"
 #include "simt/cuda/runtime/runtime.h"
 
 namespace warpglass::simt::cuda {
@@ -38,6 +40,15 @@ T read_header(const char* at) {
   T header;
   std::memcpy(&header, at, sizeof(T));
   return header;
+}
+
+/// Nvcc leaves the options for ptxas in an entry's header, for the driver to assemble the PTX with.
+std::uint32_t register_cap_in(std::string_view header) {
+  constexpr std::string_view kOption = "maxrregcount";
+  const std::size_t at = header.find(kOption);
+  std::uint32_t registers = 0;
+  if (at != std::string_view::npos) std::from_chars(&header[at] + kOption.size() + 1, header.end(), registers);
+  return registers;
 }
 
 /// Nvcc's grid barrier finds its state at an address that the driver leaves in two special registers. Here each launch
@@ -94,7 +105,7 @@ RegisteredModule* module_of(void** handle) { return reinterpret_cast<RegisteredM
 
 }  // namespace
 
-std::string_view ptx_in(const char* image) {
+std::string ptx_in(const char* image) {
   const auto starts_with = [&](std::string_view magic) { return std::strncmp(image, magic.data(), magic.size()) == 0; };
   if (starts_with(FatBinary::kMagic)) {
     const auto binary = read_header<FatBinary>(image);
@@ -102,7 +113,7 @@ std::string_view ptx_in(const char* image) {
       const auto entry = read_header<FatBinaryEntry>(image + offset);
       const char* text = image + offset + entry.header_bytes;
       if (entry.kind == FatBinaryEntry::kPtx && entry.compressed_bytes == 0)
-        return {text, ::strnlen(text, entry.bytes)};
+        return with_register_cap({text, ::strnlen(text, entry.bytes)}, register_cap_in({image + offset, text}));
       offset += entry.header_bytes + entry.bytes;
     }
   } else if (!starts_with("\177ELF")) {

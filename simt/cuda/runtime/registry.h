@@ -16,7 +16,7 @@ namespace warpglass::simt::cuda {
 inline constexpr std::string_view kGridWorkspace = "__wg_grid_workspace";
 
 /// The PTX of an image, which is plain text or a fat binary. Throws ErrorKind::Unsupported if it has only machine code.
-std::string_view ptx_in(const char* image);
+std::string ptx_in(const char* image);
 
 struct RegisteredModule {
   const char* contents = nullptr;

@@ -47,8 +47,9 @@ cudaError_t note_failure(Runtime& runtime, const ApiError& error) {
     return failed.call.site == runtime.call.site && failed.call.name == runtime.call.name &&
            failed.error.code == error.code;
   });
-  FailedCall& failed =
-      earlier != runtime.failed_calls.end() ? *earlier : runtime.failed_calls.emplace_back(runtime.call, error);
+  FailedCall& failed = earlier != runtime.failed_calls.end()
+                           ? *earlier
+                           : runtime.failed_calls.emplace_back(runtime.call, error, program_frames());
   ++failed.count;
   failed.acknowledged = runtime.call.is_driver;  // Bindings such as Numba check every call, out of our sight.
   return error.code;
@@ -66,6 +67,14 @@ cudaError_t refuse_after_fork(const Call& call) {
   return last_error() = cudaErrorInitializationError;
 }
 
+[[noreturn]] void end_program_at_call(const Error& error) {
+  const bool is_refusal = error.kind() == ErrorKind::Unsupported && dynamic_cast<const KernelError*>(&error) == nullptr;
+  const SourceLine place = is_refusal ? current_program_line() : SourceLine{};
+  if (place.line == 0) end_program(error);
+  end_program(
+      Error(error.kind(), fmt::format("{}\n{}:{}: note: called from here", error.what(), place.file, place.line)));
+}
+
 template <class Body>
 cudaError_t result_of(Runtime& runtime, const Body& body) {
   try {
@@ -74,7 +83,7 @@ cudaError_t result_of(Runtime& runtime, const Body& body) {
   } catch (const ApiError& error) {
     return note_failure(runtime, error);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Input) end_program(error);
+    if (error.kind() != ErrorKind::Input) end_program_at_call(error);
     return note_failure(runtime, {cudaErrorInvalidValue, error.what()});
   } catch (const std::bad_alloc&) {
     end_program(Error(ErrorKind::Limit, "the host is out of memory"));
@@ -100,6 +109,11 @@ bool& has_called_runtime() {
   return has_called;
 }
 
+const void*& per_thread_site() {
+  thread_local const void* site = nullptr;
+  return site;
+}
+
 cudaError_t perform_call(const Call& call, AfterFault after_fault, void (*invoke)(const void*, Runtime&),
                          const void* body) {
   if (is_forked_from_simulator()) return refuse_after_fork(call);
@@ -113,6 +127,8 @@ cudaError_t perform_call(const Call& call, AfterFault after_fault, void (*invoke
   Runtime& runtime = *the_runtime;
   const std::int64_t started_ns = std::llround(runtime.gpu.timeline().host_time());
   runtime.call = call;
+  if (const void* site = std::exchange(per_thread_site(), nullptr))
+    runtime.call = {.name = call.name, .site = site, .has_per_thread_stream = true};
   runtime.is_driver_initialized |= !call.is_driver;
   has_called_runtime() |= !call.is_driver;
   const cudaError_t result = result_of(runtime, [&] {
@@ -137,10 +153,13 @@ Runtime::Runtime(SimulationOptions chosen) : options(std::move(chosen)), gpu(opt
 }
 
 Stream& Runtime::stream(cudaStream_t handle) {
+  if (handle == nullptr && call.has_per_thread_stream) handle = cudaStreamPerThread;
   if (handle == nullptr || handle == cudaStreamLegacy) return default_stream_;
   if (handle != cudaStreamPerThread) return streams.at(handle);
-  thread_local Stream of_this_thread{.id = ++last_stream_};
-  return of_this_thread;
+  // It is among the others, so that the legacy default stream waits for it. A reset of the device ends it.
+  thread_local cudaStream_t of_this_thread = nullptr;
+  if (!streams.all().contains(address_of(of_this_thread))) of_this_thread = create_stream(cudaStreamDefault, 0);
+  return streams.at(of_this_thread);
 }
 
 cudaStream_t Runtime::create_stream(unsigned flags, int priority) {
@@ -223,6 +242,7 @@ void Runtime::reset() {
   wait_for_device();
   while (!allocators.empty()) free(allocators.begin()->first);
   streams.all().clear();
+  gpu.stack_bytes = Gpu::kDefaultStackBytes;
   // Loading a module again gives its variables their first values, but the host holds on to managed ones.
   if (!registry().managed_pointers.empty()) return;
   for (RegisteredModule& module : registry().modules) module.loaded = nullptr;

@@ -32,6 +32,7 @@ struct Stream {
 struct FailedCall {
   Call call;
   ApiError error;
+  std::vector<const void*> frames;  ///< The program's stack at the first of them.
   std::uint64_t count = 0;
   bool acknowledged = false;  ///< The program has since asked for the last error, or for this one's name.
 };
@@ -86,6 +87,8 @@ Runtime* existing_runtime();
 cudaError_t& last_error();
 /// Set whenever this thread calls the runtime API, which makes the driver's primary context current.
 bool& has_called_runtime();
+/// A per-thread twin of a function leaves here the address that it returns to, for the call that it then makes.
+const void*& per_thread_site();
 
 enum class AfterFault { Fails, Works };
 

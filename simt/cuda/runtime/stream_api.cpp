@@ -39,18 +39,30 @@ auto creating_stream(cudaStream_t* stream, unsigned flags, int priority) {
   };
 }
 
-auto recording(cudaEvent_t handle, cudaStream_t stream_handle) {
+void mark_event(Runtime& runtime, Event& event, StreamId stream) {
+  const Timeline& timeline = runtime.gpu.timeline();
+  event.is_recorded = true;
+  event.ns = std::max(timeline.host_time(), timeline.end_of(stream));
+  event.works_done = runtime.works_done;
+  event.program_ns = program_time_ns();
+}
+
+/// In a capture, an external event becomes a node, which records it each time the graph runs. Any other is only an
+/// edge.
+auto recording(cudaEvent_t handle, cudaStream_t stream_handle, unsigned flags) {
   return [=](Runtime& runtime) {
+    if (flags > cudaEventRecordExternal) reject(cudaErrorInvalidValue, "{} is not a flag for recording", flags);
     Event& event = events().at(handle);
     const Stream& stream = runtime.stream(stream_handle);
+    if (stream.capture && flags == cudaEventRecordExternal) {
+      stream.capture->emplace_back(
+          [handle](Runtime& running, StreamId id) { mark_event(running, events().at(handle), id); });
+      return;
+    }
     event.capture = stream.capture;
     if (stream.capture) return;
     runtime.order_with_default_stream(stream);
-    const Timeline& timeline = runtime.gpu.timeline();
-    event.is_recorded = true;
-    event.ns = std::max(timeline.host_time(), timeline.end_of(stream.id));
-    event.works_done = runtime.works_done;
-    event.program_ns = program_time_ns();
+    mark_event(runtime, event, stream.id);
   };
 }
 
@@ -117,11 +129,15 @@ cudaError_t cudaStreamQuery(cudaStream_t stream) {
   return api([&](Runtime& runtime) { poll(runtime, runtime.gpu.timeline().end_of(runtime.stream(stream).id)); });
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event_handle, unsigned /*flags*/) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event_handle, unsigned flags) {
   return api([&](Runtime& runtime) {
     Stream& stream = runtime.stream(handle);
     const Event& event = events().at(event_handle);
-    if (const Capture capture = event.capture.lock()) {
+    if (stream.capture && flags == cudaEventWaitExternal) {
+      stream.capture->emplace_back([event_handle](Runtime& running, StreamId id) {
+        running.gpu.timeline().delay(id, events().at(event_handle).ns);
+      });
+    } else if (const Capture capture = event.capture.lock()) {
       stream.capture = capture;
     } else {
       runtime.gpu.timeline().delay(stream.id, event.ns);
@@ -152,9 +168,9 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   return api([&](Runtime&) { events().remove(event); });
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) { return api(recording(event, stream)); }
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned /*flags*/) {
-  return api(recording(event, stream));
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) { return api(recording(event, stream, 0)); }
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags) {
+  return api(recording(event, stream, flags));
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {

@@ -29,6 +29,25 @@ function(warpglass_symbol_versions target prefix version)
   target_link_options(${target} PRIVATE -fuse-ld=bfd LINKER:--version-script=${stem}.map ${stem}.ld LINKER:-z,nodelete)
 endfunction()
 
+# read_unsupported(NAME VARIABLE): the lines of a list in unsupported/, but for comments.
+function(read_unsupported name variable)
+  set(list ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/unsupported/${name}.txt)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+  file(STRINGS ${list} lines REGEX "^[^#]")
+  set(${variable} "${lines}" PARENT_SCOPE)
+endfunction()
+
+# warpglass_refuse_functions(TARGET LIBRARY): exports the functions of NVIDIA's libLIBRARY that we lack. A program that
+# imports one still loads, and a call ends it with the function's name.
+function(warpglass_refuse_functions target library)
+  read_unsupported(lib${library} names)
+  string(REGEX REPLACE "([A-Za-z0-9_]+)[ ;]*" "REFUSE(\\1)\n" refusals "${names}")
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${library}_refusals.cpp)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/refusals.cpp.in ${source} @ONLY)
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(${target} PRIVATE ${source})
+endfunction()
+
 add_custom_command(OUTPUT headers.stamp DEPENDS ${WARPGLASS_CUDA_HEADERS} COMMENT "Copying the CUDA headers"
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${WARPGLASS_CUDA_INCLUDE_DIR} ${toolkit}/include
   COMMAND ${CMAKE_COMMAND} -E touch headers.stamp)
@@ -37,7 +56,30 @@ add_dependencies(warpglass_simt cuda_headers)
 add_custom_target(cuda_toolkit ALL)
 
 configure_file(nvcc ${toolkit}/bin/nvcc COPYONLY)
-foreach(alias IN ITEMS cudart_static.a cudadevrt.a culibos.a nvToolsExt.so)
+foreach(list IN ITEMS libraries names)
+  configure_file(unsupported/${list}.txt ${toolkit}/unsupported/${list}.txt COPYONLY)
+endforeach()
+read_unsupported(headers rows)
+foreach(row IN LISTS rows)
+  string(REGEX MATCH "^([^:]*): (.*)" row "${row}")
+  set(part "${CMAKE_MATCH_1}")
+  string(REPLACE " " ";" headers "${CMAKE_MATCH_2}")
+  foreach(header IN LISTS headers)
+    file(CONFIGURE OUTPUT ${toolkit}/unsupported/include/${header} CONTENT "#error <${header}>: ${part} is not supported\n")
+  endforeach()
+endforeach()
+# Programs include these by name, and need nothing of them that cuda_runtime.h and the compiler do not provide.
+foreach(header IN ITEMS common_functions crt/common_functions crt/device_functions crt/host_defines crt/math_functions
+    cuda_stdint cuda_surface_types device_double_functions host_config sm_20_intrinsics sm_30_intrinsics
+    sm_32_atomic_functions sm_32_intrinsics sm_35_atomic_functions sm_35_intrinsics sm_61_intrinsics
+    surface_indirect_functions texture_indirect_functions)
+  file(CONFIGURE OUTPUT ${toolkit}/include/${header}.h CONTENT "#include <cuda_runtime.h>\n")
+endforeach()
+
+# A Makefile may name a library that we lack and that the program never calls.
+read_unsupported(libraries lacking)
+list(TRANSFORM lacking REPLACE " .*" ".a")
+foreach(alias IN LISTS lacking ITEMS cudart_static.a cudadevrt.a culibos.a nvToolsExt.so)
   configure_file(runtime_alias.ld ${toolkit}/lib64/lib${alias} COPYONLY)
   install(FILES ${toolkit}/lib64/lib${alias} DESTINATION ${WARPGLASS_TOOLKIT}/lib64)
 endforeach()
@@ -46,5 +88,5 @@ foreach(file IN LISTS python_files)
   configure_file(${file} ${toolkit}/${file} COPYONLY)
 endforeach()
 file(WRITE ${toolkit}/nvvm/libdevice/README "CMake recognises a CUDA toolkit by this folder.\n")
-install(DIRECTORY ${toolkit}/bin ${toolkit}/include ${toolkit}/nvvm ${toolkit}/python
+install(DIRECTORY ${toolkit}/bin ${toolkit}/include ${toolkit}/nvvm ${toolkit}/python ${toolkit}/unsupported
   DESTINATION ${WARPGLASS_TOOLKIT} USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)

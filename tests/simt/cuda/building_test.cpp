@@ -1,5 +1,4 @@
-#include "simt/cuda/diagnostics.h"
-#include "simt/cuda/nvcc_dialect.h"
+#include "simt/cuda/dependencies.h"
 #include "simt/cuda/nvcc_flags.h"
 #include "tests/simt/cuda/cuda_shell.h"
 #include "tests/support/errors.h"
@@ -33,17 +32,11 @@ int main(void) {
 )";
 
 /// A course's project, in a folder of its own.
-class Project : public CudaShell, public Shell {
+class Project : public CudaFolder {
  public:
   Project() {
     file("fill.cu", kOldStyleKernel);
     file("main.c", kPlainCMain);
-  }
-
-  void check_output(const std::string& command, std::string_view ending) const {
-    const Finished finished = shell(command);
-    BOOST_TEST((finished.status == 0 && finished.out.ends_with(ending)), command << ":\n"
-                                                                                 << finished.out << finished.err);
   }
 };
 
@@ -66,19 +59,6 @@ BOOST_AUTO_TEST_CASE(nvccs_flags_are_sorted_by_the_tool_that_needs_them) {
   check_error(ErrorKind::Input, {"-o needs"}, [] { simt::cuda::parse_nvcc_command({"-o"}); });
 }
 
-BOOST_AUTO_TEST_CASE(only_launch_brackets_are_closed_up) {
-  BOOST_TEST(simt::cuda::respell_for_clang("k<T> << <n >> 1, 2 >> > (x);") == "k<T> <<< n >> 1, 2 >>>  (x);");
-  const std::string others = R"(friend S& operator<< <>(S&, V<V<V<T> > >); puts("<< <"); V<V<V<T> > >(1);)";
-  BOOST_TEST(simt::cuda::respell_for_clang(others) == others);
-}
-
-BOOST_AUTO_TEST_CASE(only_special_registers_get_a_second_percent_sign) {
-  BOOST_TEST(simt::cuda::respell_for_clang(R"(asm volatile("mov.u32 %0, %laneid; add %0, %%clock;" : "=r"(a%bc));)") ==
-             R"(asm volatile("mov.u32 %0, %%laneid; add %0, %%clock;" : "=r"(a%bc));)");
-  const std::string others = R"(asm("mov.u32 t, %laneid;"); printf("%ld", c ? a : b);)";
-  BOOST_TEST(simt::cuda::respell_for_clang(others) == others);
-}
-
 BOOST_AUTO_TEST_CASE(dependency_rules_keep_odd_file_names) {
   const Words files{"my work/a.cu", "#1.h", "$x.h"};
   BOOST_TEST(simt::cuda::read_dependencies(simt::cuda::write_dependencies("a b.o", files)) == files);
@@ -91,11 +71,9 @@ BOOST_FIXTURE_TEST_CASE(text_compiles_to_ptx_under_its_name, CudaShell) {
               [] { return simt::compile_cuda("\nint x = oops;", "mine.cu"); });
 }
 
-BOOST_FIXTURE_TEST_CASE(what_we_lack_is_told_from_mistakes, Project) {
-  file("fft.cpp", "#include <cufft.h>\nint main() { cufftDestroy(0); }\n");
+BOOST_FIXTURE_TEST_CASE(mistakes_are_named, Project) {
   file("typo.cpp", "#include <cuda_runtime.h>\nint main() { cudaMaloc(); }\n");
   file("lonely.cpp", "void missing();\nint main() { missing(); }\n");
-  check_fails("warpglass run fft.cpp", 103, {"cuFFT is not supported"});
   check_fails("warpglass run typo.cpp", 100, {"typo.cpp:2"});
   check_fails("warpglass run lonely.cpp", 100, {"did not link", "missing"});
   check_fails("warpglass run absent.cu", 2, {"absent.cu"});
@@ -105,7 +83,7 @@ BOOST_FIXTURE_TEST_CASE(what_we_lack_is_told_from_mistakes, Project) {
 }
 
 BOOST_FIXTURE_TEST_CASE(the_cache_is_used_until_a_header_changes, Project) {
-  file("clang", "#!/bin/sh\necho >> calls\nexec '" WARPGLASS_CLANG "' \"$@\"\n");
+  file("clang", "#!/bin/sh\ncase \"$*\" in *-###*) ;; *) echo >> calls;; esac\nexec '" WARPGLASS_CLANG "' \"$@\"\n");
   file("value.h", "#define VALUE 1\n");
   file("show.c", "#include <stdio.h>\n#include \"value.h\"\nint main(void) { printf(\"%d \", VALUE); }\n");
   const std::string run = "chmod +x clang; WARPGLASS_CLANG=./clang warpglass run show.c && wc -l < calls";
@@ -114,6 +92,67 @@ BOOST_FIXTURE_TEST_CASE(the_cache_is_used_until_a_header_changes, Project) {
   file("value.h", "#define VALUE 2\n");
   check_output(run, "2 4\n");
   check_output("WARPGLASS_CACHE=/dev/null/nowhere " + run.substr(run.find("WARP")), "2 6\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_header_that_appears_is_noticed, Project) {
+  shell("mkdir -p first/sub second/sub source");
+  file("second/sub/value.h", "#define VALUE 1\n");
+  file("source/show.c", R"(#include <stdio.h>
+#include "sub/value.h"
+#if __has_include(<extra/bonus.h>)
+#define BONUS 10
+#else
+#define BONUS 0
+#endif
+int main(void) { printf("%d", VALUE + BONUS); })");
+  const std::string run = "warpglass run source/show.c -I zeroth -I first -I second";
+  check_output(run, "1");
+  int value = 1;
+  for (const char* folder : {"first", "zeroth", "source"}) {
+    check_output(
+        fmt::format("mkdir -p {0}/sub && echo '#define VALUE {1}' >{0}/sub/value.h && {2}", folder, value + 1, run),
+        std::to_string(value + 1));
+    ++value;
+  }
+  check_output("mkdir second/extra && touch second/extra/bonus.h && " + run, "14");
+  check_fails("echo '#error shadowed' >first/stdio.h && " + run, 100, {"shadowed"});
+}
+
+BOOST_FIXTURE_TEST_CASE(a_header_that_a_macro_asks_for_is_noticed, Project) {
+  file("ask.c",
+       "#define NAME \"late.h\"\n#if __has_include(NAME)\n#error found\n#endif\nint main(void) { return 7; }\n");
+  check_fails("warpglass run ask.c", 7, {});
+  check_fails("touch late.h && warpglass run ask.c", 100, {"found"});
+}
+
+BOOST_FIXTURE_TEST_CASE(device_code_is_taken_from_a_static_library, Project) {
+  file("twice.cu", "extern __device__ int factor;\n__device__ int twice(int x) { return factor * x; }");
+  file("factor.cu", "__device__ int factor = 2;");
+  file("caller.cu", R"(__device__ int twice(int);
+__global__ void show(int x) { printf("%d\n", twice(x)); }
+int main() { show<<<1, 1>>>(21); })");
+  check_output(
+      "warpglass cc -dc factor.cu twice.cu caller.cu && ar rcs libtwice.a factor.o twice.o && "
+      "warpglass cc caller.o -L. -ltwice && ./a.out",
+      "42\n");
+  check_fails("warpglass cc -c caller.cu", 100, {"twice(int)", "-rdc=true"});
+}
+
+// The folder stands for an installed toolkit, whose runtime has NVIDIA's symbols and no others.
+BOOST_FIXTURE_TEST_CASE(a_makefile_may_link_against_an_installed_toolkit, Project) {
+  file("managed.cu", R"(__managed__ int x = 4;
+__global__ void square() { x *= x; }
+int main() { square<<<1, 1>>>(); cudaDeviceSynchronize(); printf("%d\n", x); })");
+  file("versions", "libcudart.so.13 { global: *; };");
+  file("theirs.c", R"(void __cudaRegisterFatBinary() {} void __cudaRegisterFatBinaryEnd() {} void __cudaRegisterVar() {}
+void __cudaUnregisterFatBinary() {} void __cudaRegisterFunction() {} void __cudaPushCallConfiguration() {}
+void __cudaPopCallConfiguration() {} void cudaLaunchKernel() {} void cudaDeviceSynchronize() {})");
+  check_output(
+      "mkdir lib64 && gcc -shared theirs.c -o lib64/libcudart.so -Wl,-soname=libcudart.so.13,--version-script=versions "
+      "&&"
+      "eval \"$(warpglass env)\" && nvcc -c managed.cu && g++ managed.o -Llib64 -lcudart && ./a.out &&"
+      "nvcc managed.o -Llib64 -lcudart && ./a.out",
+      "16\n16\n");
 }
 
 BOOST_FIXTURE_TEST_CASE(device_code_links_across_files, Project) {
@@ -147,22 +186,6 @@ int main(void) {
   return threads;
 })");
   check_fails("warpglass run team.c", 3, {"no CUDA call"});
-}
-
-BOOST_FIXTURE_TEST_CASE(what_only_nvcc_would_take_is_respelled, Project) {
-  file("lax.cu", R"(struct Vec { float x; __device__ Vec(float value = 0) : x(value) {} };
-union Quad { float4 whole; float parts[4]; };
-__global__ void show() {
-  __shared__ Vec row[2][2], last;
-  Quad a = {make_float4(1, 2, 3, 4)}, b;
-  b = a;
-  last = row[1][1] = b.parts[2];
-  int lane;
-  asm("mov.u32 %0, %laneid;" : "=r"(lane));
-  printf("%g %d\n", last.x, lane);
-}
-int main() { show<<<1, 1>>>(); })");
-  check_output("warpglass run lax.cu", "3 0\n");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_makefile_builds_unchanged, Project) {

@@ -60,4 +60,14 @@ class CudaShell {
   }
 };
 
+/// An empty folder of a test's own, with the shared cache.
+class CudaFolder : public CudaShell, public Shell {
+ public:
+  void check_output(const std::string& command, std::string_view ending) const {
+    const Finished finished = shell(command);
+    BOOST_TEST((finished.status == 0 && finished.out.ends_with(ending)), command << ":\n"
+                                                                                 << finished.out << finished.err);
+  }
+};
+
 }  // namespace warpglass::testing

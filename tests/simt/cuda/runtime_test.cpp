@@ -20,6 +20,29 @@ BOOST_AUTO_TEST_CASE(checked_failures_give_cudas_codes_and_no_finding) {
   check_prints("runtime", "checked", "full 0 1 1 0 1 101 400 9 cudaErrorInvalidConfiguration 0 ");
 }
 
+BOOST_AUTO_TEST_CASE(a_result_counts_as_used_however_that_is_spelled) {
+  for (const char* command :
+       {"warpglass run runtime.cu --json run.json -- spellings",
+        "warpglass cc runtime.cu -o unoptimised && WARPGLASS_JSON=run.json ./unoptimised spellings"}) {
+    BOOST_TEST(files().shell(command).out == "2 1 101");
+    BOOST_TEST(run_json()["findings"].size() == 4U, run_json()["findings"]);
+    for (const char* comment : {"its caller drops it", "dropped last", "after a comma", "in parentheses"})
+      finding_at("api-error", "runtime.cu", comment);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_stack_has_1024_bytes_until_the_program_asks_for_more) {
+  const Finished finished = scenario("runtime", "stack_limit");
+  BOOST_TEST(finished.out == "20 0 5000 0 1 1024 1");
+  BOOST_TEST(finished.status == 101);
+  check_contains(finished.err, {"stack-overflow", "cudaLimitStackSize"});
+}
+
+// At this rate the copy between them takes 10 ms.
+BOOST_AUTO_TEST_CASE(a_graph_records_its_external_events) {
+  check_prints("runtime", "external_events", "0 10", "--set pcie_gb_per_s=0.1048576");
+}
+
 BOOST_AUTO_TEST_CASE(memory_freed_after_main_is_no_leak) { check_prints("runtime", "global_owner", ""); }
 
 BOOST_AUTO_TEST_CASE(properties_are_those_of_the_data_sheets) {

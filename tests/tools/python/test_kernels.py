@@ -236,3 +236,12 @@ def test_a_launch_that_raises_leaves_its_arrays_as_they_were(program):
     with pytest.raises(wg.KernelError, match="race"):
         program["reverse"][1, 64, 256](x)
     assert x.tolist() == list(range(64))
+
+
+def test_a_kernel_sees_the_architecture_of_the_device_that_runs_it():
+    kernel = wg.compile("__global__ void which(int* out) { *out = __CUDA_ARCH__; }")["which"]
+    for name, expected in [("a100", 800), ("t4", 750)]:
+        out = np.zeros(1, np.int32)
+        with wg.Device(name):
+            kernel[1, 1](out)
+        assert out[0] == expected

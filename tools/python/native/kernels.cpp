@@ -21,15 +21,17 @@ using Sizes = std::array<std::uint32_t, 3>;
 using DeclaredParameter = std::tuple<std::string, std::string_view, std::uint64_t, bool>;
 using DeclaredKernel = std::tuple<std::string, std::string, std::string, std::vector<DeclaredParameter>>;
 
-/// The PTX; LLVM's IR, whose debug information has the names and types that PTX lacks; and the compiler's warnings.
+/// The PTX; LLVM's IR, whose debug information has the names and types that PTX lacks; the compiler's warnings; and the
+/// compute capability that it was compiled for.
 nb::tuple compile(std::string_view source, std::string_view name, const std::vector<std::string>& flags) {
-  const auto [ptx, ir, warnings] = [&] {
+  const auto [ptx, ir, warnings, capability] = [&] {
     const Work work;
     simt::cuda::Compiler compiler(simt::cuda::options_for_text(name, flags));
     const simt::cuda::Product product = compiler.ptx_of_text(source, name);
-    return std::array{read_file(product.file), read_file(compiler.ir_of_text(source, name).file), product.warnings};
+    return std::array{read_file(product.file), read_file(compiler.ir_of_text(source, name).file), product.warnings,
+                      compiler.options().compute_capability};
   }();
-  return nb::make_tuple(to_text(ptx), to_text(ir), to_text(warnings));
+  return nb::make_tuple(to_text(ptx), to_text(ir), to_text(warnings), capability);
 }
 
 Loaded load(const Backend& backend, std::string_view ptx, const std::string& name, const std::string& source) {

@@ -56,7 +56,7 @@ class Backend:
         if not isinstance(native, _core.Backend):
             raise TypeError("a backend comes from wg.get_backend(name), or from a Device")
         self._native = native
-        self._loaded: dict[tuple[str, str], _core.Loaded] = {}
+        self._loaded: dict[tuple[str, ...], _core.Loaded] = {}
         self._profiling = self._records_detail = False
         self._times_entered = 0
         self._ended_runs: list[_core.Run] | None = None  # If it is a list, `profile` adds each run that it ends.

@@ -103,8 +103,11 @@ class Kernel:
 class Program(Mapping[str, Kernel]):
     """Kernels by name. It belongs to no device: each loads it at its first launch there."""
 
-    def __init__(self, name: str, source: str, ptx: str, debug_information: str) -> None:
+    def __init__(
+        self, name: str, source: str, ptx: str, debug_information: str, flags: Sequence[str] = (), capability: str = ""
+    ) -> None:
         self.name, self.source, self.ptx = name, source, ptx
+        self._flags, self._capability = flags, capability
         described = DebugInformation(debug_information)
         self._kernels: dict[str, tuple[str, list[KernelParameter]]] = {}
         for symbol, source_name, demangled, declared in _core.declared_kernels(ptx, name):
@@ -143,10 +146,17 @@ class Program(Mapping[str, Kernel]):
         return f"<Program {self.name}: {', '.join(self)}>"
 
     def _on(self, backend: Backend) -> _core.Loaded:
-        key = (self.name, self.ptx)
+        key = (self.name, self.ptx, self.source, *self._flags)
         if key not in backend._loaded:
-            backend._loaded[key] = _core.load(backend._native, self.ptx, self.name, self.source)
+            backend._loaded[key] = _core.load(backend._native, self._ptx_for(backend), self.name, self.source)
         return backend._loaded[key]
+
+    def _ptx_for(self, backend: Backend) -> str:
+        """CUDA is compiled again for a device with another `__CUDA_ARCH__`."""
+        capability = backend.device.figures["compute_capability"] if backend.device and self._capability else ""
+        if capability in ("", self._capability):
+            return self.ptx
+        return _core.compile(self.source, self.name, [*self._flags, f"--compute-capability={capability}"])[0]
 
     def _quoted(self, finding: Finding) -> str:
         lines = self.source.split("\n")
@@ -177,9 +187,8 @@ def compile(source: str | os.PathLike[str], name: str | None = None, flags: str 
     if name is None:
         first = re.search(r"__global__\b[^;{]{0,200}?\b(?!__)(\w+)\s*\(", code)
         name = f"{first[1] if first else 'kernel'}.cu"
-    ptx, debug_information, remarks = _core.compile(
-        source, name, shlex.split(flags) if isinstance(flags, str) else list(flags)
-    )
+    flags = shlex.split(flags) if isinstance(flags, str) else list(flags)
+    ptx, debug_information, remarks, capability = _core.compile(source, name, flags)
     if remarks:
         warnings.warn(KernelWarning(remarks.rstrip()), stacklevel=2)
-    return Program(name, source, ptx, debug_information)
+    return Program(name, source, ptx, debug_information, flags, capability)

@@ -80,6 +80,9 @@ typedef struct cudaDeviceProp {
   X(MaxTexture3DWidth, 24, maxTexture3D[0])                                              \
   X(MaxTexture3DHeight, 25, maxTexture3D[1])                                             \
   X(MaxTexture3DDepth, 26, maxTexture3D[2])                                              \
+  X(MaxTexture2DLayeredWidth, 27, maxTexture2DLayered[0])                                \
+  X(MaxTexture2DLayeredHeight, 28, maxTexture2DLayered[1])                               \
+  X(MaxTexture2DLayeredLayers, 29, maxTexture2DLayered[2])                               \
   X(SurfaceAlignment, 30, surfaceAlignment)                                              \
   X(ConcurrentKernels, 31, concurrentKernels)                                            \
   X(EccEnabled, 32, ECCEnabled)                                                          \
@@ -92,9 +95,21 @@ typedef struct cudaDeviceProp {
   X(MaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor)                        \
   X(AsyncEngineCount, 40, asyncEngineCount)                                              \
   X(UnifiedAddressing, 41, unifiedAddressing)                                            \
+  X(MaxTexture1DLayeredWidth, 42, maxTexture1DLayered[0])                                \
+  X(MaxTexture1DLayeredLayers, 43, maxTexture1DLayered[1])                               \
   X(PciDomainId, 50, pciDomainID)                                                        \
   X(TexturePitchAlignment, 51, texturePitchAlignment)                                    \
+  X(MaxTextureCubemapWidth, 52, maxTextureCubemap)                                       \
+  X(MaxSurface1DWidth, 55, maxSurface1D)                                                 \
+  X(MaxSurface2DWidth, 56, maxSurface2D[0])                                              \
+  X(MaxSurface2DHeight, 57, maxSurface2D[1])                                             \
+  X(MaxSurface3DWidth, 58, maxSurface3D[0])                                              \
+  X(MaxSurface3DHeight, 59, maxSurface3D[1])                                             \
+  X(MaxSurface3DDepth, 60, maxSurface3D[2])                                              \
   X(MaxTexture1DLinearWidth, 69, maxTexture1DLinear)                                     \
+  X(MaxTexture2DLinearWidth, 70, maxTexture2DLinear[0])                                  \
+  X(MaxTexture2DLinearHeight, 71, maxTexture2DLinear[1])                                 \
+  X(MaxTexture2DLinearPitch, 72, maxTexture2DLinear[2])                                  \
   X(ComputeCapabilityMajor, 75, major)                                                   \
   X(ComputeCapabilityMinor, 76, minor)                                                   \
   X(StreamPrioritiesSupported, 78, streamPrioritiesSupported)                            \
@@ -121,9 +136,12 @@ typedef struct cudaDeviceProp {
   X(MaxPersistingL2CacheSize, 108, persistingL2CacheMaxSize)                             \
   X(MaxAccessPolicyWindowSize, 109, accessPolicyMaxWindowSize)                           \
   X(ReservedSharedMemoryPerBlock, 111, reservedSharedMemPerBlock)                        \
+  X(HostRegisterReadOnlySupported, 113, hostRegisterReadOnlySupported)                   \
   X(MemoryPoolsSupported, 115, memoryPoolsSupported)                                     \
+  X(GPUDirectRDMASupported, 116, gpuDirectRDMASupported)                                 \
   X(MemoryPoolSupportedHandleTypes, 119, memoryPoolSupportedHandleTypes)                 \
-  X(ClusterLaunch, 120, clusterLaunch)
+  X(ClusterLaunch, 120, clusterLaunch)                                                   \
+  X(IpcEventSupport, 125, ipcEventSupported)
 
 #define __WG_ATTRIBUTE_ENUMERATOR(name, number, field) cudaDevAttr##name = number,
 typedef enum cudaDeviceAttr { __WG_DEVICE_ATTRIBUTES(__WG_ATTRIBUTE_ENUMERATOR) } cudaDeviceAttr;

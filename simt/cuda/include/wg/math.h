@@ -42,11 +42,12 @@ __WG_BINARY_MATH(__WG_DECLARE_BINARY)
 #define __wg_log2f __nvvm_lg2_approx_f
 #define __wg_log10f __wg::fast_log10
 #define __wg_powf __wg::fast_pow
+#define __wg_tanhf __wg::fast_tanh
 #endif
 
 #define __WG_EXTRA_UNARY(name)                                                                         \
   __WG_DEVICE double name(double x) { return __wg_##name(x); }                                         \
-  __WG_DEVICE float name##f(float x) { return __wg_##name##f(x); }                                     \
+  __WG_DEVICE float name##f(float x) { return __WG_FLUSHED(__wg_##name##f(__WG_FLUSHED(x))); }         \
   __WG_OVERLOAD_1(name)
 #define __WG_STANDARD_UNARY(name) __WG_EXTRA_UNARY(name) __WG_EXPORT(name)
 __WG_STANDARD_UNARY_MATH(__WG_STANDARD_UNARY)
@@ -56,7 +57,7 @@ __WG_EXTRA_UNARY_MATH(__WG_EXTRA_UNARY)
 #define __wg_pow(x, y) (__builtin_constant_p(y) && y == 2 ? x * x : __wg_pow(x, y))
 #define __WG_BINARY(name)                                                                              \
   __WG_DEVICE double name(double x, double y) { return __wg_##name(x, y); }                            \
-  __WG_DEVICE float name##f(float x, float y) { return __wg_##name##f(x, y); }                         \
+  __WG_DEVICE float name##f(float x, float y) { return __WG_FLUSHED(__wg_##name##f(x, y)); }           \
   __WG_OVERLOAD_2(name) __WG_EXPORT(name)
 __WG_BINARY_MATH(__WG_BINARY)
 
@@ -82,12 +83,16 @@ __WG_INTEGER_MATH(__WG_TO_INTEGER)
 
 // --- Functions that are instructions.
 
+#ifdef __WG_APPROXIMATE_SQRT
+#define __builtin_sqrtf __WG_FTZ_BUILT_IN(__nvvm_sqrt_approx)
+#endif
 #define __WG_INSTRUCTION_1(name)                                                                       \
   __WG_DEVICE double name(double x) { return __builtin_##name(x); }                                    \
   __WG_DEVICE float name##f(float x) { return __builtin_##name##f(x); }                                \
   __WG_OVERLOAD_1(name) __WG_EXPORT(name)
 __WG_INSTRUCTION_1(ceil) __WG_INSTRUCTION_1(fabs) __WG_INSTRUCTION_1(floor) __WG_INSTRUCTION_1(nearbyint)
 __WG_INSTRUCTION_1(rint) __WG_INSTRUCTION_1(round) __WG_INSTRUCTION_1(sqrt) __WG_INSTRUCTION_1(trunc)
+#undef __builtin_sqrtf
 
 #define __WG_INSTRUCTION_2(name)                                                                       \
   __WG_DEVICE double name(double x, double y) { return __builtin_##name(x, y); }                       \

@@ -2,6 +2,8 @@
 #pragma once
 #pragma clang system_header
 
+#include "flush_to_zero.h"
+
 // clang-format off
 // --- Integers.
 
@@ -63,13 +65,15 @@ __WG_DEVICE double __hiloint2double(int high, int low) { return __nvvm_lohi_i2d(
 
 // --- Conversions and arithmetic in each rounding mode. CUDA's rd and ru are PTX's rm and rp.
 
-#define __WG_ROUNDED_ARITHMETIC(T, t, mode, ptx)                                                  \
-  __WG_DEVICE T __##t##add_##mode(T x, T y) { return __nvvm_add_##ptx##_##t(x, y); }              \
-  __WG_DEVICE T __##t##sub_##mode(T x, T y) { return __nvvm_add_##ptx##_##t(x, -y); }             \
-  __WG_DEVICE T __##t##mul_##mode(T x, T y) { return __nvvm_mul_##ptx##_##t(x, y); }              \
-  __WG_DEVICE T __##t##div_##mode(T x, T y) { return __nvvm_div_##ptx##_##t(x, y); }              \
-  __WG_DEVICE T __##t##rcp_##mode(T x) { return __nvvm_rcp_##ptx##_##t(x); }                      \
-  __WG_DEVICE T __##t##sqrt_##mode(T x) { return __nvvm_sqrt_##ptx##_##t(x); }
+#define __WG_BUILT_IN_f __WG_FTZ_BUILT_IN
+#define __WG_BUILT_IN_d(name) name##_d
+#define __WG_ROUNDED_ARITHMETIC(T, t, mode, ptx)                                                     \
+  __WG_DEVICE T __##t##add_##mode(T x, T y) { return __WG_BUILT_IN_##t(__nvvm_add_##ptx)(x, y); }    \
+  __WG_DEVICE T __##t##sub_##mode(T x, T y) { return __WG_BUILT_IN_##t(__nvvm_add_##ptx)(x, -y); }   \
+  __WG_DEVICE T __##t##mul_##mode(T x, T y) { return __WG_BUILT_IN_##t(__nvvm_mul_##ptx)(x, y); }    \
+  __WG_DEVICE T __##t##div_##mode(T x, T y) { return __WG_BUILT_IN_##t(__nvvm_div_##ptx)(x, y); }    \
+  __WG_DEVICE T __##t##rcp_##mode(T x) { return __WG_BUILT_IN_##t(__nvvm_rcp_##ptx)(x); }            \
+  __WG_DEVICE T __##t##sqrt_##mode(T x) { return __WG_BUILT_IN_##t(__nvvm_sqrt_##ptx)(x); }
 
 // Clang's built-ins for these fold into plain casts, which are undefined out of range where the instruction saturates.
 #define __WG_CONVERSION(To, to, From, from, name, instruction)                                    \
@@ -78,8 +82,10 @@ __WG_DEVICE double __hiloint2double(int high, int low) { return __nvvm_lohi_i2d(
     asm(instruction " %0, %1;" : "=" to(result) : from(x));                                       \
     return result;                                                                                \
   }
+#define __WG_FTZ_float __WG_FTZ
+#define __WG_FTZ_double
 #define __WG_CONVERSIONS(Float, f, ftype, Int, int_name, i, itype, mode, ptx)                                    \
-  __WG_CONVERSION(Int, i, Float, f, __##Float##2##int_name##_##mode, "cvt." #ptx "i." itype "." ftype)           \
+  __WG_CONVERSION(Int, i, Float, f, __##Float##2##int_name##_##mode, "cvt." #ptx "i" __WG_FTZ_##Float "." itype "." ftype) \
   __WG_CONVERSION(Float, f, Int, i, __##int_name##2##Float##_##mode, "cvt." #ptx "." ftype "." itype)
 #define __WG_INTEGER_CONVERSIONS(Float, f, ftype, mode, ptx)                                      \
   __WG_CONVERSIONS(Float, f, ftype, int, int, "r", "s32", mode, ptx)                              \
@@ -93,7 +99,7 @@ __WG_DEVICE double __hiloint2double(int high, int low) { return __nvvm_lohi_i2d(
   __WG_INTEGER_CONVERSIONS(float, "f", "f32", mode, ptx)                                                 \
   __WG_INTEGER_CONVERSIONS(double, "d", "f64", mode, ptx)                                                \
   __WG_DEVICE float __double2float_##mode(double x) { return __nvvm_d2f_##ptx(x); }                      \
-  __WG_DEVICE float __fmaf_##mode(float x, float y, float z) { return __nvvm_fma_##ptx##_f(x, y, z); }   \
+  __WG_DEVICE float __fmaf_##mode(float x, float y, float z) { return __WG_BUILT_IN_f(__nvvm_fma_##ptx)(x, y, z); } \
   __WG_DEVICE double __fma_##mode(double x, double y, double z) { return __nvvm_fma_##ptx##_d(x, y, z); }
 __WG_ROUNDING_MODE(rn, rn)
 __WG_ROUNDING_MODE(rz, rz)
@@ -111,8 +117,10 @@ __WG_DEVICE float fast_exp10(float x) { return __nvvm_ex2_approx_f(x * 3.3219280
 __WG_DEVICE float fast_log(float x) { return __nvvm_lg2_approx_f(x) * 0.69314718055994530942f; }
 __WG_DEVICE float fast_log10(float x) { return __nvvm_lg2_approx_f(x) * 0.30102999566398119521f; }
 __WG_DEVICE float fast_pow(float x, float y) { return __nvvm_ex2_approx_f(y * __nvvm_lg2_approx_f(x)); }
+__WG_DEVICE float fast_tanh(float x) { asm("tanh.approx.f32 %0, %0;" : "+f"(x)); return x; }
 }  // namespace __wg
 
+__WG_DEVICE float __tanhf(float x) { return __wg::fast_tanh(x); }
 __WG_DEVICE float __sinf(float x) { return __wg::fast_sin(x); }
 __WG_DEVICE float __cosf(float x) { return __wg::fast_cos(x); }
 __WG_DEVICE float __tanf(float x) { return __wg::fast_tan(x); }

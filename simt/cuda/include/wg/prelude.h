@@ -47,8 +47,10 @@
 // The linker defines these if the program has a __managed__ variable. The priority runs this before clang's
 // constructor, which registers the variables.
 extern "C" __attribute__((weak, visibility("hidden"))) char __start_wg_managed[], __stop_wg_managed[];
+// Weak, so that a Makefile can link against NVIDIA's libcudart.so.13, for which ours then stands in.
+extern "C" __attribute__((weak)) void __cudaRegisterManagedSection(const char* begin, const char* end);
 __attribute__((constructor(101))) static void __wg_register_managed() {
-  __cudaRegisterManagedSection(__start_wg_managed, __stop_wg_managed);
+  if (__cudaRegisterManagedSection) __cudaRegisterManagedSection(__start_wg_managed, __stop_wg_managed);
 }
 #ifdef WG_RELOCATABLE
 // Clang registers only a file with a kernel or a variable, but others may call this one's functions.

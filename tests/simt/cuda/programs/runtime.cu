@@ -32,6 +32,46 @@ void checked() {
   show(cudaGetLastError());
 }
 
+[[gnu::noinline]] cudaError_t passes_it_on() { return cudaSetDevice(2); }
+[[gnu::noinline]] cudaError_t also_passes_it_on() { return cudaSetDevice(3); }  // its caller drops it
+[[gnu::noinline]] void drops_it() { cudaSetDevice(4); }                         // dropped last
+
+void spellings() {
+  int* device;
+  cudaError_t braced{cudaMalloc(&device, 1ull << 50)};
+  const bool failed = cudaErrorInvalidDevice
+                      // A comment, then another.
+                      /* ; */
+                      == cudaSetDevice(1);
+  printf("%d %d %d", braced, failed, passes_it_on());
+  also_passes_it_on();
+  drops_it();
+  fflush(stdout), cudaSetDevice(5);  // after a comma
+  if (failed) (cudaSetDevice(6));    // in parentheses
+}
+
+__device__ __noinline__ int descend(int levels) {
+  volatile int frame[4];
+  frame[levels & 3] = 1;
+  return levels == 0 ? 0 : descend(levels - 1) + frame[levels & 3];
+}
+__global__ void recurse(int levels) { printf("%d ", descend(levels)); }
+
+void stack_limit() {
+  size_t bytes = 0;
+  recurse<<<1, 1>>>(20);
+  show(cudaDeviceSynchronize());
+  cudaDeviceSetLimit(cudaLimitStackSize, 256 << 10);
+  recurse<<<1, 1>>>(5000);
+  show(cudaDeviceSynchronize());
+  show(cudaDeviceSetLimit(cudaLimitStackSize, 1 << 20));
+  cudaDeviceReset();
+  cudaDeviceGetLimit(&bytes, cudaLimitStackSize);
+  printf("%zu ", bytes);
+  recurse<<<1, 1>>>(65);  // 65 frames of at least 16 bytes.
+  printf("%d", cudaDeviceSynchronize() != cudaSuccess);
+}
+
 void global_owner() { static Managed<int> freed_after_main; }
 
 void properties() {
@@ -138,6 +178,27 @@ void launch_once() {
   add<<<1, 1>>>(x, 1);
 }
 
+void external_events() {
+  char *host, *device;
+  cudaStream_t stream;
+  cudaEvent_t start, end;
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  float ms = 0;
+  cudaMallocHost(&host, 1 << 20), cudaMalloc(&device, 1 << 20);
+  cudaStreamCreate(&stream), cudaEventCreate(&start), cudaEventCreate(&end);
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  cudaEventRecordWithFlags(start, stream, cudaEventRecordExternal);
+  cudaMemcpyAsync(device, host, 1 << 20, cudaMemcpyHostToDevice, stream);
+  cudaEventRecordWithFlags(end, stream, cudaEventRecordExternal);
+  cudaStreamEndCapture(stream, &graph);
+  cudaGraphInstantiate(&executable, graph);
+  cudaGraphLaunch(executable, stream), cudaStreamSynchronize(stream);
+  show(cudaEventElapsedTime(&ms, start, end));
+  printf("%.0f", ms);
+  cudaFreeHost(host), cudaFree(device);
+}
+
 void own_status() { launch_once(), exit(7); }
 void aborts() { launch_once(), abort(); }
 
@@ -168,6 +229,7 @@ void host_reads_device_memory() {
 int main(int, char** argv) {
   return run_scenario(
       argv, {SCENARIO(unchecked), SCENARIO(checked), SCENARIO(global_owner), SCENARIO(properties), SCENARIO(pitched),
-             SCENARIO(overlap), SCENARIO(timers), SCENARIO(graph), SCENARIO(own_status), SCENARIO(aborts),
-             SCENARIO(interrupted_on_host), SCENARIO(interrupted_in_kernel), SCENARIO(host_reads_device_memory)});
+             SCENARIO(spellings), SCENARIO(stack_limit), SCENARIO(external_events), SCENARIO(overlap), SCENARIO(timers),
+             SCENARIO(graph), SCENARIO(own_status), SCENARIO(aborts), SCENARIO(interrupted_on_host),
+             SCENARIO(interrupted_in_kernel), SCENARIO(host_reads_device_memory)});
 }

@@ -21,6 +21,13 @@ HOOKS = {
 }
 
 
+UNSUPPORTED_STATUS = 103
+
+
+class UnsupportedPackage(ImportError):
+    """A program that can do without the package catches this. Any other ends with status 103."""
+
+
 class HookingFinder:
     """Finds a module as the other finders would, and has its hook follow it."""
 
@@ -28,6 +35,8 @@ class HookingFinder:
         self.finding: set[str] = set()  # numba-cuda's finder asks all the others, as this one does.
 
     def find_spec(self, name, path, target=None):
+        if name == "cupy":
+            raise UnsupportedPackage("CuPy is not supported: it needs NVRTC and NVIDIA's own runtime", name=name)
         if name not in HOOKS or name in self.finding:
             return None
         self.finding.add(name)
@@ -67,7 +76,21 @@ def finish_before_exit() -> None:
     os._exit = finish_and_exit
 
 
+def end_as_unsupported() -> None:
+    usual_hook = sys.excepthook
+
+    def show_and_end(kind, error, traceback) -> None:
+        usual_hook(kind, error, traceback)
+        if isinstance(error, UnsupportedPackage):
+            with open(os.environ.get("WARPGLASS_VERDICT_FILE", os.devnull), "a") as verdicts:
+                print(UNSUPPORTED_STATUS, file=verdicts)
+            sys.exit(UNSUPPORTED_STATUS)
+
+    sys.excepthook = show_and_end
+
+
 def install() -> None:
     os.environ.setdefault("NUMBA_FORCE_CUDA_CC", "8.0")  # As for CUDA source, whatever the device.
     sys.meta_path.insert(0, HookingFinder())
     finish_before_exit()
+    end_as_unsupported()
