@@ -7,11 +7,11 @@
 #include <type_traits>
 #include <vector>
 
-#include "warpglass/simt_types.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::simt {
 
-class Gpu;
+class InstrumentedGpu;
 class LoadedModule;
 class LoadedKernel;
 
@@ -64,8 +64,8 @@ class Kernel {
  private:
   friend class Device;
   friend class Module;
-  Kernel(std::shared_ptr<Gpu> gpu, LoadedKernel& kernel) : gpu_(std::move(gpu)), kernel_(&kernel) {}
-  std::shared_ptr<Gpu> gpu_;
+  Kernel(std::shared_ptr<InstrumentedGpu> gpu, LoadedKernel& kernel) : gpu_(std::move(gpu)), kernel_(&kernel) {}
+  std::shared_ptr<InstrumentedGpu> gpu_;
   LoadedKernel* kernel_;
 };
 
@@ -77,8 +77,8 @@ class Module {
 
  private:
   friend class Device;
-  Module(std::shared_ptr<Gpu> gpu, LoadedModule& module) : gpu_(std::move(gpu)), module_(&module) {}
-  std::shared_ptr<Gpu> gpu_;
+  Module(std::shared_ptr<InstrumentedGpu> gpu, LoadedModule& module) : gpu_(std::move(gpu)), module_(&module) {}
+  std::shared_ptr<InstrumentedGpu> gpu_;
   LoadedModule* module_;
 };
 
@@ -111,14 +111,17 @@ class Device {
   /// Calls `observer` for every warp instruction of later launches, from one thread. An empty one turns that off.
   void observe(WarpObserver observer) const;
 
+  /// The instrument sees every later launch and copy.
+  void add_instrument(std::shared_ptr<Instrument> instrument) const;
+
   /// Everything that has run so far, in the format of `--json`.
   [[nodiscard]] std::string run_json() const;
 
-  /// For Warpglass's own libraries; `Gpu` is not part of the public interface.
-  [[nodiscard]] Gpu& gpu() const { return *gpu_; }
+  /// For Warpglass's own libraries; `InstrumentedGpu` is not part of the public interface.
+  [[nodiscard]] InstrumentedGpu& gpu() const { return *gpu_; }
 
  private:
-  std::shared_ptr<Gpu> gpu_;
+  std::shared_ptr<InstrumentedGpu> gpu_;
 };
 
 }  // namespace warpglass::simt

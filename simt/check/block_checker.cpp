@@ -41,7 +41,7 @@ BlockChecker::BlockChecker(LaunchState& launch, const exec::Block& block)
   if (launch.replay != Replay::None) values_.emplace(launch, block);
 }
 
-void BlockChecker::start() {
+void BlockChecker::block_started() {
   order_.start(block_.index, block_.warps.size());
   copies_.start();
   if (values_) values_->start();
@@ -194,7 +194,7 @@ void BlockChecker::branch(const exec::Warp& warp, Pc pc, LaneMask lanes, LaneMas
   if (const Bypass* bypass = launch_.regions.bypass_at(pc)) barriers_.note_branch(warp.index, *bypass, lanes, taken);
 }
 
-void BlockChecker::synchronize_lanes(const exec::Warp& warp, std::span<const exec::Path> paths) {
+void BlockChecker::synchronize_lanes(const exec::Warp& warp, const std::span<const exec::Path>& paths) {
   const LaneMeeting meeting(warp, paths);
   barriers_.check_masks(warp, meeting);
   const Op& op = launch_.program.ops[paths.front().pc];

@@ -6,28 +6,28 @@
 #include "simt/check/copies.h"
 #include "simt/check/launch_state.h"
 #include "simt/check/values.h"
-#include "simt/exec/monitor.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::simt::check {
 
 /// Takes the events of a block to the checks for races, unwritten reads and barriers.
-class BlockChecker final : public exec::Monitor {
+class BlockChecker final : public Instrument {
  public:
   BlockChecker(LaunchState& launch, const exec::Block& block);
 
-  void start() override;
+  void block_started() override;
   void access_shared(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern, std::uint32_t offset,
                      const std::byte* memory) override;
   void access_global(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern, DeviceAddress address,
                      const std::byte* memory) override;
   void branch(const exec::Warp& warp, Pc pc, LaneMask lanes, LaneMask taken) override;
   void fence(const exec::Warp& warp, Pc pc) override;
-  void synchronize_lanes(const exec::Warp& warp, std::span<const exec::Path> paths) override;
+  void synchronize_lanes(const exec::Warp& warp, const std::span<const exec::Path>& paths) override;
   void arrive(const exec::Warp& warp, std::uint32_t barrier) override;
   void open_barrier(std::uint32_t barrier, std::uint32_t threads, std::uint32_t waiting) override;
-  /// Only a replay shows it every op.
-  void executing(const exec::Warp& warp, Pc pc, LaneMask lanes) {
-    if (values_) values_->executing(warp, pc, lanes);
+  [[nodiscard]] bool follows_block(std::uint64_t /*block*/) const override { return values_.has_value(); }
+  void executing(const WarpOp& op) override {
+    if (values_) values_->executing(op.warp, op.pc, op.lanes);
   }
 
  private:

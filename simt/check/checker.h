@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
-#include "simt/check/written_memory.h"
-#include "simt/exec/monitor.h"
+#include "simt/exec/device_memory.h"
+#include "simt/lower/program.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::simt::check {
 
@@ -14,32 +16,35 @@ namespace warpglass::simt::check {
 enum class Replay : std::uint8_t { None, SameBuild, DebugBuild };
 
 /// The checkers of one device.
-class Checker {
+class Checker final : public Instrument {
  public:
   static constexpr std::uint64_t kShadowBytes = std::uint64_t{1} << 30;
 
-  /// Accesses to global memory are remembered in at most `shadow_bytes`.
-  explicit Checker(const DeviceMemory& memory, std::uint64_t shadow_bytes = kShadowBytes);
-  ~Checker();
+  /// Nothing is replayed if `replay_instructions` is 0. Accesses to global memory are remembered in `shadow_bytes`.
+  Checker(const DeviceMemory& memory, std::uint64_t replay_instructions, std::uint64_t shadow_bytes = kShadowBytes);
+  ~Checker() override;
 
-  WrittenMemory& written();
+  void launch_starting(Launch& launch) override;
+  void launch_ended(Launch& launch) override;
+  void transferred(const Transfer& transfer) override;
+  std::unique_ptr<Instrument> instrument_for(const exec::Block& block) override;
 
-  /// Gives the monitors for the launch's blocks, which must all run on one thread. `program` must outlive the checker.
-  exec::MonitorFactory begin_launch(const Program& program, const LaunchConfig& config);
+  std::optional<Finding> check_copy_to_host(DeviceAddress from, std::size_t bytes);
+  void forget_writes(DeviceAddress allocation);
+
+  /// From here on it checks the blocks of any grid that it is attached to. `program` must outlive the checker.
+  /// What a replay writes is forgotten at its end.
+  void begin_launch(const Program& program, const LaunchConfig& config, Replay replay = Replay::None);
+  /// What it found, however the launch ended.
+  std::vector<Finding> end_launch();
+
   // For the debugger, while a launch runs.
   /// Before its first block: remembers what has been written so far.
   void allow_restart();
-  /// Forgets all that it has seen of the launch. The factory of monitors stays good.
+  /// Forgets all that it has seen of the launch.
   void restart_launch();
   /// Takes the findings that are new since the last call, which their repeats are not.
   std::vector<Finding> take_news();
-
-  /// What they found, however the launch ended.
-  std::vector<Finding> end_launch();
-
-  /// The same for a replay, whose writes are forgotten at its end.
-  exec::MonitorFactory begin_replay(const Program& program, const LaunchConfig& config, Replay kind);
-  std::vector<Finding> end_replay();
 
  private:
   struct State;

@@ -5,11 +5,9 @@
 #include <cstring>
 #include <ranges>
 
-#include "simt/check/block_checker.h"
 #include "simt/check/reconcile.h"
-#include "simt/exec/functional.h"
+#include "simt/exec/block.h"
 #include "simt/exec/memory_access.h"
-#include "simt/exec/observer.h"
 
 namespace warpglass::simt::check {
 namespace {
@@ -22,8 +20,8 @@ constexpr std::uint64_t kSetUpCost = 2'000;  // Likewise.
 
 struct ReplayEnds : std::exception {};
 
-/// Shows each op to its block's checker, stops when the budget is spent, and undoes every store when it is destroyed.
-class ReplayObserver final : public exec::Observer {
+/// Stops a replay when the budget is spent, and undoes every store when it is destroyed.
+class ReplayObserver final : public Instrument {
  public:
   ReplayObserver(std::uint64_t& credit, std::uint64_t paid_blocks) : credit_(credit), paid_blocks_(paid_blocks) {}
   ReplayObserver(const ReplayObserver&) = delete;
@@ -33,17 +31,20 @@ class ReplayObserver final : public exec::Observer {
       std::memcpy(entry.at, entry.old.data(), entry.bytes);
   }
 
-  void executing(const exec::Warp& warp, Pc pc, LaneMask lanes) override {
+  [[nodiscard]] bool follows_block(std::uint64_t /*block*/) const override { return true; }
+
+  void executing(const WarpOp& executed) override {
+    const exec::Warp& warp = executed.warp;
     if (warp.block.index != block_) blocks_.insert(block_ = warp.block.index);
     if (blocks_.size() > paid_blocks_ || warp.block.executed > kLongestBlock) {
       if (credit_ == 0) throw ReplayEnds();
       --credit_;
     }
-    static_cast<BlockChecker&>(*warp.block.monitor).executing(warp, pc, lanes);
-    const Op& op = warp.grid.program.ops[pc];
+    const Op& op = warp.grid.program.ops[executed.pc];
     const bool writes = op.effect == isa::Effect::Store || op.effect == isa::Effect::Atomic;
     if (writes && !has_32_bit_addresses(op.access.space))
-      isa::for_each_lane(lanes, [&](unsigned lane) { keep(warp, exec::place_of(warp, op, lane), op.access.bytes); });
+      isa::for_each_lane(executed.lanes,
+                         [&](unsigned lane) { keep(warp, exec::place_of(warp, op, lane), op.access.bytes); });
   }
 
  private:
@@ -87,15 +88,30 @@ bool is_bad_access(const Finding& fault) {
   return fault.kind == "out-of-bounds" || fault.kind == "use-after-free" || fault.kind == "misaligned";
 }
 
-}  // namespace
+bool is_same_fault(const Finding& one, const Finding& other) {
+  return one.block == other.block && (one.where == other.where || one.message == other.message);
+}
 
 bool may_have_undefined_values(const Program& program) {
   return program.local_bytes != 0 || !program.unset_words.empty() ||
          std::ranges::any_of(program.ops, [](const Op& op) { return op.form->variant == isa::Variant::Shuffle; });
 }
 
-void Replayer::run(const LaunchConfig& config, const Occupancy& occupancy, std::span<const std::byte> parameters,
-                   const exec::Environment& real, Checker& checker) {
+}  // namespace
+
+// Whoever asks for -G has time to spare.
+Replayer::Replayer(const LoadedKernel& kernel, std::uint64_t free_instructions)
+    : free_instructions_(kernel.module->parsed().is_debug ? ~std::uint64_t{0} : free_instructions) {
+  if (std::optional<Program> program = kernel.module->lower_debug_build(*kernel.function)) {
+    code_ = &debug_build_.emplace(std::move(*program));
+  } else if (may_have_undefined_values(kernel.program())) {
+    code_ = &kernel.executable();
+  }
+}
+
+void Replayer::run(const Launch& launch, Checker& checker) {
+  if (code_ == nullptr) return;
+  const LaunchConfig& config = launch.record.config;
   if (shapes_.size() < kMostFreeShapes && shapes_.insert(config).second) instruction_credit_ = free_instructions_;
   blocks_launched_ += config.grid.volume();
   const std::uint64_t paid_blocks = blocks_launched_ / kBlocksPerReplayed;
@@ -105,49 +121,46 @@ void Replayer::run(const LaunchConfig& config, const Occupancy& occupancy, std::
   if (!is_current_) return;
   instruction_credit_ -= std::min(instruction_credit_, kSetUpCost);
 
-  const exec::MonitorFactory monitor = checker.begin_replay(code_.program, config, kind_);
+  checker.begin_launch(code_->program, config, debug_build_ ? Replay::DebugBuild : Replay::SameBuild);
   try {
     ReplayObserver observer(instruction_credit_, paid_blocks);
-    for (const auto& [first, end] : block_ranges(code_, config.grid.volume())) {
-      exec::Grid grid(code_, config, occupancy, parameters,
-                      {.device = real.device,
-                       .memory = real.memory,
-                       .interrupted = real.interrupted,
-                       .max_instructions = real.max_instructions,
-                       .clock = real.clock,
-                       .monitor = monitor,
-                       .observers = {&observer},
-                       .most_blocks = end});
-      if (monitor) exec::run_functional(grid, first);
+    exec::Environment environment = launch.environment;
+    environment.instruments = {&observer, &checker};
+    environment.journal = nullptr;
+    for (const auto& [first, end] : block_ranges(*code_, config.grid.volume())) {
+      environment.most_blocks = end;
+      exec::Grid grid(*code_, config, launch.record.occupancy, launch.parameters, environment);
+      exec::run_functional(grid, first);
     }
   } catch (const KernelError& error) {
     if (is_bad_access(error.finding())) fault_ = error.finding();
   } catch (const Error&) {       // NOLINT(bugprone-empty-catch): the launch itself meets Ctrl-C or the limit.
   } catch (const ReplayEnds&) {  // NOLINT(bugprone-empty-catch): what was found so far stands.
   }
-  findings_ = checker.end_replay();
+  findings_ = checker.end_launch();
   std::erase_if(findings_, [](const Finding& finding) { return finding.kind == "unchecked"; });
 }
 
-std::vector<Finding> Replayer::with_replayed(std::vector<Finding> launched, const Finding* fault) const {
+void Replayer::amend(Launch& launch) const {
+  if (code_ == nullptr) return;
   // An earlier replay can still tell the lines of a race that has come again.
   const auto is_misplaced_race = [&](const Finding& finding) {
-    return finding.kind == "race" && !names_accesses(finding, code_.program);
+    return finding.kind == "race" && !names_accesses(finding, code_->program);
   };
   std::vector<Finding> replayed = findings_;
   if (!is_current_) {
-    const bool has_come_again = std::ranges::any_of(launched, is_misplaced_race);
+    const bool has_come_again = std::ranges::any_of(launch.findings, is_misplaced_race);
     std::erase_if(replayed, [&](const Finding& finding) { return !has_come_again || finding.kind != "race"; });
   }
-  if (fault_ && (fault == nullptr || !is_bad_access(*fault))) replayed.push_back(*fault_);
-  return reconcile(std::move(launched), replayed, code_.program);
-}
-
-const Finding& Replayer::better_told(const Finding& fault) const {
-  if (!fault_) return fault;
-  const bool is_same_place =
-      fault_->block == fault.block && (fault_->where == fault.where || fault_->message == fault.message);
-  return is_bad_access(fault) && (is_same_place || !names_accesses(fault, code_.program)) ? *fault_ : fault;
+  if (fault_) {
+    const std::optional<Finding> own = launch.error ? std::optional(launch.error->finding()) : std::nullopt;
+    if (!own || !is_bad_access(*own)) {
+      replayed.push_back(*fault_);
+    } else if (is_same_fault(*own, *fault_) || !names_accesses(*own, code_->program)) {
+      launch.error = KernelError(ErrorKind::Fault, *fault_);  // The replay tells it as the source has it.
+    }
+  }
+  launch.findings = reconcile(std::move(launch.findings), replayed, code_->program);
 }
 
 }  // namespace warpglass::simt::check

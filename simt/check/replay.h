@@ -7,31 +7,24 @@
 #include <vector>
 
 #include "simt/check/checker.h"
-#include "simt/exec/grid.h"
+#include "simt/gpu/launch.h"
 
 namespace warpglass::simt::check {
-
-/// Whether a replay of the very same build can find anything.
-bool may_have_undefined_values(const Program& program);
 
 /// Replays one kernel's launches, as far as a small share of their cost allows.
 class Replayer {
  public:
-  /// Each new shape of launch may spend `free_instructions`. `code` must outlive this.
-  Replayer(const exec::Executable& code, Replay kind, std::uint64_t free_instructions)
-      : code_(code), kind_(kind), free_instructions_(free_instructions) {}
+  /// Each new shape of launch may spend `free_instructions`.
+  Replayer(const LoadedKernel& kernel, std::uint64_t free_instructions);
 
-  /// For a launch that is about to run in the `real` environment.
-  void run(const LaunchConfig& config, const Occupancy& occupancy, std::span<const std::byte> parameters,
-           const exec::Environment& real, Checker& checker);
-  /// The launch's own findings, corrected and completed. `fault` is what ended it, or null.
-  [[nodiscard]] std::vector<Finding> with_replayed(std::vector<Finding> launched, const Finding* fault) const;
-  /// The launch's fault, or the replay's if that tells the same one better.
-  [[nodiscard]] const Finding& better_told(const Finding& fault) const;
+  /// For a launch that is about to run.
+  void run(const Launch& launch, Checker& checker);
+  /// Corrects and completes the findings of the launch, once it has ended.
+  void amend(Launch& launch) const;
 
  private:
-  const exec::Executable& code_;
-  Replay kind_;
+  std::optional<exec::Executable> debug_build_;
+  const exec::Executable* code_ = nullptr;  // Null if a replay could find nothing.
   std::uint64_t free_instructions_;
   std::set<LaunchConfig> shapes_;
   std::uint64_t instruction_credit_ = 0;

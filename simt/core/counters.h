@@ -92,6 +92,49 @@ inline constexpr Counter kFirstTimedCounter = Counter::L1Lookups;
 inline constexpr Counter kFirstStall = Counter::StallSelected;
 inline constexpr Counter kFirstLaunchCounter = Counter::ElapsedCycles;
 
+/// What a counter grows with, and so how an estimate scales it.
+enum class CounterKind : std::uint8_t {
+  Executed,  ///< Never scaled, since every block executes.
+  Timed,     ///< With the instructions of its line.
+  Duration,  ///< With the launch's time.
+  Busy,      ///< With the launch's instructions.
+};
+
+constexpr CounterKind kind_of(Counter counter) {
+  using enum Counter;
+  switch (counter) {
+    case L1Lookups:
+    case L1Hits:
+    case L2Lookups:
+    case L2Hits:
+    case DramBytesRead:
+    case DramBytesWritten:
+    case StallSelected:
+    case StallNotSelected:
+    case StallWait:
+    case StallShortScoreboard:
+    case StallLongScoreboard:
+    case StallMathPipeThrottle:
+    case StallMioThrottle:
+    case StallLgThrottle:
+    case StallBarrier:
+    case StallMembar:
+    case StallBranchResolving:
+    case StallDrain:
+    case StallSleeping: return CounterKind::Timed;
+    case ElapsedCycles:
+    case SmActiveCycles:
+    case SchedulerActiveCycles: return CounterKind::Duration;
+    case FmaBusyCycles:
+    case AluBusyCycles:
+    case Fp64BusyCycles:
+    case SfuBusyCycles:
+    case TensorBusyCycles:
+    case L1BusyCycles: return CounterKind::Busy;
+    default: return CounterKind::Executed;
+  }
+}
+
 struct Counters {
   std::array<std::uint64_t, static_cast<std::size_t>(Counter::Count)> values{};
 

@@ -61,6 +61,12 @@ BankPasses count_bank_passes(const isa::Lanes& addresses, LaneMask lanes, unsign
 unsigned most_lanes_together(const isa::Lanes& addresses, LaneMask lanes, unsigned unit, std::uint32_t period);
 
 struct AccessPattern {
+  /// The sectors that it would need if its lanes' elements lay side by side. `sectors` must be known.
+  [[nodiscard]] unsigned ideal_sectors(unsigned bytes) const {
+    const unsigned active = lanes == kAllLanes ? kWarpSize : std::popcount(lanes);
+    return std::min<unsigned>(ceil_div(active * bytes, kSectorBytes), sectors);
+  }
+
   static constexpr std::uint32_t kWidestHalf = 1 << 20;
 
   /// Describes an access to `low[lane] + bias`, and returns its lowest address.

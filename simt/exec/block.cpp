@@ -8,14 +8,15 @@
 #include <utility>
 
 #include "simt/core/error.h"
-#include "simt/exec/observer.h"
 
 namespace warpglass::simt::exec {
 
 Block::Block(Grid& launch) : grid(launch), shared(launch.shared_bytes) {
   warps.reserve(grid.warps_per_block());
   for (std::uint32_t warp = 0; warp < grid.warps_per_block(); ++warp) warps.emplace_back(*this, warp);
-  if (grid.environment.monitor) monitor = grid.environment.monitor(*this);
+  for (Instrument* instrument : grid.environment.instruments) {
+    if (auto own = instrument->instrument_for(*this)) instruments_.push_back(std::move(own));
+  }
 }
 
 void Block::start(std::uint64_t linear_index, std::uint32_t on_sm, std::span<Records> records) {
@@ -29,16 +30,14 @@ void Block::start(std::uint64_t linear_index, std::uint32_t on_sm, std::span<Rec
   executed = changes = 0;
   barriers_.start(warps.size());
   ballots_ = {};
-  thinner = nullptr;
   for (Warp& warp : warps) {
     warp.records = records.empty() ? nullptr : &records[warp.index];
     warp.start();
   }
-  observers.clear();
-  for (Observer* observer : grid.environment.observers) {
-    if (observer->follows(index)) observers.push_back(observer);
-  }
-  if (monitor) monitor->start();
+  followers = grid.environment.instruments;
+  for (const auto& own : instruments_) followers.push_back(own.get());
+  std::erase_if(followers, [&](const Instrument* instrument) { return !instrument->follows_block(index); });
+  tell(&Instrument::block_started);
 }
 
 void Block::vote(std::uint32_t barrier, std::uint32_t votes, std::uint32_t voters) {
@@ -50,22 +49,22 @@ void Block::arrive(std::uint32_t barrier, std::uint32_t threads, const Warp& war
   const Arrival arrival{.barrier = static_cast<std::uint8_t>(barrier),
                         .waits = waits,
                         .warps = static_cast<std::uint8_t>(ceil_div(std::min(threads, 255 * kWarpSize), kWarpSize))};
-  if (warp.records != nullptr) warp.records->end_stretch(Stretch::Then::Arrives, arrival);
-  if (monitor && !waits) monitor->arrive(warp, barrier);
+  if (warp.records != nullptr) warp.records->end_segment(Segment::Then::Arrives, arrival);
+  if (!waits) tell(&Instrument::arrive, warp, barrier);
   barriers_.arrive(warp.index, arrival, [this](auto... opening) { open(opening...); });
 }
 
 void Block::exit(const Warp& warp) {
-  if (warp.records != nullptr) warp.records->end_stretch(Stretch::Then::Exits);
+  if (warp.records != nullptr) warp.records->end_segment(Segment::Then::Exits);
   barriers_.exit(warp.index, [this](auto... opening) { open(opening...); });
   if (finished() && !output.empty()) grid.keep_output(index, output);
 }
 
 void Block::open(unsigned barrier, unsigned counted_warps, WarpMask waiting) {
-  if (monitor) monitor->open_barrier(barrier, counted_warps * kWarpSize, waiting);
+  tell(&Instrument::open_barrier, barrier, counted_warps * kWarpSize, waiting);
   const Ballot ballot = std::exchange(ballots_[barrier], {});
   isa::for_each_lane(waiting, [&](unsigned warp) { warps[warp].pass_barrier(ballot.votes, ballot.voters); });
-  if (thinner != nullptr) thinner->barrier_opened(*this);
+  ++barriers_opened;
 }
 
 void Block::check_progress() const {

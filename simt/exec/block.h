@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "simt/exec/thinner.h"
 #include "simt/exec/warp.h"
 
 namespace warpglass::simt::exec {
@@ -34,9 +33,14 @@ class Block {
   /// Throws an error that says where each warp stands.
   [[noreturn]] void stop(ErrorKind kind, const std::string& cause) const;
 
+  /// Calls that member function of each of the block's own instruments.
+  template <class... Parameters>
+  void tell(void (Instrument::*event)(Parameters...), std::type_identity_t<Parameters>... arguments) const {
+    for (const auto& instrument : instruments_) (*instrument.*event)(arguments...);
+  }
+
   Grid& grid;
-  std::unique_ptr<Monitor> monitor;  ///< May be null.
-  std::vector<Observer*> observers;  ///< Those that follow this block.
+  std::vector<Instrument*> followers;  ///< The instruments that see each of its ops.
   std::uint64_t index = 0;
   Dim3 position;
   std::uint32_t sm = 0;
@@ -45,7 +49,7 @@ class Block {
   std::string output;
   std::uint64_t executed = 0;  ///< Ops, by all its warps.
   std::uint64_t changes = 0;   ///< Stores, atomics that changed their word, and reads of the clock.
-  Thinner* thinner = nullptr;
+  std::uint64_t barriers_opened = 0;
 
  private:
   struct Ballot {
@@ -55,6 +59,7 @@ class Block {
 
   void open(unsigned barrier, unsigned counted_warps, WarpMask waiting);
 
+  std::vector<std::unique_ptr<Instrument>> instruments_;
   BarrierUnit barriers_;
   std::array<Ballot, BarrierUnit::kBarriers> ballots_;
 };

@@ -151,7 +151,7 @@ class Rounds {
 
 }  // namespace
 
-void run_functional(Grid& grid, std::uint64_t first_block) {
+Measurement run_functional(Grid& grid, std::uint64_t first_block) {
   if (grid.executable.commits) {
     Rounds(grid, first_block).run();
   } else {
@@ -159,6 +159,9 @@ void run_functional(Grid& grid, std::uint64_t first_block) {
   }
   grid.rethrow();
   grid.stop_if_interrupted();
+  Measurement counted{.lines = grid.line_counters()};
+  counted.add_up_lines();
+  return counted;
 }
 
 }  // namespace warpglass::simt::exec

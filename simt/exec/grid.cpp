@@ -28,6 +28,13 @@ std::vector<std::array<isa::Lanes, 3>> thread_indices_of(Dim3 block) {
   return warps;
 }
 
+std::uint32_t stack_bytes_of(const Program& program, std::uint32_t limit) {
+  // Unoptimised frames are many times larger, and must not overflow a stack that is enough for the optimised ones.
+  constexpr std::uint32_t kUnoptimisedFactor = 32;
+  if (!program.uses_call_stack) return 0;
+  return std::max(program.is_unoptimised ? limit * kUnoptimisedFactor : limit, program.call_frame_bytes);
+}
+
 void count_instructions(Counters& line, const Step& step, Worker::Passes passes, std::uint64_t guarded_off) {
   using enum Counter;
   const isa::Cost& cost = step.cost;
@@ -54,7 +61,7 @@ Grid::Grid(const Executable& code, const LaunchConfig& launch, const Occupancy& 
       thread_indices(thread_indices_of(launch.block)),
       shared_variables(program.shared_variables),
       shared_bytes(program.static_shared_bytes),
-      stack_bytes(program.uses_call_stack ? std::max(environment.stack_bytes, program.call_frame_bytes) : 0),
+      stack_bytes(stack_bytes_of(program, environment.stack_bytes)),
       local_bytes(program.local_bytes + stack_bytes),
       workers_(environment.threads) {
   if (!shared_variables.empty() && shared_variables.back().dynamic) {

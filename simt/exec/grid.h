@@ -17,14 +17,12 @@
 #include "simt/exec/access_pattern.h"
 #include "simt/exec/device_memory.h"
 #include "simt/exec/executable.h"
-#include "simt/exec/ideal.h"
-#include "simt/exec/monitor.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::simt::exec {
 
 class Block;
 class Journal;
-class Observer;
 
 /// What one host thread counts and remembers during a launch. Nothing in it changes a result.
 struct Worker {
@@ -33,7 +31,7 @@ struct Worker {
     std::uint64_t threads = 0;
   };
 
-  /// A stretch of ops is counted at its two ends: this holds each op's count less that of the op before.
+  /// A segment of ops is counted at its two ends: this holds each op's count less that of the op before.
   std::vector<Passes> pass_changes;
   std::vector<std::uint64_t> guarded_off;  ///< Lanes, by op.
   std::vector<Counters> lines;
@@ -50,10 +48,8 @@ struct Environment {
   unsigned threads = 1;
   std::uint32_t stack_bytes = 32 << 10;  ///< Of a thread, for the calls that were not inlined.
   Cycles clock = 0;                      ///< When the launch starts.
-  MonitorFactory monitor;                ///< May be empty.
-  std::vector<Observer*> observers;
+  std::vector<Instrument*> instruments;
   Journal* journal = nullptr;
-  Ideal ideal;
   std::uint64_t most_blocks = ~std::uint64_t{0};  ///< The rest of the grid does not run.
 };
 

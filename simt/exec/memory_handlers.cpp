@@ -2,8 +2,8 @@
 // warp are checked at once. Otherwise lanes are checked one by one, and those that pass are served in groups.
 #include <bit>
 
-#include "simt/exec/accounting.h"
 #include "simt/exec/block.h"
+#include "simt/exec/coalescer.h"
 #include "simt/exec/handlers.h"
 #include "simt/exec/journal.h"
 #include "simt/exec/memory_access.h"
@@ -26,7 +26,7 @@ using isa::Simd;
   }
 }
 
-/// Every handler must leave the same records: their size decides how far a block runs ahead, and so what is thinned.
+/// Every handler must leave the same records, since their size decides how far a block runs ahead of its SM.
 void record_shared(Warp& warp, const Step& step, AccessPattern& pattern, std::uint32_t offset) {
   if (warp.records == nullptr) return;
   const bool implied = pattern.lanes == kAllLanes && pattern.passes.wavefronts == 1 && may_imply_record(step);
@@ -112,7 +112,7 @@ struct MemoryBody {
       memory = warp.block.shared.data() + offset;
       account_shared<kEffect>(warp, step, pattern, offset);
       record_shared(warp, step, pattern, offset);
-      if (warp.block.monitor) warp.block.monitor->access_shared(warp, step.pc, pattern, offset, memory);
+      warp.block.tell(&Instrument::access_shared, warp, step.pc, pattern, offset, memory);
     } else if (place.space == Space::Local) {
       if (kEffect == Effect::Atomic || place.address + extent > warp.grid.local_bytes) return false;
       account_local(warp, step, pattern, place.address);
@@ -124,7 +124,7 @@ struct MemoryBody {
       if (memory == nullptr) return false;
       if (place.space == Space::Global) {
         account_global<kEffect>(warp, step, pattern, place.address);
-        if (warp.block.monitor) warp.block.monitor->access_global(warp, step.pc, pattern, place.address, memory);
+        warp.block.tell(&Instrument::access_global, warp, step.pc, pattern, place.address, memory);
       } else if (warp.records != nullptr && step.cost.other != 0) {
         record_access(warp, step, pattern, place.space, place.address);
       }
@@ -242,11 +242,11 @@ struct RepeatBody {
       memory = warp.block.shared.data() + in_block;
       account_shared<kEffect>(warp, step, pattern, in_block);
       record_shared(warp, step, pattern, in_block);
-      if (warp.block.monitor) warp.block.monitor->access_shared(warp, step.pc, pattern, in_block, memory);
+      warp.block.tell(&Instrument::access_shared, warp, step.pc, pattern, in_block, memory);
     } else {
       memory = pattern.region_data + offset;
       account_global<kEffect>(warp, step, pattern, address);
-      if (warp.block.monitor) warp.block.monitor->access_global(warp, step.pc, pattern, address, memory);
+      warp.block.tell(&Instrument::access_global, warp, step.pc, pattern, address, memory);
     }
     if constexpr (kEffect == Effect::Load) {
       gather<kSimd, kBytes>(memory, pattern,
@@ -293,7 +293,7 @@ void count_spill(const isa::Operation& operation, isa::Registers& registers, Lan
 // Accesses take effect in program order, so a fence matters only to those who watch.
 void fence(const isa::Operation& operation, isa::Registers& registers, LaneMask /*lanes*/) {
   const auto& warp = static_cast<const Warp&>(registers);
-  if (warp.block.monitor) warp.block.monitor->fence(warp, static_cast<const Step&>(operation).pc);
+  warp.block.tell(&Instrument::fence, warp, static_cast<const Step&>(operation).pc);
 }
 
 std::optional<isa::Handlers> repeat_handlers(const Op& op) {

@@ -12,7 +12,7 @@
 namespace warpglass::simt::exec {
 
 /// Consecutive ops, which may be none, and what the warp then told its block.
-struct Stretch {
+struct Segment {
   enum class Then : std::uint8_t { GoesOn, Arrives, Exits };
 
   Pc first = 0;
@@ -23,7 +23,7 @@ struct Stretch {
 
 /// An access by at least one lane. A generic one may give a record for each space.
 struct AccessRecord {
-  std::uint32_t stretch = 0;
+  std::uint32_t segment = 0;
   Pc pc = 0;
   Space space{};
   std::uint8_t wavefronts = 0;  ///< Passes through the banks of shared memory or L1.
@@ -37,57 +37,36 @@ inline bool may_imply_record(const Op& op) {
 }
 
 struct Records {
-  std::vector<Stretch> stretches;
+  std::vector<Segment> segments;
   std::vector<AccessRecord> accesses;
   std::vector<LineAccess> lines;  ///< Those of local memory are counted from the warp's own first line.
 
   /// Comes before the records of the ops' accesses.
   void add_ops(Pc first, Pc end) {
-    if (is_open() && stretches.back().end == first) {
-      stretches.back().end = end;
+    if (is_open() && segments.back().end == first) {
+      segments.back().end = end;
     } else {
-      stretches.push_back({.first = first, .end = end});
+      segments.push_back({.first = first, .end = end});
     }
   }
 
-  void end_stretch(Stretch::Then then, Arrival arrival = {}) {
-    if (!is_open()) stretches.emplace_back();
-    stretches.back().then = then;
-    stretches.back().arrival = arrival;
+  void end_segment(Segment::Then then, Arrival arrival = {}) {
+    if (!is_open()) segments.emplace_back();
+    segments.back().then = then;
+    segments.back().arrival = arrival;
   }
 
-  [[nodiscard]] std::size_t bytes() const {
-    return stretches.size() * sizeof(Stretch) + accesses.size() * sizeof(AccessRecord) +
-           lines.size() * sizeof(LineAccess);
-  }
-
-  /// How far they had come.
-  struct Mark {
-    std::size_t stretches = 0;
-    std::size_t accesses = 0;
-    std::size_t lines = 0;
-    Stretch last;
-  };
-
-  [[nodiscard]] Mark mark() const {
-    return {stretches.size(), accesses.size(), lines.size(), stretches.empty() ? Stretch{} : stretches.back()};
-  }
-
-  void drop_after(const Mark& mark) {
-    stretches.resize(mark.stretches);
-    accesses.resize(mark.accesses);
-    lines.resize(mark.lines);
-    if (!stretches.empty()) stretches.back() = mark.last;
-  }
+  /// A measure of how much they hold, in which a line counts for two thirds of a record.
+  [[nodiscard]] std::size_t size() const { return 3 * (segments.size() + accesses.size()) + 2 * lines.size(); }
 
   void clear() {
-    stretches.clear();
+    segments.clear();
     accesses.clear();
     lines.clear();
   }
 
  private:
-  [[nodiscard]] bool is_open() const { return !stretches.empty() && stretches.back().then == Stretch::Then::GoesOn; }
+  [[nodiscard]] bool is_open() const { return !segments.empty() && segments.back().then == Segment::Then::GoesOn; }
 };
 
 }  // namespace warpglass::simt::exec

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "simt/exec/block.h"
-#include "simt/exec/observer.h"
 
 namespace warpglass::simt::exec {
 
@@ -47,7 +46,7 @@ void Warp::start() {
   predicates[0] = kAllLanes;
   local.clear();
   state_ = State::Running;
-  executed_ = impatience_ = 0;
+  executed_ = spin_count_ = 0;
   watch_ = {};
 }
 
@@ -103,7 +102,7 @@ void Warp::run_steps(std::uint64_t until) {
     count(first, end + 1, lanes);
     if (records != nullptr) records->add_ops(end, end + 1);
     if (kObserved) observe(next, active);
-    if (block.monitor && next.effect == Effect::Branch) block.monitor->branch(*this, end, lanes, active);
+    if (next.effect == Effect::Branch) block.tell(&Instrument::branch, *this, end, lanes, active);
     if (active == 0) {
       ++path.pc;
     } else if (next.effect == Effect::Branch && active == lanes && next.target > end) {
@@ -117,9 +116,9 @@ void Warp::run_steps(std::uint64_t until) {
 void Warp::run(Worker& host, std::uint32_t budget) {
   worker = &host;
   const std::uint64_t before = executed_;
-  if (!block.observers.empty()) {
+  if (!block.followers.empty()) {
     run_steps<true>(before + budget);
-    std::erase_if(block.observers, [&](const Observer* observer) { return !observer->follows(block.index); });
+    std::erase_if(block.followers, [&](const Instrument* follower) { return !follower->follows_block(block.index); });
   } else {
     run_steps<false>(before + budget);
   }
@@ -145,7 +144,7 @@ void Warp::run_one(Worker& host) {
   const Path path = paths_.top();
   const Step& next = grid.executable.steps[path.pc];
   const LaneMask active = path.lanes & predicate(next.guard);
-  if (block.monitor && next.effect == Effect::Branch) block.monitor->branch(*this, path.pc, path.lanes, active);
+  if (next.effect == Effect::Branch) block.tell(&Instrument::branch, *this, path.pc, path.lanes, active);
   if (active == 0) {
     ++paths_.top().pc;
   } else {
@@ -157,7 +156,7 @@ void Warp::run_one(Worker& host) {
 }
 
 void Warp::observe(const Step& step, LaneMask lanes) const {
-  for (Observer* observer : block.observers) observer->executing(*this, step.pc, lanes);
+  for (Instrument* follower : block.followers) follower->executing({*this, step.pc, lanes});
 }
 
 void Warp::fault(ErrorKind kind, std::string finding, const Op& op, unsigned lane, std::string message) const {
@@ -192,7 +191,7 @@ std::uint64_t Warp::state_hash() const {
     const auto bytes = std::as_bytes(std::span(values));
     return std::hash<std::string_view>{}({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   };
-  std::vector<std::uint64_t> parts{hash_of(word_storage_), hash_of(predicate_storage_), impatience_};
+  std::vector<std::uint64_t> parts{hash_of(word_storage_), hash_of(predicate_storage_), spin_count_};
   for (const Path& path : paths_.all()) parts.push_back(std::uint64_t{path.pc} << kWarpSize | path.lanes);
   return hash_of(parts) | 1;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "simt/exec/grid.h"
-#include "simt/exec/paths.h"
+#include "simt/exec/reconvergence_stack.h"
 #include "simt/exec/records.h"
 
 namespace warpglass::simt::exec {
@@ -31,7 +31,7 @@ class Warp : public isa::Registers {
   void run(Worker& host, std::uint32_t budget);
   /// Executes the op that it is held before.
   void step(Worker& host, Cycles now);
-  /// For the debugger: executes exactly one op, and leaves the path that runs next on top. A fault leaves it at the op.
+  /// Executes exactly one op, and leaves the path that runs next on top. A fault leaves it at the op.
   void run_one(Worker& host);
   /// Called by the block when the barrier that it waits at opens.
   void pass_barrier(std::uint32_t votes, std::uint32_t voters);
@@ -39,7 +39,7 @@ class Warp : public isa::Registers {
   [[nodiscard]] State state() const { return state_; }
   [[nodiscard]] Pc pc() const { return paths_.top().pc; }
   [[nodiscard]] LaneMask live() const { return live_; }
-  [[nodiscard]] const Paths& paths() const { return paths_; }
+  [[nodiscard]] const ReconvergenceStack& paths() const { return paths_; }
   [[nodiscard]] std::uint64_t executed() const { return executed_; }
 
   /// Starts looking for a loop that comes back to the very same state.
@@ -90,9 +90,9 @@ class Warp : public isa::Registers {
 
   std::vector<isa::Lanes> word_storage_;
   std::vector<LaneMask> predicate_storage_;
-  Paths paths_;
+  ReconvergenceStack paths_;
   LaneMask live_ = 0;
-  std::uint32_t impatience_ = 0;
+  std::uint32_t spin_count_ = 0;
   State state_ = State::Exited;
   std::uint64_t executed_ = 0;
   Watch watch_;

@@ -14,8 +14,8 @@ using isa::Effect;
 
 // A path that keeps reading an atomic or volatile word may be waiting for its own warp. Sending other lanes ahead
 // splits the warp for good, so that takes 16 reads that change nothing, or thousands of those that do.
-constexpr std::uint32_t kPatience = 4096;
-constexpr std::uint32_t kIdlePoll = kPatience / 16;
+constexpr std::uint32_t kSpinsBeforeYield = 4096;
+constexpr std::uint32_t kIdlePoll = kSpinsBeforeYield / 16;
 constexpr std::uint32_t kReturnAddressBytes = 8;  // The least that a call takes of the stack.
 
 unsigned first_of(LaneMask lanes) { return std::countr_zero(lanes); }
@@ -101,13 +101,13 @@ void Warp::loop_back() {
     watch_.loops_left = watch_.repeated ? 0 : watch_.loops_left - 1;
     if (watch_.first_state == 0) watch_.first_state = now;
   }
-  if (paths_.diverged() && impatience_ < kPatience) return;
-  impatience_ = 0;
+  if (paths_.diverged() && spin_count_ < kSpinsBeforeYield) return;
+  spin_count_ = 0;
   paths_.yield();
 }
 
 void Warp::note_poll(bool changed_memory) {
-  impatience_ = std::min(kPatience, impatience_ + (changed_memory ? 1 : kIdlePoll));
+  spin_count_ = std::min(kSpinsBeforeYield, spin_count_ + (changed_memory ? 1 : kIdlePoll));
 }
 
 void Warp::call(const Step& step, LaneMask lanes) {
@@ -184,7 +184,7 @@ void Warp::synchronize_lanes(const Step& step, LaneMask lanes) {
     isa::for_each_lane(lanes, [&](unsigned lane) { members |= masks[lane] & live_; });
   }
   if ((members & ~path.lanes) == 0) {
-    if (block.monitor) block.monitor->synchronize_lanes(*this, {&path, 1});
+    block.tell(&Instrument::synchronize_lanes, *this, {&path, 1});
     step.execute(step, *this, lanes);
     ++path.pc;
     return;
@@ -195,7 +195,7 @@ void Warp::synchronize_lanes(const Step& step, LaneMask lanes) {
 }
 
 void Warp::complete_warp_sync(LaneMask members) {
-  // Only the same instruction can be shared. Paths at another kind go on waiting.
+  // Only the same instruction can be shared. ReconvergenceStack at another kind go on waiting.
   const std::vector<Step>& steps = grid.executable.steps;
   std::vector<Path> group;
   LaneMask lanes = 0;
@@ -205,7 +205,7 @@ void Warp::complete_warp_sync(LaneMask members) {
     group.push_back(path);
     lanes |= path.lanes;
   }
-  if (block.monitor) block.monitor->synchronize_lanes(*this, group);
+  block.tell(&Instrument::synchronize_lanes, *this, group);
   execute_together(*this, group);
   paths_.release(Wait::WarpSync, lanes);
 }

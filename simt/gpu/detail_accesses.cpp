@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "simt/exec/accounting.h"
 #include "simt/exec/block.h"
+#include "simt/exec/coalescer.h"
 
 namespace warpglass::simt {
 
@@ -13,9 +13,9 @@ WarpAccess::Kind access_kind(const Op& op) {
   return op.effect == isa::Effect::Load ? Load : op.effect == isa::Effect::Store ? Store : Atomic;
 }
 
-class AccessRecorder::BlockMonitor : public exec::Monitor {
+class AccessRecorder::OfBlock : public Instrument {
  public:
-  explicit BlockMonitor(AccessRecorder& owner) : owner_(owner), steps_(owner.executable_.steps.data()) {}
+  explicit OfBlock(AccessRecorder& owner) : owner_(owner), steps_(owner.executable_.steps.data()) {}
 
   void access_shared(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern, std::uint32_t offset,
                      const std::byte* /*memory*/) override {
@@ -28,8 +28,7 @@ class AccessRecorder::BlockMonitor : public exec::Monitor {
   void access_global(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern, DeviceAddress address,
                      const std::byte* /*memory*/) override {
     const exec::Step& step = steps_[pc];
-    const unsigned lanes = pattern.lanes == kAllLanes ? kWarpSize : std::popcount(pattern.lanes);
-    const unsigned ideal = std::min(ceil_div(lanes * step.access.bytes, kSectorBytes), pattern.sectors);
+    const unsigned ideal = pattern.ideal_sectors(step.access.bytes);
     const unsigned turns = step.effect == isa::Effect::Atomic ? exec::atomic_repeats(step, pattern) : 0;
     consider(warp, step, pattern, {Space::Global, address, pattern.sectors, ideal, turns});
   }
@@ -43,12 +42,6 @@ class AccessRecorder::BlockMonitor : public exec::Monitor {
     best = standing;
     split = {.pc = pc, .block = warp.block.position, .warp = warp.index, .lanes = lanes, .taken = taken};
   }
-
-  void start() override {}
-  void fence(const exec::Warp& /*warp*/, Pc /*pc*/) override {}
-  void synchronize_lanes(const exec::Warp& /*warp*/, std::span<const exec::Path> /*paths*/) override {}
-  void arrive(const exec::Warp& /*warp*/, std::uint32_t /*barrier*/) override {}
-  void open_barrier(std::uint32_t /*barrier*/, std::uint32_t /*threads*/, std::uint32_t /*waiting*/) override {}
 
  private:
   struct Seen {
@@ -110,8 +103,8 @@ class AccessRecorder::BlockMonitor : public exec::Monitor {
   Finds* finds_ = nullptr;
 };
 
-exec::MonitorFactory AccessRecorder::monitors() {
-  return [this](const exec::Block& /*block*/) { return std::make_unique<BlockMonitor>(*this); };
+std::unique_ptr<Instrument> AccessRecorder::instrument_for(const exec::Block& /*block*/) {
+  return std::make_unique<OfBlock>(*this);
 }
 
 namespace {

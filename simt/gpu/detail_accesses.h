@@ -12,11 +12,12 @@
 namespace warpglass::simt {
 
 /// Finds each line's worst access and most even branch in all the blocks of one launch, on any number of threads.
-class AccessRecorder {
+class AccessRecorder : public Instrument {
  public:
   explicit AccessRecorder(const exec::Executable& executable) : executable_(executable) {}
 
-  exec::MonitorFactory monitors();
+  [[nodiscard]] bool needs_one_thread() const override { return false; }
+  std::unique_ptr<Instrument> instrument_for(const exec::Block& block) override;
 
   /// By line. `others` are sorted in among them.
   [[nodiscard]] std::vector<WarpAccess> worst(std::vector<WarpAccess> others) const;
@@ -39,7 +40,7 @@ class AccessRecorder {
     std::map<Pc, std::pair<Standing, BranchSplit>> splits;
   };
 
-  class BlockMonitor;
+  class OfBlock;
 
   const exec::Executable& executable_;
   std::mutex mutex_;

@@ -64,12 +64,13 @@ PathRecorder::PathRecorder(const Program& program, const LaunchConfig& config) :
   }
 }
 
-bool PathRecorder::follows(std::uint64_t block) const {
+bool PathRecorder::follows_block(std::uint64_t block) const {
   const auto followed = blocks_.find(block);
   return followed != blocks_.end() && followed->second.warps_cut < followed->second.warps.size();
 }
 
-void PathRecorder::executing(const exec::Warp& warp, Pc pc, LaneMask lanes) {
+void PathRecorder::executing(const WarpOp& executed) {
+  auto [warp, pc, lanes] = executed;
   FollowedBlock& block = blocks_.at(warp.block.index);
   auto& [path, ops, last_line] = block.warps[warp.index];
   if (path.cut) return;

@@ -3,23 +3,23 @@
 #include <map>
 #include <vector>
 
-#include "simt/exec/observer.h"
 #include "simt/profile/detail.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::simt {
 
 /// Follows the warps of a few blocks, spread from the first to the last, where the edges of the data make lanes idle.
-class PathRecorder : public exec::Observer {
+class PathRecorder : public Instrument {
  public:
   PathRecorder(const Program& program, const LaunchConfig& config);
 
   [[nodiscard]] bool needs_one_thread() const override { return false; }
-  [[nodiscard]] bool follows(std::uint64_t block) const override;
-  void executing(const exec::Warp& warp, Pc pc, LaneMask lanes) override;
+  [[nodiscard]] bool follows_block(std::uint64_t block) const override;
+  void executing(const WarpOp& executed) override;
 
   /// As KernelDetail::paths.
   [[nodiscard]] std::vector<WarpPath> chosen() const;
-  /// The worst for each line and kind. Monitors do not see local memory, so it is looked at here.
+  /// The worst for each line and kind.
   [[nodiscard]] std::vector<WarpAccess> local_accesses() const;
 
  private:

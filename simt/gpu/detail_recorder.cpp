@@ -8,7 +8,7 @@
 #include "simt/gpu/detail_accesses.h"
 #include "simt/gpu/detail_code.h"
 #include "simt/gpu/detail_paths.h"
-#include "simt/gpu/launch_watcher.h"
+#include "simt/gpu/launch.h"
 
 namespace warpglass::simt {
 namespace {
@@ -28,10 +28,10 @@ void keep_worst(std::vector<Item>& items, std::string_view name, std::vector<std
 }
 
 /// Follows the first SM until it has issued enough to fill a picture.
-class SmRecorder : public timing::Probe {
+class SmRecorder : public Instrument {
  public:
   [[nodiscard]] bool needs_one_thread() const override { return false; }
-  [[nodiscard]] bool follows(std::uint32_t sm) const override { return sm == 0; }
+  [[nodiscard]] bool follows_sm(std::uint32_t sm) const override { return sm == 0; }
 
   void issued(const timing::Issue& issue) override {
     constexpr std::size_t kEnoughIssues = 10'000;
@@ -45,28 +45,31 @@ class SmRecorder : public timing::Probe {
   SmCycles cycles;
 };
 
-class DetailRecorder : public LaunchWatcher {
+class DetailRecorder : public Instrument {
  public:
-  explicit DetailRecorder(Gpu& gpu) : gpu_(gpu) {}
+  explicit DetailRecorder(Run& run) : run_(run) {}
 
-  void before(Launch& launch) override {
+  void launch_starting(Launch& launch) override {
     recording_.reset();
     const LaunchConfig& config = launch.record.config;
     Detail::History& history = detail().histories[launch.record.kernel];
     const std::uint64_t threads = config.grid.volume() * config.block.volume();
     const bool worth_trying = history.shapes.size() < kShapesTried || threads / 2 >= history.most_threads;
     if (!worth_trying || history.shapes.contains(config)) return;
-    if (gpu_.run().timed() && !launch.timed && !history.shapes.empty()) return;
+    if (run_.timed() && !launch.is_timed() && !history.shapes.empty()) return;
     history.shapes.insert(config);
     history.most_threads = std::max(history.most_threads, threads);
 
     recording_ = std::make_unique<Recording>(launch);
-    launch.environment.monitor = exec::both(launch.environment.monitor, recording_->accesses.monitors());
-    launch.environment.observers.push_back(&recording_->paths);
-    launch.probes.push_back(&recording_->sm);
+    attach(launch, recording_->accesses);
+    attach(launch, recording_->paths);
+    attach(launch, recording_->sm);
   }
 
-  void after(Launch& launch, std::span<const Counters> lines) override {
+  void launch_ended(Launch& launch) override { launch.is_finished ? finished(launch) : failed(launch); }
+
+ private:
+  void finished(const Launch& launch) {
     const std::uint64_t instructions = launch.record.counters[Counter::Instructions];
     const auto kept = detail().kernels.find(launch.record.kernel);
     const std::uint64_t to_beat = kept == detail().kernels.end() ? 0 : kept->second.instructions;
@@ -85,26 +88,25 @@ class DetailRecorder : public LaunchWatcher {
       kernel.finished = true;
       kernel.instructions = instructions;
       kernel.accesses = recording_->accesses.worst(recording_->paths.local_accesses());
-      kernel.branches = recording_->accesses.splits(lines);
+      kernel.branches = recording_->accesses.splits(launch.lines);
       kernel.paths = recording_->paths.chosen();
       keep_worst(kernel.accesses, "accesses", kernel.left_out,
                  [](const WarpAccess& access) { return access.cost - access.ideal; });
       keep_worst(kernel.branches, "divergent branches", kernel.left_out,
                  [](const BranchSplit& split) { return split.diverged; });
-      if (launch.timed) kernel.sm = std::move(recording_->sm.cycles);
+      if (launch.is_timed()) kernel.sm = std::move(recording_->sm.cycles);
       forget_lightest();
     }
     recording_.reset();
   }
 
   /// How far its blocks got depends on the threads, so only the code is kept.
-  void failed(Launch& launch) override {
+  void failed(const Launch& launch) {
     if (!detail().kernels.contains(launch.record.kernel)) keep(launch);
     detail().histories[launch.record.kernel].shapes.erase(launch.record.config);
     forget_lightest();
   }
 
- private:
   struct Recording {
     explicit Recording(const Launch& launch)
         : accesses(launch.executable), paths(launch.executable.program, launch.record.config) {}
@@ -116,7 +118,7 @@ class DetailRecorder : public LaunchWatcher {
 
   /// The device's run may be replaced between launches.
   Detail& detail() {
-    std::shared_ptr<Detail>& detail = gpu_.run().detail;
+    std::shared_ptr<Detail>& detail = run_.detail;
     if (!detail) detail = std::make_shared<Detail>();
     return *detail;
   }
@@ -141,12 +143,12 @@ class DetailRecorder : public LaunchWatcher {
     kernels.erase(std::ranges::min_element(kernels, {}, worth));
   }
 
-  Gpu& gpu_;
+  Run& run_;
   std::unique_ptr<Recording> recording_;
 };
 
 }  // namespace
 
-void record_detail(Gpu& gpu) { gpu.add_watcher(std::make_shared<DetailRecorder>(gpu)); }
+std::shared_ptr<Instrument> detail_recorder(Run& run) { return std::make_shared<DetailRecorder>(run); }
 
 }  // namespace warpglass::simt

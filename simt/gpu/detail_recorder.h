@@ -1,10 +1,13 @@
 #pragma once
 
-#include "simt/gpu/gpu.h"
+#include <memory>
+
+#include "simt/profile/run.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::simt {
 
-/// From now on, keeps in the device's run what simt/profile/detail.h describes. It changes no value, counter or cycle.
-void record_detail(Gpu& gpu);
+/// Keeps `run.detail`: what the report draws of each kernel's heaviest launch.
+std::shared_ptr<Instrument> detail_recorder(Run& run);
 
 }  // namespace warpglass::simt

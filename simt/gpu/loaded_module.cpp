@@ -7,13 +7,21 @@
 
 #include "simt/core/error.h"
 #include "simt/exec/device_memory.h"
-#include "simt/gpu/debugger.h"
-#include "simt/gpu/kernel_state.h"
+#include "simt/gpu/launch_policy.h"
 #include "simt/lower/resource_limits.h"
 #include "simt/ptx/debug_build.h"
 #include "simt/ptx/names.h"
+#include "simt/timing/machine_code.h"
 
 namespace warpglass::simt {
+
+struct LoadedKernel::State {
+  State(Program program, const DeviceSpec& device)
+      : executable(std::move(program)), machine_code(executable.program, device) {}
+
+  exec::Executable executable;
+  timing::MachineCode machine_code;
+};
 
 LoadedKernel::LoadedKernel(Program program, const DeviceSpec& device)
     : state_(std::make_unique<State>(std::move(program), device)) {}
@@ -27,11 +35,13 @@ std::uint32_t LoadedKernel::static_shared_bytes() const { return state_->executa
 std::uint32_t LoadedKernel::local_bytes() const { return program().stack_bytes(); }
 std::optional<std::uint32_t> LoadedKernel::max_threads() const { return state_->executable.program.max_threads; }
 const Program& LoadedKernel::program() const { return state_->executable.program; }
+const exec::Executable& LoadedKernel::executable() const { return state_->executable; }
+const timing::MachineCode& LoadedKernel::machine_code() const { return state_->machine_code; }
 std::string LoadedKernel::listing() const { return simt::listing(state_->executable.program); }
 
 LoadedModule::LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory,
-                           const lower::Passes& passes)
-    : module_(std::move(module)), device_(device), memory_(memory), passes_(passes) {
+                           const lower::Passes& passes, LaunchPolicy& policy)
+    : module_(std::move(module)), device_(device), memory_(memory), passes_(passes), policy_(policy) {
   lower::check_resource_limits(module_);
   addresses_ = load_variables(module_);
 }
@@ -74,7 +84,9 @@ std::optional<Program> LoadedModule::lower_debug_build(const ptx::Function& kern
   }
   const auto twin = std::ranges::find(debug_module_->functions, kernel.name, &ptx::Function::name);
   if (twin == debug_module_->functions.end()) return std::nullopt;
-  return lower::lower_kernel(*debug_module_, *twin, debug_addresses_, device_, lower::kUnoptimised);
+  Program program = lower::lower_kernel(*debug_module_, *twin, debug_addresses_, device_, lower::kUnoptimised);
+  program.is_unoptimised = true;
+  return program;
 } catch (const Error&) {
   // It may hold dead code that cannot run here, which the optimiser removes.
   return std::nullopt;
@@ -102,14 +114,10 @@ const ptx::Function& LoadedModule::find_kernel(std::string_view name) const {
 LoadedKernel& LoadedModule::kernel(std::string_view name) {
   const ptx::Function& function = find_kernel(name);
   if (const auto found = kernels_.find(&function); found != kernels_.end()) return found->second;
-  Debugger* debugger = attached_debugger();
-  lower::Origins origins;
-  Program program = debugger != nullptr ? lower::lower_as_written(module_, function, addresses_, origins)
-                                        : lower::lower_kernel(module_, function, addresses_, device_, passes_);
+  Program program = policy_.lower(module_, function, addresses_, device_, passes_);
   LoadedKernel& loaded = kernels_.try_emplace(&function, std::move(program), device_).first->second;
   loaded.module = this;
   loaded.function = &function;
-  if (debugger != nullptr) debugger->add_kernel(loaded.program(), std::move(origins));
   return loaded;
 }
 

@@ -27,7 +27,14 @@ class LaunchError : public Error {
 };
 
 class DeviceMemory;
+class LaunchPolicy;
 class LoadedModule;
+namespace exec {
+struct Executable;
+}
+namespace timing {
+struct MachineCode;
+}
 
 class LoadedKernel {
  public:
@@ -42,6 +49,8 @@ class LoadedKernel {
   [[nodiscard]] std::uint32_t local_bytes() const;
   [[nodiscard]] std::optional<std::uint32_t> max_threads() const;  ///< From __launch_bounds__.
   [[nodiscard]] const Program& program() const;
+  [[nodiscard]] const exec::Executable& executable() const;
+  [[nodiscard]] const timing::MachineCode& machine_code() const;
   [[nodiscard]] std::string listing() const;  ///< The lowered program, as text.
 
   /// Lets launches ask for more dynamic shared memory than the device allows by default.
@@ -56,7 +65,6 @@ class LoadedKernel {
   const ptx::Function* function = nullptr;
 
  private:
-  friend class Gpu;
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -68,7 +76,8 @@ struct LoadedVariable {
 
 class LoadedModule {
  public:
-  LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory, const lower::Passes& passes);
+  LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory, const lower::Passes& passes,
+               LaunchPolicy& policy);
 
   /// By PTX name, or by source name if that is unique. Lowers it on first use, which throws if it is not supported.
   LoadedKernel& kernel(std::string_view name);
@@ -94,6 +103,7 @@ class LoadedModule {
   const DeviceSpec& device_;
   DeviceMemory& memory_;
   lower::Passes passes_;
+  LaunchPolicy& policy_;
   std::vector<DeviceAddress> addresses_;  // By Module::variables.
   std::map<const ptx::Function*, LoadedKernel> kernels_;
   std::optional<ptx::Module> debug_module_;

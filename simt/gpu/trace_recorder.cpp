@@ -9,12 +9,14 @@ namespace warpglass::simt {
 namespace {
 
 /// A launch's blocks, and its warps and DRAM traffic in stretches of time that grow with it.
-class ActivityProbe : public timing::Probe {
+class ActivityRecorder : public Instrument {
  public:
-  ActivityProbe(std::size_t room_for_blocks, std::uint64_t warps_per_block)
+  ActivityRecorder(std::size_t room_for_blocks, std::uint64_t warps_per_block)
       : room_(room_for_blocks), warps_per_block_(static_cast<double>(warps_per_block)) {}
 
-  void block_ended(const timing::BlockSpan& span) override {
+  [[nodiscard]] bool needs_one_thread() const override { return false; }
+
+  void block_ended(const BlockSpan& span) override {
     if (blocks.size() < room_) blocks.push_back({span.block, span.sm, span.slot, span.start, span.end});
     ++blocks_seen;
     last_block_end_ = std::max(last_block_end_, span.end);
@@ -68,39 +70,33 @@ class ActivityProbe : public timing::Probe {
   std::array<TracedStretch, kBins> bins_{};
 };
 
-class TraceWatcher : public LaunchWatcher {
+class TraceRecorder : public Instrument {
  public:
-  TraceWatcher(const Run& run, std::optional<WarpChoice> choice, bool draws_warps)
+  TraceRecorder(const Run& run, std::optional<WarpChoice> choice, bool draws_warps)
       : run_(run), trace_(run.trace), choice_(std::move(choice)), draws_warps_(draws_warps) {}
 
-  void before(Launch& launch) override {
+  void launch_starting(Launch& launch) override {
     // The run may have been exchanged for another since.
     if (!run_.trace || run_.trace != trace_.lock()) return;
     Trace& trace = *run_.trace;
     if (choice_ && choice_->launches.admits(launch.number) && choice_->admits_kernel(launch.record.kernel)) {
-      launch.timed = run_.timed();
-      launch.may_extrapolate = false;
+      if (run_.timed()) launch.coverage = Coverage::Whole;
       warps_.emplace(launch, *choice_, trace, draws_warps_);
-      launch.environment.observers.push_back(&*warps_);
-      launch.probes.push_back(&*warps_);
+      attach(launch, *warps_);
     }
-    if (!launch.timed) return;
+    if (!launch.is_timed()) return;
     activity_.emplace(Trace::kMostBlocks - trace.block_count,
                       ceil_div<std::uint64_t>(launch.record.config.block.volume(), kWarpSize));
-    launch.probes.push_back(&*activity_);
+    attach(launch, *activity_);
   }
 
-  void after(Launch& launch, std::span<const Counters> /*lines*/) override {
-    if (TracedWork* work = activity_ || warps_ ? run_.trace->latest_launch() : nullptr) {
+  void launch_ended(Launch& launch) override {
+    if (!launch.is_finished) {
+      if (warps_) warps_->flush();
+    } else if (TracedWork* work = activity_ || warps_ ? run_.trace->latest_launch() : nullptr) {
       if (activity_) keep_activity(*work, launch.record);
       if (warps_) warps_->move_into(*work);
     }
-    activity_.reset();
-    warps_.reset();
-  }
-
-  void failed(Launch& /*launch*/) override {
-    if (warps_) warps_->flush();
     activity_.reset();
     warps_.reset();
   }
@@ -121,21 +117,20 @@ class TraceWatcher : public LaunchWatcher {
   std::weak_ptr<Trace> trace_;
   std::optional<WarpChoice> choice_;
   bool draws_warps_;
-  std::optional<ActivityProbe> activity_;
+  std::optional<ActivityRecorder> activity_;
   std::optional<WarpTracer> warps_;
 };
 
 }  // namespace
 
-void record_trace(Gpu& gpu, const SimulationOptions& options) {
+std::shared_ptr<Instrument> trace_recorder(Run& run, const SimulationOptions& options) {
   std::optional<WarpChoice> choice;
   if (!options.trace_warps.empty() || !options.warp_log.empty())
     choice = WarpChoice::parse("--trace-warps", options.trace_warps);
-  Run& run = gpu.run();
   run.trace = std::make_shared<Trace>();
   if (!options.warp_log.empty()) run.trace->warp_log = std::make_unique<OutputFile>(options.warp_log);
   const bool draws_warps = !options.trace_warps.empty() && (!options.trace.empty() || options.warp_log.empty());
-  gpu.add_watcher(std::make_shared<TraceWatcher>(run, std::move(choice), draws_warps));
+  return std::make_shared<TraceRecorder>(run, std::move(choice), draws_warps);
 }
 
 }  // namespace warpglass::simt

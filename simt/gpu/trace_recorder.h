@@ -1,12 +1,14 @@
 #pragma once
 
+#include <memory>
+
 #include "simt/core/options.h"
-#include "simt/gpu/gpu.h"
+#include "simt/profile/run.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::simt {
 
-/// From now on, keeps in `gpu.run().trace` what trace_text draws. Of the options it reads `trace_warps`, `warp_log`,
-/// and `trace` only to know whether warp instructions are wanted in the log alone.
-void record_trace(Gpu& gpu, const SimulationOptions& options = {});
+/// Keeps `run.trace`, and writes the warp log, as the options ask.
+std::shared_ptr<Instrument> trace_recorder(Run& run, const SimulationOptions& options);
 
 }  // namespace warpglass::simt

@@ -10,7 +10,7 @@ WarpTracer::WarpTracer(const Launch& launch, const WarpChoice& choice, Trace& tr
     : choice_(choice),
       trace_(trace),
       keeps_(keeps),
-      timed_(launch.timed),
+      timed_(launch.is_timed()),
       grid_(launch.record.config.grid),
       launch_members_(
           fmt::format(R"({}{},"kernel":{})", kWarpLogLineStart, launch.number, json_quoted(launch.record.kernel))) {
@@ -28,12 +28,13 @@ WarpTracer::WarpTracer(const Launch& launch, const WarpChoice& choice, Trace& tr
   }
 }
 
-void WarpTracer::executing(const exec::Warp& warp, Pc pc, LaneMask lanes) {
+void WarpTracer::executing(const WarpOp& executed) {
+  auto [warp, pc, lanes] = executed;
   if (!choice_.warps.admits(warp.index)) return;
   TracedInstruction instruction{
       .block = warp.block.index, .warp = warp.index, .pc = pc, .lanes = lanes, .sm = warp.block.sm};
   if (ops_[pc].bytes != 0) {
-    const auto addresses = exec::lane_addresses(warp, warp.grid.program.ops[pc], lanes);
+    const auto addresses = executed.addresses();
     instruction.addresses.assign(addresses.begin(), addresses.end());
   }
   const std::pair key(instruction.block, instruction.warp);
@@ -64,7 +65,7 @@ void WarpTracer::pair_up(Pending& warp) {
   }
 }
 
-void WarpTracer::block_ended(const timing::BlockSpan& span) {
+void WarpTracer::block_ended(const BlockSpan& span) {
   pending_.erase(pending_.lower_bound({span.block, 0}), pending_.lower_bound({span.block + 1, 0}));
 }
 

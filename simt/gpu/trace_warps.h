@@ -4,25 +4,25 @@
 #include <map>
 
 #include "simt/core/warp_choice.h"
-#include "simt/exec/observer.h"
-#include "simt/gpu/launch_watcher.h"
+#include "simt/gpu/launch.h"
 #include "simt/profile/trace.h"
+#include "simt/timing/issue.h"
 
 namespace warpglass::simt {
 
 /// Follows the chosen warps of one launch. Execution gives an instruction's mask and addresses, and the timing model
 /// its cycle; either may come first.
-class WarpTracer : public exec::Observer, public timing::Probe {
+class WarpTracer : public Instrument {
  public:
   /// Writes to the trace's log, if it has one. Only if `keeps` does it hold instructions for the trace itself.
   WarpTracer(const Launch& launch, const WarpChoice& choice, Trace& trace, bool keeps);
 
-  [[nodiscard]] bool follows(std::uint64_t block) const override { return choice_.blocks.admits(block); }
-  void executing(const exec::Warp& warp, Pc pc, LaneMask lanes) override;
+  [[nodiscard]] bool follows_block(std::uint64_t block) const override { return choice_.blocks.admits(block); }
+  void executing(const WarpOp& executed) override;
 
-  [[nodiscard]] bool follows(std::uint32_t /*sm*/) const override { return true; }
+  [[nodiscard]] bool follows_sm(std::uint32_t /*sm*/) const override { return true; }
   void issued(const timing::Issue& issue) override;
-  void block_ended(const timing::BlockSpan& span) override;
+  void block_ended(const BlockSpan& span) override;
 
   /// After a fault: logs what was executed and never issued, which ends with the instruction at fault.
   void flush();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "simt/gpu/rerun.h"
 #include "simt/profile/advice_rules.h"
 
 namespace warpglass::simt {
@@ -52,8 +53,13 @@ std::uint64_t buffer_bytes_of(const Launch& launch) {
 /// Runs one launch again, without one flaw at a time.
 class Study {
  public:
-  Study(Launch& launch, Run& run, const CodeFacts& code)
-      : launch_(launch), record_(launch.record), run_(run), code_(code), blocks_(record_.config.grid.volume()) {}
+  Study(const Launch& launch, const SavedInputs& inputs, Run& run, const CodeFacts& code)
+      : launch_(launch),
+        inputs_(inputs),
+        record_(launch.record),
+        run_(run),
+        code_(code),
+        blocks_(record_.config.grid.volume()) {}
 
   std::optional<Rerun> without(const Symptom& symptom, double cycles) {
     std::optional<Variation> variation = variation_for(symptom.flaw);
@@ -119,12 +125,13 @@ class Study {
   }
 
   double cycles_of(const Variation& variation) {
-    const Counters counters = launch_.rerun(variation).launch;
+    const Counters counters = inputs_.rerun(launch_, variation);
     run_.evidence->rerun_effort += effort_of(counters);
     return static_cast<double>(counters[Counter::ElapsedCycles]);
   }
 
-  Launch& launch_;
+  const Launch& launch_;
+  const SavedInputs& inputs_;
   const LaunchRecord& record_;
   Run& run_;
   const CodeFacts& code_;
@@ -132,51 +139,55 @@ class Study {
   Program repriced_;
 };
 
-class WhatIfWatcher : public LaunchWatcher {
+class WhatIf : public Instrument {
  public:
-  explicit WhatIfWatcher(Run& run) : run_(run) {}
+  explicit WhatIf(Run& run) : run_(run) {}
 
-  void before(Launch& launch) override {
+  void launch_starting(Launch& launch) override {
     Evidence& evidence = evidence_of(run_);
     const std::string& name = launch.record.kernel;
     kernel_ = nullptr;
+    inputs_.reset();
     if (launch.kernel.is_stand_in) return;
     const auto [entry, is_new] = evidence.kernels.try_emplace(name);
     kernel_ = &entry->second;
     if (is_new) kernel_->code = facts_of(launch.executable.program);
     const bool is_larger = threads_of(launch.record.config) >= kMuchLarger * kernel_->studied_threads ||
                            kernel_->most_instructions >= kMuchLarger * kernel_->studied_instructions;
-    studying_ = launch.timed && is_larger && kernel_->studies < kMostStudies && !is_trifling(launch);
-    if (studying_) launch.save_inputs(kMostSavedBytes);
+    if (launch.is_timed() && is_larger && kernel_->studies < kMostStudies && !is_trifling(launch))
+      inputs_.emplace(launch, kMostSavedBytes);
   }
 
-  void after(Launch& launch, std::span<const Counters> lines) override {
-    if (kernel_ == nullptr) return;
+  void launch_ended(Launch& launch) override {
+    if (kernel_ != nullptr && launch.is_finished) weigh(launch);
+    inputs_.reset();
+  }
+
+ private:
+  void weigh(const Launch& launch) {
     const std::uint64_t instructions = launch.record.counters[Counter::Instructions];
     if (instructions > kernel_->most_instructions) {
       kernel_->most_instructions = instructions;
       kernel_->buffer_bytes = buffer_bytes_of(launch);
     }
-    if (!studying_) return;
+    if (!inputs_) return;
     ++kernel_->studies;
     kernel_->studied_threads = std::max(kernel_->studied_threads, threads_of(launch.record.config));
     if (instructions <= kernel_->studied_instructions) return;
     kernel_->studied_instructions = instructions;
-    if (launch.can_rerun()) study(launch, lines);
+    if (inputs_->is_complete()) study(launch, *inputs_);
   }
 
- private:
-  void study(Launch& launch, std::span<const Counters> lines) {
+  void study(const Launch& launch, const SavedInputs& inputs) {
     KernelProfile alone{.timed = true, .largest = launch.record};
     alone.totals.add(launch.record);
-    for (std::size_t line = 0; line < lines.size(); ++line)
-      alone.lines[launch.executable.program.lines[line]] += lines[line];
+    for (std::size_t line = 0; line < launch.lines.size(); ++line)
+      alone.lines[launch.executable.program.lines[line]] += launch.lines[line];
     const Subject subject(alone, *kernel_, run_.device());
     std::vector<Symptom> symptoms = diagnose(subject);
     std::ranges::stable_sort(symptoms, std::greater(), &Symptom::confidence);
 
-    launch.environment.max_instructions = 2 * launch.record.counters[Counter::Instructions];
-    Study reruns(launch, run_, kernel_->code);
+    Study reruns(launch, inputs, run_, kernel_->code);
     try {
       for (const Symptom& symptom : symptoms) {
         if (const auto rerun = reruns.without(symptom, subject.cost.work(subject.totals, 1)))
@@ -190,11 +201,11 @@ class WhatIfWatcher : public LaunchWatcher {
 
   Run& run_;
   KernelEvidence* kernel_ = nullptr;
-  bool studying_ = false;
+  std::optional<SavedInputs> inputs_;  // Of a launch that is to be studied.
 };
 
 }  // namespace
 
-std::shared_ptr<LaunchWatcher> what_if_watcher(Run& run) { return std::make_shared<WhatIfWatcher>(run); }
+std::shared_ptr<Instrument> what_if_instrument(Run& run) { return std::make_shared<WhatIf>(run); }
 
 }  // namespace warpglass::simt

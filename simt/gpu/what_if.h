@@ -3,13 +3,13 @@
 
 #include <memory>
 
-#include "simt/gpu/launch_watcher.h"
+#include "simt/gpu/launch.h"
 #include "simt/profile/advice_evidence.h"
 
 namespace warpglass::simt {
 
 /// Keeps `run.evidence`. Every device has one.
-std::shared_ptr<LaunchWatcher> what_if_watcher(Run& run);
+std::shared_ptr<Instrument> what_if_instrument(Run& run);
 
 CodeFacts facts_of(const Program& program);
 

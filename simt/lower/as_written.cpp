@@ -126,6 +126,7 @@ Program lower_as_written(const ptx::Module& module, const ptx::Function& kernel,
   Program program{.name = ptx::source_name(kernel.name), .required_block = kernel.required_threads};
   if (kernel.max_threads) program.max_threads = kernel.max_threads->volume();
   program.registers_per_thread = kNominalRegisters;
+  program.is_unoptimised = true;
   Program unused;
   origins = {
       .module = &module, .addresses = {addresses.begin(), addresses.end()}, .layout = lay_out(module, kernel, unused)};

@@ -57,7 +57,7 @@ Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std
   if (kernel.max_threads) program.max_threads = kernel.max_threads->volume();
 
   Code code = translate(module, kernel, addresses, program);
-  code.keeps_branches = module.is_debug;
+  code.keeps_branches = program.is_unoptimised = module.is_debug;
   select_instructions(code, passes);
   program.call_frame_bytes += code.call_frame_bytes;
   if (passes.fold && !module.is_debug) promote_frame(code, program);

@@ -120,6 +120,7 @@ struct Program {
   std::uint32_t local_bytes = 0;  ///< The kernel's own frame.
   std::uint32_t spill_bytes = 0;  ///< More local memory, for values that find no register.
   bool uses_call_stack = false;
+  bool is_unoptimised = false;
   /// The stack that is enough without recursion. The driver provides this much whatever the limit is.
   std::uint32_t call_frame_bytes = 0;
   std::map<DeviceAddress, Pc> functions;  ///< What indirect calls can reach.

@@ -13,7 +13,7 @@
 #include "simt/core/scalar_type.h"
 #include "simt/core/units.h"
 #include "simt/devices/occupancy.h"
-#include "simt/timing/probe.h"
+#include "simt/timing/issue.h"
 #include "warpglass/simt_types.h"
 
 namespace warpglass::simt {

@@ -10,45 +10,10 @@
 #include <tuple>
 #include <vector>
 
-#include "simt/core/counters.h"
-#include "simt/devices/occupancy.h"
 #include "simt/devices/spec.h"
-#include "warpglass/simt_types.h"
+#include "simt/gpu/work_records.h"
 
 namespace warpglass::simt {
-
-/// Who asked for a launch or a copy. Any part may be empty.
-struct Label {
-  std::string op;      ///< "matmul"
-  std::string module;  ///< "hidden"
-  std::string phase;   ///< "forward", "backward", "step", ...
-
-  auto operator<=>(const Label&) const = default;
-};
-
-struct LaunchRecord {
-  std::string kernel;
-  Label label;
-  LaunchConfig config;
-  std::uint32_t registers_per_thread = 0;
-  std::uint32_t static_shared_bytes = 0;
-  Occupancy occupancy;
-  Timing timing = Timing::None;
-  Counters counters;
-  std::uint32_t stream = 0;
-  double start_ns = 0;  ///< On the simulated timeline.
-};
-
-enum class CopyKind { HostToDevice, DeviceToHost, DeviceToDevice, Fill };
-
-struct CopyRecord {
-  CopyKind kind{};
-  Label label;
-  std::uint64_t bytes = 0;
-  std::uint32_t stream = 0;
-  double start_ns = 0;
-  double duration_ns = 0;
-};
 
 /// What a launch's speed depends on most.
 enum class Limit : std::uint8_t { LaunchOverhead, TooFewBlocks, Latency, Compute, L1, L2, Dram, Balanced, Count };
@@ -90,7 +55,7 @@ struct KernelProfile {
   [[nodiscard]] Limit limit() const;
 };
 
-// What watchers of the launches record. Each is defined beside the code that writes it out.
+// What other instruments record. Each is defined beside the code that writes it out.
 struct Detail;
 struct Trace;
 struct Evidence;

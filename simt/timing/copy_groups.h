@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "simt/timing/scheduler.h"
+#include "simt/timing/warp_scheduler.h"
 
 namespace warpglass::simt::timing {
 

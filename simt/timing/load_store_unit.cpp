@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
-
-#include "simt/timing/prefetch.h"
 
 namespace warpglass::simt::timing {
 namespace {
@@ -41,14 +38,12 @@ Request::Kind kind_of(const Op& op) {
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const DeviceSpec& device, std::uint32_t carveout_bytes)
-    : device_(device),
-      l1_(l1_bytes(device, carveout_bytes), device.l1_ways, device.cache_replacement),
-      in_flight_until_(device.l1_misses_in_flight) {}
+    : mshrs(device), device_(device), l1_(l1_bytes(device, carveout_bytes), device.l1_ways, device.cache_replacement) {}
 
 void LoadStoreUnit::begin(Cycles now, std::uint32_t warp, const MachineInstruction& instruction) {
   start_ = free_at_ = std::max(now, free_at_);
   current_ = {.warp = warp, .instruction = &instruction, .ready = now + 1};
-  current_waiter_ = kNobody;
+  current_waiter_ = Mshrs::kNobody;
 }
 
 void LoadStoreUnit::shuffle() {
@@ -113,8 +108,8 @@ void LoadStoreUnit::read_through_l1(std::uint64_t line, unsigned sectors, Counte
   Cache::Line& held = l1_.claim(line).line;
   counters[Counter::L1Hits] += count_sectors(sectors & held.present);
   if ((sectors & held.filling) != 0) {
-    if ((held.filled_at & kAwaitingAnswer) != 0) {
-      followers_.emplace(held.filled_at & ~kAwaitingAnswer, wait());
+    if ((held.filled_at & Mshrs::kAwaitingAnswer) != 0) {
+      mshrs.merge(held.filled_at & ~Mshrs::kAwaitingAnswer, wait());
     } else {
       current_.ready = std::max(current_.ready, held.filled_at);
     }
@@ -123,85 +118,39 @@ void LoadStoreUnit::read_through_l1(std::uint64_t line, unsigned sectors, Counte
   if (missing == 0) return;
   held.filling = (held.filled_at > start_ ? held.filling : 0) | missing;
   held.present |= missing;
-  held.filled_at = kAwaitingAnswer | send({.line = line, .sectors = missing}, &held, true);
+  held.filled_at = Mshrs::kAwaitingAnswer | send({.line = line, .sectors = missing}, &held, true);
 }
 
 std::uint32_t LoadStoreUnit::wait() {
-  if (current_waiter_ == kNobody) {
-    if (spare_waiters_.empty()) {
-      spare_waiters_.push_back(waiters_.size());
-      waiters_.emplace_back();
-    }
-    current_waiter_ = spare_waiters_.back();
-    spare_waiters_.pop_back();
-  }
+  if (current_waiter_ == Mshrs::kNobody) current_waiter_ = mshrs.new_waiter();
   ++current_.unanswered;
   return current_waiter_;
 }
 
 std::uint64_t LoadStoreUnit::send(Request request, Cache::Line* fills, bool awaited) {
-  const std::uint64_t number = first_number_ + outstanding_.size();
   link_free_at_ = std::max(link_free_at_, static_cast<double>(free_at_));
-  request.sent = static_cast<Cycles>(link_free_at_) - slip_;
+  request.sent = static_cast<Cycles>(link_free_at_);
   request.source_line = current_.instruction->line;
   link_free_at_ += static_cast<double>(count_sectors(request.sectors) * kSectorBytes) / device_.sm_l2_bytes_per_cycle;
   // The queue before the link is about a round trip long. Once it is full, the unit waits.
   if (const auto queue_end = static_cast<Cycles>(link_free_at_); queue_end > free_at_ + device_.l2_latency) {
     free_at_ = queue_end - device_.l2_latency;
   }
-  outstanding_.push_back({.request = request, .fills = fills, .waiter = awaited ? wait() : kNobody});
-  return number;
+  return mshrs.allocate(request, fills, awaited ? wait() : Mshrs::kNobody);
 }
 
 std::optional<Cycles> LoadStoreUnit::end() {
-  if (current_waiter_ == kNobody) return current_.ready;
-  waiters_[current_waiter_] = current_;
+  if (current_waiter_ == Mshrs::kNobody) return current_.ready;
+  mshrs.waiter(current_waiter_) = current_;
   return std::nullopt;
 }
 
 const Request* LoadStoreUnit::take_request(Cycles cycle) {
-  if (next_request() >= cycle) return nullptr;
-  // With too many requests in flight, it waits for the oldest, and so does everything behind it.
-  Cycles& oldest_done = in_flight_until_[(first_number_ + taken_) % in_flight_until_.size()];
-  const Cycles delay = std::max(oldest_done, next_request()) - next_request();
-  slip_ += delay;
-  free_at_ += delay;
-  link_free_at_ += static_cast<double>(delay);
-  if (next_request() >= cycle) return nullptr;
-  Request& request = outstanding_[taken_++].request;
-  request.sent += slip_;
-  oldest_done = request.sent + device_.l2_latency;  // The earliest it could be, until the answer is known.
-  return &request;
-}
-
-void LoadStoreUnit::answer(Cycles cycle) {
-  in_flight_until_[(first_number_ + answered_) % in_flight_until_.size()] = cycle;
-  outstanding_[answered_++].answered = cycle;
-}
-
-void LoadStoreUnit::prepare_to_collect() const {
-  prefetch(waiters_.data(), waiters_.size());
-  prefetch(&in_flight_until_[(first_number_ + taken_) % in_flight_until_.size()]);
-  for (const Outstanding& answered : outstanding_ | std::views::take(taken_)) prefetch(answered.fills);
-}
-
-void LoadStoreUnit::collect(std::vector<Pending>& completed) {
-  answered_ = 0;
-  for (; taken_ != 0; --taken_, ++first_number_, outstanding_.pop_front()) {
-    const Outstanding& done = outstanding_.front();
-    const auto notify = [&](std::uint32_t waiter) {
-      Pending& pending = waiters_[waiter];
-      pending.ready = std::max(pending.ready, done.answered);
-      if (--pending.unanswered != 0) return;
-      completed.push_back(pending);
-      spare_waiters_.push_back(waiter);
-    };
-    if (done.waiter != kNobody) notify(done.waiter);
-    for (; !followers_.empty() && followers_.top().first == first_number_; followers_.pop())
-      notify(followers_.top().second);
-    if (done.fills != nullptr && done.fills->filled_at == (kAwaitingAnswer | first_number_))
-      done.fills->filled_at = done.answered;
-  }
+  if (mshrs.next_request() >= cycle) return nullptr;
+  const Cycles wait = mshrs.wait_for_register();
+  free_at_ += wait;
+  link_free_at_ += static_cast<double>(wait);
+  return mshrs.next_request() < cycle ? &mshrs.take_request() : nullptr;
 }
 
 }  // namespace warpglass::simt::timing

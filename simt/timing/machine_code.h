@@ -42,14 +42,6 @@ struct MachineInstruction {
   std::array<std::uint16_t, isa::Operation::kMaxOperands / 2> written{};  ///< These are indices into the scoreboard.
   std::array<std::uint16_t, isa::Operation::kMaxOperands + 1> awaited{};
 
-  /// The latest of its registers' entries. Short lists are padded, so that most need no loop of their own length.
-  [[nodiscard]] std::uint64_t latest_of(const std::uint64_t* scoreboard) const {
-    std::uint64_t latest = 0;
-    for (unsigned index = 0; index < kUsuallyAwaited; ++index) latest = std::max(latest, scoreboard[awaited[index]]);
-    for (unsigned index = kUsuallyAwaited; index < awaited_count; ++index)
-      latest = std::max(latest, scoreboard[awaited[index]]);
-    return latest;
-  }
   [[nodiscard]] std::span<const std::uint16_t> results() const { return {written.data(), result_count}; }
 };
 

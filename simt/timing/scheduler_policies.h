@@ -7,7 +7,7 @@
 
 #include "simt/devices/spec.h"
 #include "simt/timing/policy_choice.h"
-#include "simt/timing/seats.h"
+#include "simt/timing/warp_slots.h"
 
 namespace warpglass::simt::timing {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "simt/timing/issue.h"
 #include "simt/timing/prefetch.h"
 
 namespace warpglass::simt::timing {
@@ -10,25 +11,16 @@ namespace {
 
 using enum Counter;
 using isa::Effect;
-using Then = exec::Stretch::Then;
+using Then = exec::Segment::Then;
 
 constexpr unsigned kMostSchedulers = 16;
-constexpr Cycles kEpochWorthPreparing = 64;
-constexpr unsigned kStallBits = 8;
+constexpr Cycles kEpochWorthPrefetching = 64;
 constexpr std::uint64_t kFirstLocalLine = std::uint64_t{1} << 42;
-
-std::uint64_t scoreboard_entry(Cycles ready, Counter stall) {
-  return ready << kStallBits | static_cast<std::uint8_t>(stall);
-}
 
 }  // namespace
 
-inline void Sm::Warp::expect_results(const MachineInstruction& instruction, Cycles ready) const {
-  for (const std::uint16_t result : instruction.results())
-    scoreboard[result] = scoreboard_entry(ready, instruction.dependence);
-}
-
-Sm::Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code)
+Sm::Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code,
+       const std::function<std::unique_ptr<BlockFeed>()>& new_feed)
     : memory(grid.environment.device, grid.occupancy.carveout_bytes),
       index_(index),
       grid_(grid),
@@ -38,17 +30,20 @@ Sm::Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code)
                                      ceil_div<std::uint64_t>(grid.block_count(), device_.sm_count)) *
              grid.warps_per_block()),
       scoreboards_(warps_.size() * code.scoreboard_entries) {
-  const Scheduler scheduler(device_.scheduler, ceil_div<unsigned>(warps_.size(), device_.schedulers_per_sm));
-  partitions_.assign(device_.schedulers_per_sm,
-                     {.scheduler = scheduler, .queue = std::vector<Cycles>(device_.memory_queue_depth)});
-  while (slots_.size() * grid.warps_per_block() < warps_.size()) slots_.emplace_back(grid);
+  const WarpScheduler scheduler(device_.scheduler, ceil_div<unsigned>(warps_.size(), device_.schedulers_per_sm));
+  sub_cores_.assign(device_.schedulers_per_sm,
+                    {.scheduler = scheduler, .queue = std::vector<Cycles>(device_.memory_queue_depth)});
+  while (block_slots_.size() * grid.warps_per_block() < warps_.size()) block_slots_.push_back({.feed = new_feed()});
+  for (Instrument* instrument : grid.environment.instruments) {
+    if (instrument->follows_sm(index)) followers_.push_back(instrument);
+  }
   for (std::size_t number = 0; number < warps_.size(); ++number) {
     Warp& warp = warps_[number];
-    warp.scoreboard = scoreboards_.data() + number * code.scoreboard_entries;
-    warp.scheduler = number % partitions_.size();
-    warp.seat = number / partitions_.size();
-    partitions_[warp.scheduler].seats[warp.seat] = &warp;
-    warp.slot = number / grid.warps_per_block();
+    warp.scoreboard = Scoreboard(scoreboards_.data() + number * code.scoreboard_entries);
+    warp.scheduler = number % sub_cores_.size();
+    warp.warp_slot = number / sub_cores_.size();
+    sub_cores_[warp.scheduler].warp_slots[warp.warp_slot] = &warp;
+    warp.block_slot = number / grid.warps_per_block();
     warp.index = number % grid.warps_per_block();
   }
 }
@@ -59,51 +54,53 @@ void Sm::give_block(std::uint64_t block, Cycles start) {
 }
 
 void Sm::start_block(Cycles now) {
-  Slot& slot = *std::ranges::find_if(slots_, [](const Slot& each) { return each.barriers.live() == 0; });
+  BlockSlot& slot =
+      *std::ranges::find_if(block_slots_, [](const BlockSlot& each) { return each.barriers.live() == 0; });
   slot.block = arrivals_.front().second;
   arrivals_.pop_front();
   slot.start = now;
-  slot.feed.start(slot.block, index_, *worker_);
+  slot.feed->start(slot.block, index_, *worker_);
   const std::size_t warps = grid_.warps_per_block();
   slot.barriers.start(warps);
-  const auto own = std::span(warps_).subspan((&slot - slots_.data()) * warps, warps);
+  const auto own = std::span(warps_).subspan((&slot - block_slots_.data()) * warps, warps);
   for (Warp& warp : own) {
     warp.records.clear();
     warp.next_line = 0;
-    std::fill_n(warp.scoreboard, code_.scoreboard_entries, 0);
+    warp.scoreboard.clear(code_.scoreboard_entries);
     warp.last_issue = now - 1;
     warp.following_pc = 0;
-    partitions_[warp.scheduler].scheduler.admit(warp.seat);
-    partitions_[warp.scheduler].activity.enter(now);
+    sub_cores_[warp.scheduler].scheduler.admit(warp.warp_slot);
+    sub_cores_[warp.scheduler].activity.enter(now);
     activity_.enter(now);
   }
   for (Warp& warp : own) fetch(warp, now - 1);
 }
 
-void Sm::prepare(Cycles end) const {
+/// Only for the simulator's own speed: brings what the epoch will need into the host's cache.
+void Sm::prefetch_state(Cycles end) const {
   prefetch(warps_.data(), warps_.size());
-  prefetch(partitions_.data(), partitions_.size());
-  for (const Slot& slot : slots_) prefetch(&slot.barriers);
-  memory.prepare_to_collect();
-  const auto may_issue = [&](const Warp& warp) { return warp.ready_at < end && !warp.records.stretches.empty(); };
+  prefetch(sub_cores_.data(), sub_cores_.size());
+  for (const BlockSlot& slot : block_slots_) prefetch(&slot.barriers);
+  memory.mshrs.prefetch_for_collect();
+  const auto may_issue = [&](const Warp& warp) { return warp.ready_at < end && !warp.records.segments.empty(); };
   for (const Warp& warp : warps_ | std::views::filter(may_issue)) {
-    prefetch(warp.scoreboard, std::min(code_.scoreboard_entries, 64U));
-    prefetch(warp.records.stretches.data() + warp.stretch, 10);
+    prefetch(warp.scoreboard.data(), std::min(code_.scoreboard_entries, 64U));
+    prefetch(warp.records.segments.data() + warp.segment, 10);
     prefetch(warp.records.accesses.data() + warp.next_access, 6);
     prefetch(warp.records.lines.data() + warp.next_line);
   }
   for (const Warp& warp : warps_ | std::views::filter(may_issue)) {
     const std::span lines = std::span(warp.records.lines).subspan(warp.next_line);
-    for (const exec::LineAccess access : lines | std::views::take(4)) memory.prepare_for(access.line);
+    for (const exec::LineAccess access : lines | std::views::take(4)) memory.prefetch_for(access.line);
   }
 }
 
 void Sm::run(Cycles begin, Cycles end) {
   worker_ = &grid_.worker();
-  if (end - begin >= kEpochWorthPreparing) prepare(end);
+  if (end - begin >= kEpochWorthPrefetching) prefetch_state(end);
   const auto earliest_event = [&] {
     Cycles next = arrivals_.empty() ? kNever : arrivals_.front().first;
-    for (const Partition& partition : partitions_) next = std::min(next, partition.scheduler.next_event);
+    for (const SubCore& sub_core : sub_cores_) next = std::min(next, sub_core.scheduler.next_event);
     return next;
   };
   try {
@@ -112,40 +109,38 @@ void Sm::run(Cycles begin, Cycles end) {
       const Cycles now = next_event_;
       while (!arrivals_.empty() && arrivals_.front().first == now) start_block(now);
       std::uint32_t due = 0;
-      for (const Partition& partition : std::views::reverse(partitions_))
-        due = 2 * due + (partition.scheduler.next_event == now ? 1 : 0);
+      for (const SubCore& sub_core : std::views::reverse(sub_cores_))
+        due = 2 * due + (sub_core.scheduler.next_event == now ? 1 : 0);
       // All choose before any issues, so that the host works on their choices side by side.
       std::array<Chosen, kMostSchedulers> chosen;
       Chosen* last = chosen.data();
       isa::for_each_lane(due, [&](unsigned index) {
-        Partition& partition = partitions_[index];
-        if (const auto choice = partition.scheduler.choose(now)) {
-          *last++ = {.partition = &partition, .warp = partition.seats[choice->warp], .throttled = choice->throttled};
-          __builtin_prefetch(partition.seats[choice->warp]);
+        SubCore& sub_core = sub_cores_[index];
+        if (const auto choice = sub_core.scheduler.choose(now)) {
+          *last++ = {.sub_core = &sub_core, .warp = sub_core.warp_slots[choice->warp], .throttled = choice->throttled};
+          __builtin_prefetch(sub_core.warp_slots[choice->warp]);
         }
       });
-      for (const Chosen& each : std::span(chosen.data(), last)) issue(*each.partition, *each.warp, each.throttled, now);
+      for (const Chosen& each : std::span(chosen.data(), last)) issue(*each.sub_core, *each.warp, each.throttled, now);
     }
   } catch (const KernelError& error) {
-    executing_->feed.unfinished()->fail(error);
+    executing_->feed->unfinished()->fail(error);
   }
 }
 
 void Sm::take_answers(Cycles now) {
   completed_.clear();
-  memory.collect(completed_);
-  for (const LoadStoreUnit::Pending& load : completed_) {
+  memory.mshrs.collect(completed_);
+  for (const Mshrs::Waiter& load : completed_) {
     Warp& warp = warps_[load.warp];
-    for (const std::uint16_t result : load.instruction->results()) {
-      warp.scoreboard[result] = scoreboard_entry(std::max(load.ready, now), StallLongScoreboard);
-    }
+    warp.scoreboard.reserve(*load.instruction, std::max(load.ready, now), StallLongScoreboard);
     if (load.instruction->copy == Copy::Load) warp.copies.answer(std::max(load.ready, now));
     if (warp.awaits_answer) await_operands(warp);
   }
   for (const std::uint32_t number : committed_) {
     warps_[number].paused_until = now;
     warps_[number].pause = StallLongScoreboard;
-    end_stretch(warps_[number], now - 1);
+    end_segment(warps_[number], now - 1);
   }
   committed_.clear();
 }
@@ -165,8 +160,8 @@ void Sm::report_issue(const Warp& warp, Cycles throttled, Cycles now) const {
   const Issue issue{.cycle = now - kFirstCycle,
                     .sm = index_,
                     .scheduler = warp.scheduler,
-                    .slot = warp.slot,
-                    .block = slots_[warp.slot].block,
+                    .slot = warp.block_slot,
+                    .block = block_slots_[warp.block_slot].block,
                     .warp = warp.index,
                     .pc = warp.next->pc,
                     .first = warp.next->first,
@@ -174,22 +169,22 @@ void Sm::report_issue(const Warp& warp, Cycles throttled, Cycles now) const {
                                 {warp.dependence, warp.ready_at - resumed},
                                 {warp.next->throttle, throttled},
                                 {StallNotSelected, now - warp.ready_at - throttled}}}};
-  for (Probe* probe : probes) probe->issued(issue);
+  for (Instrument* follower : followers_) follower->issued(issue);
 }
 
-inline void Sm::issue(Partition& partition, Warp& warp, Cycles throttled, Cycles now) {
+inline void Sm::issue(SubCore& sub_core, Warp& warp, Cycles throttled, Cycles now) {
   const MachineInstruction& instruction = *warp.next;
   count_stalls(warp, throttled, now);
-  if (!probes.empty()) [[unlikely]]
+  if (!followers_.empty()) [[unlikely]]
     report_issue(warp, throttled, now);
   ++issued_;
   warp.last_issue = now;
   if (instruction.first) warp.op_start = now;
 
   if (instruction.pipe == Pipe::Memory) {
-    partition.queue[partition.queue_head] = std::max(now, memory.free_at());
-    if (++partition.queue_head == partition.queue.size()) partition.queue_head = 0;
-    partition.scheduler.occupy(Pipe::Memory, std::max(now + 1, partition.queue[partition.queue_head]));
+    sub_core.queue[sub_core.queue_head] = std::max(now, memory.free_at());
+    if (++sub_core.queue_head == sub_core.queue.size()) sub_core.queue_head = 0;
+    sub_core.scheduler.occupy(Pipe::Memory, std::max(now + 1, sub_core.queue[sub_core.queue_head]));
     if (warp.held) return commits.push_back({.issued = now, .warp = static_cast<std::uint32_t>(&warp - warps_.data())});
     if (instruction.may_imply_record && !warp.has_record_of(instruction.pc)) {
       warp.expect_results(instruction, memory.pass_through_shared(now));
@@ -197,12 +192,12 @@ inline void Sm::issue(Partition& partition, Warp& warp, Cycles throttled, Cycles
       issue_memory(warp, instruction, now);
     }
   } else {
-    partition.scheduler.occupy(instruction.pipe, now + instruction.interval);
+    sub_core.scheduler.occupy(instruction.pipe, now + instruction.interval);
     warp.expect_results(instruction, std::max(now + instruction.latency, warp.op_start + instruction.chain_latency));
     if (instruction.pipe == Pipe::Control) apply_effect(warp, instruction, now);
   }
-  if (++warp.next != warp.stretch_end) return await_operands(warp);
-  end_stretch(warp, now);
+  if (++warp.next != warp.segment_end) return await_operands(warp);
+  end_segment(warp, now);
 }
 
 void Sm::issue_memory(Warp& warp, const MachineInstruction& instruction, Cycles now) {
@@ -228,7 +223,8 @@ void Sm::issue_memory(Warp& warp, const MachineInstruction& instruction, Cycles 
 void Sm::commit(const Commit& access) {
   Warp& warp = warps_[access.warp];
   worker_ = &grid_.worker();
-  if (!exec::guarded(*slots_[warp.slot].feed.unfinished(), [&] { execute_held(warp, access.issued); })) return;
+  if (!exec::guarded(*block_slots_[warp.block_slot].feed->unfinished(), [&] { execute_held(warp, access.issued); }))
+    return;
   issue_memory(warp, *warp.next, access.issued);
   committed_.push_back(access.warp);
   next_event_ = std::min(next_event_, access.issued);
@@ -250,7 +246,7 @@ void Sm::apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles 
     warp.copies.commit(now);
   } else if (instruction.effect == Effect::Sleep && warp.held) {
     constexpr std::uint32_t kLongestSleepNs = 1'000'000;
-    const exec::Warp& lanes = slots_[warp.slot].feed.unfinished()->warps[warp.index];
+    const exec::Warp& lanes = block_slots_[warp.block_slot].feed->unfinished()->warps[warp.index];
     const isa::Lanes& asked = lanes.word(grid_.program.ops[instruction.pc].source(0));
     const Cycles nanoseconds = std::min(kLongestSleepNs, asked[std::countr_zero(lanes.paths().top().lanes)]);
     pause(StallSleeping, nanoseconds * device_.clock_mhz / 1000);
@@ -259,10 +255,10 @@ void Sm::apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles 
 }
 
 void Sm::execute_held(Warp& warp, Cycles clock) {
-  executing_ = &slots_[warp.slot];
-  slots_[warp.slot].feed.step(warp.index, clock, warp.records, *worker_);
+  executing_ = &block_slots_[warp.block_slot];
+  block_slots_[warp.block_slot].feed->step(warp.index, clock, warp.records, *worker_);
   warp.held = false;
-  warp.stretch = warp.next_access = warp.next_line = 0;
+  warp.segment = warp.next_access = warp.next_line = 0;
 }
 
 void Sm::release(unsigned slot, exec::WarpMask waiting, Cycles now) {
@@ -275,114 +271,87 @@ void Sm::release(unsigned slot, exec::WarpMask waiting, Cycles now) {
   });
 }
 
-void Sm::end_stretch(Warp& warp, Cycles now) {
-  const exec::Stretch& stretch = warp.records.stretches[warp.stretch];
-  const Then then = stretch.then;
-  const exec::Arrival arrival = stretch.arrival;  // The barrier may open, and the records be replaced.
+void Sm::end_segment(Warp& warp, Cycles now) {
+  const exec::Segment& segment = warp.records.segments[warp.segment];
+  const Then then = segment.then;
+  const exec::Arrival arrival = segment.arrival;  // The barrier may open, and the records be replaced.
   if (then == Then::Exits) return retire(warp, now);
   if (then == Then::Arrives) {
-    slots_[warp.slot].barriers.arrive(
-        warp.index, arrival, [&](unsigned, unsigned, exec::WarpMask waiting) { release(warp.slot, waiting, now); });
+    block_slots_[warp.block_slot].barriers.arrive(warp.index, arrival, [&](unsigned, unsigned, exec::WarpMask waiting) {
+      release(warp.block_slot, waiting, now);
+    });
     if (arrival.waits) return;
   }
   fetch(warp, now);
 }
 
-/// Moves on to the warp's next stretch of ops.
+/// Moves on to the warp's next segment of ops.
 void Sm::fetch(Warp& warp, Cycles now) {
-  if (++warp.stretch >= warp.records.stretches.size()) {
-    Slot& slot = slots_[warp.slot];
+  if (++warp.segment >= warp.records.segments.size()) {
+    BlockSlot& slot = block_slots_[warp.block_slot];
     executing_ = &slot;
-    slot.feed.refill(warp.index, warp.records, *worker_);
-    warp.stretch = warp.next_access = warp.next_line = 0;
-    warp.held = warp.records.stretches.empty();
+    slot.feed->refill(warp.index, warp.records, *worker_);
+    warp.segment = warp.next_access = warp.next_line = 0;
+    warp.held = warp.records.segments.empty();
     if (warp.held) {
-      const Pc pc = slot.feed.unfinished()->warps[warp.index].pc();
+      const Pc pc = slot.feed->unfinished()->warps[warp.index].pc();
       warp.records.add_ops(pc, pc + 1);
     }
   }
-  const exec::Stretch& stretch = warp.records.stretches[warp.stretch];
-  if (stretch.first != stretch.end && stretch.first != std::exchange(warp.following_pc, stretch.end) &&
+  const exec::Segment& segment = warp.records.segments[warp.segment];
+  if (segment.first != segment.end && segment.first != std::exchange(warp.following_pc, segment.end) &&
       warp.paused_until < now + device_.branch_latency) {
     warp.pause = StallBranchResolving;
     warp.paused_until = now + device_.branch_latency;
   }
-  warp.next = code_.at(stretch.first);
-  warp.stretch_end = code_.at(stretch.end);
-  fetched_instructions_ += warp.stretch_end - warp.next;
-  fetched_ops_ += stretch.end - stretch.first;
-  if (warp.next == warp.stretch_end) return end_stretch(warp, now);
+  warp.next = code_.at(segment.first);
+  warp.segment_end = code_.at(segment.end);
+  if (warp.next == warp.segment_end) return end_segment(warp, now);
   await_operands(warp);
 }
 
 /// What a wait for copies, or a warp's end, needs besides its operands.
-std::uint64_t Sm::await_transfers(const Warp& warp) const {
-  const std::uint64_t copies = scoreboard_entry(warp.copies.landed(warp.next->groups_skipped), StallLongScoreboard);
+Scoreboard::Entry Sm::await_transfers(const Warp& warp) const {
+  const Scoreboard::Entry copies(warp.copies.landed(warp.next->groups_skipped), StallLongScoreboard);
   if (warp.next->copy == Copy::Wait) return copies;
-  const bool ends = warp.held || warp.records.stretches[warp.stretch].then == Then::Exits;
-  if (!ends || warp.next + 1 != warp.stretch_end) return 0;
+  const bool ends = warp.held || warp.records.segments[warp.segment].then == Then::Exits;
+  if (!ends || warp.next + 1 != warp.segment_end) return {};
   // Its registers are not free until the loads into them have landed, and its stores have left.
-  const Cycles loaded = std::ranges::max(std::span(warp.scoreboard, code_.scoreboard_entries)) >> kStallBits;
-  return std::max(copies, scoreboard_entry(std::max(loaded, warp.stores_sent), StallDrain));
+  const Cycles loaded = warp.scoreboard.all_ready(code_.scoreboard_entries);
+  return later(copies, Scoreboard::Entry(std::max(loaded, warp.stores_sent), StallDrain));
 }
 
 inline void Sm::await_operands(Warp& warp) {
-  std::uint64_t latest = warp.next->latest_of(warp.scoreboard);
+  Scoreboard::Entry latest = warp.scoreboard.wait_of(*warp.next);
   if (warp.next->effect == Effect::Exit || warp.next->copy == Copy::Wait) [[unlikely]] {
-    latest = std::max(latest, await_transfers(warp));
+    latest = later(latest, await_transfers(warp));
   }
-  warp.awaits_answer = latest >> kStallBits == kNever;
+  warp.awaits_answer = latest.ready() == kNever;
   if (warp.awaits_answer) return;
-  warp.dependence = static_cast<Counter>(latest);
-  warp.ready_at = std::max({latest >> kStallBits, warp.last_issue + 1, warp.paused_until});
-  partitions_[warp.scheduler].scheduler.expect(warp.seat, warp.next->pipe, warp.ready_at);
+  warp.dependence = latest.stall();
+  warp.ready_at = std::max({latest.ready(), warp.last_issue + 1, warp.paused_until});
+  sub_cores_[warp.scheduler].scheduler.expect(warp.warp_slot, warp.next->pipe, warp.ready_at);
 }
 
 void Sm::retire(Warp& warp, Cycles now) {
-  partitions_[warp.scheduler].activity.leave(now + 1);
+  sub_cores_[warp.scheduler].activity.leave(now + 1);
   activity_.leave(now + 1);
   warp.paused_until = 0;
-  Slot& slot = slots_[warp.slot];
-  slot.barriers.exit(warp.index, [&](unsigned, unsigned, exec::WarpMask waiting) { release(warp.slot, waiting, now); });
+  BlockSlot& slot = block_slots_[warp.block_slot];
+  slot.barriers.exit(warp.index,
+                     [&](unsigned, unsigned, exec::WarpMask waiting) { release(warp.block_slot, waiting, now); });
   if (slot.barriers.live() != 0) return;
-  block_ended_ = true;
   ended.push_back({.block = slot.block,
                    .sm = index_,
-                   .slot = warp.slot,
+                   .slot = warp.block_slot,
                    .start = slot.start - kFirstCycle,
                    .end = now + 1 - kFirstCycle});
 }
 
-void Sm::thin(exec::Thinning plan, Cycles now) {
-  unsigned blocks = arrivals_.size();
-  bool block_ends = std::exchange(block_ended_, false);
-  for (Slot& slot : slots_) {
-    slot.feed.thinner.plan = plan;
-    if (slot.barriers.live() == 0) continue;
-    ++blocks;
-    block_ends |= slot.feed.unfinished() == nullptr;
-  }
-  dropped_time_.note({static_cast<double>(now), static_cast<double>(issued_), dropped_instructions()}, blocks,
-                     block_ends);
-}
-
-void Sm::make_room_for_dropped(MemorySystem& memory_system) {
-  for (Slot& slot : slots_) {
-    for (const exec::DroppedLine line : std::exchange(slot.feed.thinner.dropped_lines, {}))
-      memory_system.take_room(line, index_);
-  }
-}
-
-double Sm::dropped_instructions() const {
-  std::uint64_t ops = 0;
-  for (const Slot& slot : slots_) ops += slot.feed.thinner.dropped_ops;
-  return static_cast<double>(ops) * static_cast<double>(fetched_instructions_) / static_cast<double>(fetched_ops_ + 1);
-}
-
 std::vector<exec::Block*> Sm::resident_blocks() const {
   std::vector<exec::Block*> blocks;
-  for (const Slot& slot : slots_) {
-    if (slot.barriers.live() != 0) blocks.push_back(slot.feed.unfinished());
+  for (const BlockSlot& slot : block_slots_) {
+    if (slot.barriers.live() != 0) blocks.push_back(slot.feed->unfinished());
   }
   return blocks;
 }
@@ -390,13 +359,13 @@ std::vector<exec::Block*> Sm::resident_blocks() const {
 void Sm::add_launch_counters(Counters& counters) const {
   counters[SmActiveCycles] += activity_.cycles;
   counters[L1BusyCycles] += memory.busy_cycles();
-  for (const Partition& partition : partitions_) {
-    counters[SchedulerActiveCycles] += partition.activity.cycles;
-    counters[FmaBusyCycles] += partition.scheduler.busy_cycles(Pipe::Fma);
-    counters[AluBusyCycles] += partition.scheduler.busy_cycles(Pipe::Alu);
-    counters[Fp64BusyCycles] += partition.scheduler.busy_cycles(Pipe::Fp64);
-    counters[SfuBusyCycles] += partition.scheduler.busy_cycles(Pipe::Sfu);
-    counters[TensorBusyCycles] += partition.scheduler.busy_cycles(Pipe::Tensor);
+  for (const SubCore& sub_core : sub_cores_) {
+    counters[SchedulerActiveCycles] += sub_core.activity.cycles;
+    counters[FmaBusyCycles] += sub_core.scheduler.busy_cycles(Pipe::Fma);
+    counters[AluBusyCycles] += sub_core.scheduler.busy_cycles(Pipe::Alu);
+    counters[Fp64BusyCycles] += sub_core.scheduler.busy_cycles(Pipe::Fp64);
+    counters[SfuBusyCycles] += sub_core.scheduler.busy_cycles(Pipe::Sfu);
+    counters[TensorBusyCycles] += sub_core.scheduler.busy_cycles(Pipe::Tensor);
   }
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "simt/timing/block_feed.h"
 #include "simt/timing/copy_groups.h"
-#include "simt/timing/dropped_time.h"
 #include "simt/timing/load_store_unit.h"
-#include "simt/timing/probe.h"
-#include "simt/timing/scheduler.h"
+#include "simt/timing/scoreboard.h"
+#include "simt/timing/warp_scheduler.h"
 
 namespace warpglass::simt::timing {
 
@@ -19,7 +19,8 @@ inline constexpr Cycles kFirstCycle = 1;  // So that a warp has a cycle before i
 /// it never computes a value. Between two calls of `run` nothing outside can reach it, so SMs run in parallel.
 class Sm {
  public:
-  Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code);
+  Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code,
+     const std::function<std::unique_ptr<BlockFeed>()>& new_feed);
   Sm(Sm&&) = default;
 
   /// Blocks must be given in the order of their starts, and only while there is room for them.
@@ -40,35 +41,29 @@ class Sm {
   }
   /// L2's answer to the oldest request that has none arrives at this cycle.
   void answer(Cycles cycle) {
-    memory.answer(cycle);
+    memory.mshrs.answer(cycle);
     next_event_ = std::min(next_event_, cycle);
   }
-
-  /// Starts to thin its blocks, or ends a window of that.
-  void thin(exec::Thinning plan, Cycles now);
-  void make_room_for_dropped(MemorySystem& memory_system);
-  [[nodiscard]] double dropped_instructions() const;
-  [[nodiscard]] double dropped_cycles() const { return dropped_time_.cycles(dropped_instructions()); }
 
   [[nodiscard]] Cycles next_event() const { return next_event_; }
   [[nodiscard]] std::uint64_t issued() const { return issued_; }
   /// Null stands for one whose execution has ended.
   [[nodiscard]] std::vector<exec::Block*> resident_blocks() const;
+  /// Those that it has been given, and has yet to start.
+  [[nodiscard]] std::size_t arriving_blocks() const { return arrivals_.size(); }
   void add_launch_counters(Counters& counters) const;
 
   LoadStoreUnit memory;
   std::vector<Commit> commits;  ///< Each list is cleared by whoever reads it.
   std::vector<Request> sent;
   std::vector<BlockSpan> ended;
-  std::vector<Probe*> probes;  ///< Those that follow it.
 
  private:
   /// An issue needs only its first cache line.
   struct alignas(64) Warp {
     const MachineInstruction* next = nullptr;
-    const MachineInstruction* stretch_end = nullptr;
-    /// By register: the cycle it is ready, shifted left, and the stall until then.
-    std::uint64_t* scoreboard = nullptr;
+    const MachineInstruction* segment_end = nullptr;
+    Scoreboard scoreboard;
     Cycles last_issue = 0;
     Cycles op_start = 0;
     Cycles paused_until = 0;
@@ -78,11 +73,11 @@ class Sm {
     bool awaits_answer = false;
     bool held = false;  ///< `next` has not been executed; that happens when it issues.
     std::uint8_t scheduler = 0;
-    std::uint8_t seat = 0;  ///< Its number within that scheduler.
-    std::uint8_t slot = 0;
+    std::uint8_t warp_slot = 0;  ///< Its number within that scheduler.
+    std::uint8_t block_slot = 0;
     std::uint8_t index = 0;  ///< Within its block.
 
-    std::uint32_t stretch = 0;
+    std::uint32_t segment = 0;
     std::uint32_t next_access = 0;
     std::uint32_t next_line = 0;
     Pc following_pc = 0;  ///< Where it goes on if it does not jump.
@@ -92,15 +87,16 @@ class Sm {
 
     [[nodiscard]] bool has_record_of(Pc pc) const {
       if (next_access == records.accesses.size()) return false;
-      return records.accesses[next_access].pc == pc && records.accesses[next_access].stretch == stretch;
+      return records.accesses[next_access].pc == pc && records.accesses[next_access].segment == segment;
     }
-    void expect_results(const MachineInstruction& instruction, Cycles ready) const;
+    void expect_results(const MachineInstruction& instruction, Cycles ready) {
+      scoreboard.reserve(instruction, ready, instruction.dependence);
+    }
   };
 
-  struct Slot {
-    explicit Slot(exec::Grid& grid) : feed(grid) {}
-
-    BlockFeed feed;
+  /// Room for one block.
+  struct BlockSlot {
+    std::unique_ptr<BlockFeed> feed;
     std::uint64_t block = 0;
     Cycles start = 0;
     exec::BarrierUnit barriers;
@@ -115,33 +111,33 @@ class Sm {
     void leave(Cycles now) { cycles += --warps == 0 ? now : 0; }
   };
 
-  /// A quarter of the SM on today's GPUs.
-  struct Partition {
-    Scheduler scheduler;
-    std::array<Warp*, kMostSeats> seats{};
+  /// A warp scheduler with its warps and pipes: a quarter of the SM on today's GPUs.
+  struct SubCore {
+    WarpScheduler scheduler;
+    std::array<Warp*, kMostWarpSlots> warp_slots{};
     Activity activity;
     std::vector<Cycles> queue;  ///< When each of its last memory instructions left the queue.
     std::size_t queue_head = 0;
   };
 
   struct Chosen {
-    Partition* partition;
+    SubCore* sub_core;
     Warp* warp;
     Cycles throttled;
   };
 
-  void prepare(Cycles end) const;
+  void prefetch_state(Cycles end) const;
   void start_block(Cycles now);
   void take_answers(Cycles now);
-  void issue(Partition& partition, Warp& warp, Cycles throttled, Cycles now);
+  void issue(SubCore& sub_core, Warp& warp, Cycles throttled, Cycles now);
   void count_stalls(const Warp& warp, Cycles throttled, Cycles now);
   void report_issue(const Warp& warp, Cycles throttled, Cycles now) const;
   void issue_memory(Warp& warp, const MachineInstruction& instruction, Cycles now);
   void apply_effect(Warp& warp, const MachineInstruction& instruction, Cycles now);
   void execute_held(Warp& warp, Cycles clock);
-  void end_stretch(Warp& warp, Cycles now);
+  void end_segment(Warp& warp, Cycles now);
   void fetch(Warp& warp, Cycles now);
-  [[nodiscard]] std::uint64_t await_transfers(const Warp& warp) const;
+  [[nodiscard]] Scoreboard::Entry await_transfers(const Warp& warp) const;
   void await_operands(Warp& warp);
   void release(unsigned slot, exec::WarpMask waiting, Cycles now);
   void retire(Warp& warp, Cycles now);
@@ -151,22 +147,19 @@ class Sm {
   const DeviceSpec& device_;
   const MachineCode& code_;
   exec::Worker* worker_ = nullptr;
-  const Slot* executing_ = nullptr;  // Where a fault would come from.
-  std::vector<Partition> partitions_;
-  std::vector<Slot> slots_;
+  const BlockSlot* executing_ = nullptr;  // Where a fault would come from.
+  std::vector<SubCore> sub_cores_;
+  std::vector<BlockSlot> block_slots_;
   std::vector<Warp> warps_;  // By slot, then by index in the block.
-  std::vector<std::uint64_t> scoreboards_;
+  std::vector<Scoreboard::Entry> scoreboards_;
   std::deque<std::pair<Cycles, std::uint64_t>> arrivals_;
-  std::vector<LoadStoreUnit::Pending> completed_;
+  std::vector<Mshrs::Waiter> completed_;
   std::vector<std::uint32_t> committed_;
   Activity activity_;
   Cycles barrier_free_at_ = 0;  // Arrivals are counted one at a time.
   Cycles next_event_ = kNever;
   std::uint64_t issued_ = 0;
-  std::uint64_t fetched_ops_ = 0;
-  std::uint64_t fetched_instructions_ = 0;
-  bool block_ended_ = false;  // In this window.
-  DroppedTime dropped_time_;
+  std::vector<Instrument*> followers_;
 };
 
 }  // namespace warpglass::simt::timing

@@ -30,7 +30,7 @@ class CachingAllocator::DeviceStorage final : public Storage {
   }
   ~DeviceStorage() override { owner_->give_back(address_, block_bytes_); }
 
-  [[nodiscard]] simt::Gpu& gpu() const { return owner_->device_.gpu(); }
+  [[nodiscard]] simt::InstrumentedGpu& gpu() const { return owner_->device_.gpu(); }
   [[nodiscard]] std::optional<std::uint64_t> device_address() const override { return address_; }
   [[nodiscard]] std::byte* bytes() const override {
     return gpu().memory().bytes(address_, size() * size_of(dtype())).data();

@@ -7,7 +7,7 @@
 
 #include "kernels/arguments.h"
 #include "simt/core/units.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tensor/backend/labels.h"
 #include "tensor/storage/shape.h"
 #include "tensor/storage/storage.h"
@@ -16,7 +16,7 @@ namespace warpglass {
 
 /// Gives the device this thread's label for as long as it lives.
 struct Labelled : Scope {
-  explicit Labelled(simt::Gpu& gpu) : Scope(set_for_now(gpu.label, current_label())) {}
+  explicit Labelled(simt::InstrumentedGpu& gpu) : Scope(set_for_now(gpu.label, current_label())) {}
 };
 
 /// Keeps the first finding of this thread's ops, such as a read of an `empty` tensor, until it is taken. Their runs
@@ -31,7 +31,7 @@ struct KernelName {
 
 class Launcher {
  public:
-  explicit Launcher(simt::Gpu& gpu) : gpu_(&gpu) {}
+  explicit Launcher(simt::InstrumentedGpu& gpu) : gpu_(&gpu) {}
 
   /// Each argument is the bytes of one parameter.
   void launch(const KernelName& kernel, const simt::LaunchConfig& config,
@@ -40,7 +40,7 @@ class Launcher {
  private:
   simt::LoadedKernel& find(const KernelName& kernel);
 
-  simt::Gpu* gpu_;
+  simt::InstrumentedGpu* gpu_;
   std::map<std::string_view, simt::LoadedModule*> modules_;
   std::map<std::string, simt::LoadedKernel*> kernels_;
 };

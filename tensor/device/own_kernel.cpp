@@ -5,7 +5,7 @@
 #include "simt/core/error.h"
 #include "simt/core/files.h"
 #include "simt/core/text.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tensor/device/launcher.h"
 
 namespace warpglass {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass {
 namespace {

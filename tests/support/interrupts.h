@@ -3,7 +3,7 @@
 #include <boost/test/unit_test.hpp>
 #include <functional>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "warpglass/simt.h"
 
 namespace warpglass::testing {
@@ -12,7 +12,7 @@ namespace warpglass::testing {
 /// runs after every try that was stopped. Returns how many were.
 inline int interrupt_each_launch(const simt::Device& device, const std::function<void()>& work,
                                  const std::function<void()>& after_each) {
-  simt::Gpu& gpu = device.gpu();
+  simt::InstrumentedGpu& gpu = device.gpu();
   for (int stopped = 0;; ++stopped) {
     const std::uint64_t fatal = gpu.run().totals().launches + stopped;
     device.observe([&](const auto&) {

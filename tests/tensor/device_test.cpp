@@ -1,7 +1,7 @@
 // What the simt backend does on its device: which kernels, under which labels, with what memory and copies.
 #include <set>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/gpu.h"
 #include "tests/tensor/support.h"
 

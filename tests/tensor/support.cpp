@@ -4,7 +4,7 @@
 
 #include "simt/core/error.h"
 #include "simt/core/files.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass::testing {
 namespace {

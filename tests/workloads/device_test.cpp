@@ -1,5 +1,5 @@
 // The models on the simulated device.
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/process.h"
 #include "workloads/training/trainer.h"
 

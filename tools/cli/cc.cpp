@@ -6,7 +6,7 @@
 #include "simt/cuda/diagnostics.h"
 #include "simt/cuda/nvcc_flags.h"
 #include "simt/cuda/toolkit.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "simt/ptx/debug_build.h"
 #include "tools/cli/commands.h"
 
@@ -66,7 +66,7 @@ void claim_named_files(const cuda::NvccCommand& command) {
 
 /// In ptxas's words, which scripts look for.
 void print_resources(const std::string& ptx, const std::string& source) {
-  simt::Gpu gpu(simt::options_from_environment().device);
+  simt::InstrumentedGpu gpu(simt::options_from_environment().device);
   simt::LoadedModule& module = gpu.load(ptx, source);
   for (const simt::ptx::Function& function : module.parsed().functions) {
     if (!function.is_kernel || !function.is_defined) continue;

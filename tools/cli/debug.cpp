@@ -12,7 +12,7 @@
 #include "simt/core/files.h"
 #include "simt/cuda/toolkit.h"
 #include "simt/devices/device_file.h"
-#include "simt/gpu/debugger.h"
+#include "simt/instruments/debugger.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
 #include "tools/cli/shared_options.h"

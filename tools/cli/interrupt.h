@@ -18,7 +18,7 @@ class InterruptGuard {
   InterruptGuard(const InterruptGuard&) = delete;
   InterruptGuard& operator=(const InterruptGuard&) = delete;
 
-  /// For work that does not run on a Gpu to poll.
+  /// For work that does not run on a InstrumentedGpu to poll.
   [[nodiscard]] bool interrupted() const { return interrupted_ != 0; }
 
   /// The first signal that the latest guard met, or 0.

@@ -100,7 +100,7 @@ KernelArguments::Array KernelArguments::read_array(const std::string& word) {
   return {zeroed_array(input, word.substr(first + 1, last - first - 1)), "", output};
 }
 
-simt::DeviceAddress KernelArguments::upload(simt::Gpu& gpu, Array array, std::string_view argument) {
+simt::DeviceAddress KernelArguments::upload(simt::InstrumentedGpu& gpu, Array array, std::string_view argument) {
   // An array that is given twice is one allocation, as in a program that passes one pointer twice.
   for (const Array& earlier : arrays_) {
     const bool same_start = array.input.empty() ? earlier.input.empty() && earlier.values.type == array.values.type &&
@@ -114,8 +114,8 @@ simt::DeviceAddress KernelArguments::upload(simt::Gpu& gpu, Array array, std::st
   return arrays_.emplace_back(std::move(array)).address;
 }
 
-KernelArguments::KernelArguments(simt::Gpu& gpu, const simt::LoadedKernel& kernel, const KernelSignature& signature,
-                                 std::span<const std::string> words)
+KernelArguments::KernelArguments(simt::InstrumentedGpu& gpu, const simt::LoadedKernel& kernel,
+                                 const KernelSignature& signature, std::span<const std::string> words)
     : parameters_(kernel.parameter_bytes()) {
   if (words.size() != kernel.parameters().size()) {
     fail(ErrorKind::Input, "{} takes {} arguments, not {}", kernel.name(), kernel.parameters().size(), words.size());
@@ -155,7 +155,7 @@ KernelArguments::KernelArguments(simt::Gpu& gpu, const simt::LoadedKernel& kerne
   }
 }
 
-void KernelArguments::fetch_results(simt::Gpu& gpu) {
+void KernelArguments::fetch_results(simt::InstrumentedGpu& gpu) {
   for (Array& array : arrays_) {
     std::vector<std::byte>& bytes = array.values.bytes;
     array.is_result = !array.is_in_place || !std::ranges::equal(bytes, gpu.memory().bytes(array.address, bytes.size()));

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "simt/core/npy.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tools/cli/kernel_signature.h"
 
 namespace warpglass::cli {
@@ -22,12 +22,12 @@ class KernelArguments {
  public:
   /// Copies the arrays to the device, and claims their files. Throws ErrorKind::Input unless the words suit the
   /// kernel's parameters.
-  KernelArguments(simt::Gpu& gpu, const simt::LoadedKernel& kernel, const KernelSignature& signature,
+  KernelArguments(simt::InstrumentedGpu& gpu, const simt::LoadedKernel& kernel, const KernelSignature& signature,
                   std::span<const std::string> words);
 
   [[nodiscard]] std::span<const std::byte> parameters() const { return parameters_; }
   /// Copies the arrays that are results back from the device.
-  void fetch_results(simt::Gpu& gpu);
+  void fetch_results(simt::InstrumentedGpu& gpu);
   /// Writes those that have a file of their own, and says so.
   void write_outputs() const;
   /// Writes the others back over their inputs, all of them or none, and says so.
@@ -46,7 +46,7 @@ class KernelArguments {
   };
 
   static Array read_array(const std::string& word);
-  simt::DeviceAddress upload(simt::Gpu& gpu, Array array, std::string_view argument);
+  simt::DeviceAddress upload(simt::InstrumentedGpu& gpu, Array array, std::string_view argument);
 
   std::vector<std::byte> parameters_;
   std::vector<Array> arrays_;

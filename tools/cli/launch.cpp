@@ -4,7 +4,7 @@
 #include "simt/core/error.h"
 #include "simt/core/independently.h"
 #include "simt/cuda/verdict.h"
-#include "simt/gpu/recording.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "simt/profile/outputs.h"
 #include "simt/profile/summary.h"
 #include "tools/cli/commands.h"
@@ -34,7 +34,7 @@ CommandLine::Reader dimensions_into(simt::Dim3& target) {
 }
 
 /// Returns the exit status.
-int launch_once(simt::Gpu& gpu, simt::LoadedKernel& kernel, const simt::LaunchConfig& config,
+int launch_once(simt::InstrumentedGpu& gpu, simt::LoadedKernel& kernel, const simt::LaunchConfig& config,
                 KernelArguments& arguments) {
   int status = 0;
   try {
@@ -71,8 +71,8 @@ int launch_command(CommandLine& line) {
   if (to_lower(operands[0]).ends_with(".ptx")) line.refuse_if_given("Compiling", "on PTX, which is compiled already");
 
   compile.set_device(options.device);
-  simt::Gpu gpu(options.device);
-  simt::start_recording(gpu, options);
+  simt::InstrumentedGpu gpu(options.device);
+  gpu.start_recording(options);
   simt::LoadedKernel& kernel = gpu.load(ptx_of_file(operands[0], compile), operands[0]).kernel(operands[1]);
   kernel.opted_in_shared_bytes = config.shared_bytes;
   KernelArguments arguments(gpu, kernel, {*kernel.function, operands[0], compile}, std::span(operands).subspan(2));

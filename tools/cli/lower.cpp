@@ -1,5 +1,5 @@
 #include "simt/core/error.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
 #include "tools/cli/shared_options.h"
@@ -19,7 +19,7 @@ int lower_command(CommandLine& line) {
   if (to_lower(operands[0]).ends_with(".ptx")) line.refuse_if_given("Compiling", "on PTX, which is compiled already");
 
   compile.set_device(options.device);
-  simt::Gpu gpu(options.device);
+  simt::InstrumentedGpu gpu(options.device);
   simt::LoadedModule& module = gpu.load(ptx_of_file(operands[0], compile), operands[0]);
   std::vector<std::string> names(operands.begin() + 1, operands.end());
   for (const simt::ptx::Function& function : module.parsed().functions) {

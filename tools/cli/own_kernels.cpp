@@ -4,7 +4,7 @@
 
 #include "simt/core/error.h"
 #include "simt/core/options.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "simt/profile/format.h"
 #include "simt/profile/metrics.h"
 #include "simt/profile/table.h"

@@ -7,8 +7,7 @@
 #include "simt/core/file_claims.h"
 #include "simt/core/files.h"
 #include "simt/core/independently.h"
-#include "simt/gpu/gpu.h"
-#include "simt/gpu/recording.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "simt/profile/outputs.h"
 #include "simt/profile/summary.h"
 #include "tools/cli/commands.h"
@@ -177,7 +176,7 @@ int train_command(CommandLine& line) {
   }
   if (const int status = check_own_kernels(options.kernels, options.simulation.device); status != 0) return status;
   const Backend backend = chosen_backend(options);
-  if (const auto device = backend.device()) simt::start_recording(device->gpu(), options.simulation);
+  if (const auto device = backend.device()) device->gpu().start_recording(options.simulation);
   workloads::Trainer trainer = make_trainer(options, backend);
   const std::int64_t steps =
       options.epochs ? *options.epochs * trainer.steps_per_epoch() : options.steps.value_or(options.workload->steps);

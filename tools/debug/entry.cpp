@@ -21,7 +21,8 @@ extern "C" [[gnu::visibility("default")]] int warpglass_debug(const Request& req
 
 /// From the program that it started. It is never destroyed, since the program's destructors may launch kernels.
 extern "C" [[gnu::visibility("default")]] simt::Debugger* warpglass_attach_debugger() {
-  return new Session(load_settings(), nullptr);
+  static auto* const session = new Session(load_settings(), nullptr);
+  return session;
 }
 
 }  // namespace warpglass::debug

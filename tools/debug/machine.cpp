@@ -34,7 +34,6 @@ Machine::Machine(exec::Grid& launch, simt::check::Checker* checker, const CodeMa
 void Machine::start() {
   exec::Environment environment = launch_.environment;
   environment.threads = 1;
-  environment.observers.clear();
   environment.journal = &journal_.emplace();
   const auto parameters =
       std::as_bytes(std::span(launch_.bank)).subspan(simt::isa::kFirstParameterByte, launch_.program.parameter_bytes);

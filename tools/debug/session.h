@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "simt/gpu/debugger.h"
+#include "simt/instruments/debugger.h"
 #include "tools/debug/console.h"
 #include "tools/debug/runner.h"
 

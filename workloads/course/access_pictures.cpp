@@ -9,8 +9,8 @@
 
 #include "simt/core/error.h"
 #include "simt/exec/memory_access.h"
-#include "simt/exec/observer.h"
 #include "simt/profile/format.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::course {
 namespace {
@@ -66,10 +66,11 @@ std::optional<WarpAccess> worst_access(const Scene& scene, const simt::SourceLin
                                        const std::function<int(const WarpAccess&)>& waste) {
   std::optional<WarpAccess> worst;
   int most = 0;
-  scene.replay([&](const simt::exec::Warp& warp, const simt::Op& op, LaneMask lanes) {
+  scene.replay([&](const simt::WarpOp& executed, const simt::Op& op) {
+    const auto& [warp, pc, lanes] = executed;
     if (!op.accesses_memory() || line_of(warp, op) != line) return;
     if (place_of(warp, op, std::countr_zero(lanes)).space != space) return;
-    WarpAccess access{"", lanes, op.access.bytes, op.effect, lane_addresses(warp, op, lanes)};
+    WarpAccess access{"", lanes, op.access.bytes, op.effect, executed.addresses()};
     if (const int wasted = waste(access); wasted > most) {
       most = wasted;
       access.who = warp_name(warp);
@@ -153,7 +154,8 @@ std::string draw_banks(const Scene& scene, const simt::SourceLine& line) {
 std::string draw_masks(const Scene& scene, const simt::SourceLine& line) {
   std::optional<std::pair<std::uint64_t, std::uint32_t>> chosen;
   std::string who;
-  scene.replay([&](const simt::exec::Warp& warp, const simt::Op& op, LaneMask lanes) {
+  scene.replay([&](const simt::WarpOp& executed, const simt::Op& op) {
+    const auto& [warp, pc, lanes] = executed;
     if (chosen || lanes == simt::kAllLanes || op.effect == Effect::Branch || line_of(warp, op) != line) return;
     chosen = {warp.block.index, warp.index};
     who = warp_name(warp);
@@ -162,7 +164,8 @@ std::string draw_masks(const Scene& scene, const simt::SourceLine& line) {
 
   std::vector<LaneMask> masks;
   std::map<LaneMask, std::map<simt::SourceLine, std::uint64_t>> ops;
-  scene.replay([&](const simt::exec::Warp& warp, const simt::Op& op, LaneMask lanes) {
+  scene.replay([&](const simt::WarpOp& executed, const simt::Op& op) {
+    const auto& [warp, pc, lanes] = executed;
     if (std::pair(warp.block.index, warp.index) != chosen || op.effect == Effect::Branch) return;
     if (!ops.contains(lanes)) masks.push_back(lanes);
     ++ops[lanes][line_of(warp, op)];

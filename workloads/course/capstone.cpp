@@ -103,7 +103,7 @@ Trial trial_of(const OwnCall& call) {
 
 simt::Totals cost_of(const OwnCall& call, const Backend& backend) {
   const std::vector<TensorData> inputs = random_inputs(call, backend);
-  simt::Gpu& gpu = backend.device()->gpu();
+  simt::InstrumentedGpu& gpu = backend.device()->gpu();
   gpu.restart_run();
   compute(call, backend, inputs);
   return gpu.run().totals();

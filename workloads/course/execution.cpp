@@ -6,11 +6,11 @@
 #include <set>
 
 #include "simt/core/error.h"
-#include "simt/exec/observer.h"
-#include "simt/gpu/launch_watcher.h"
-#include "simt/gpu/recording.h"
+#include "simt/gpu/launch.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "simt/profile/format.h"
 #include "simt/profile/metrics.h"
+#include "warpglass/instrument.h"
 
 namespace warpglass::course {
 namespace {
@@ -59,7 +59,7 @@ std::vector<std::byte> pack_arguments(const TrialLaunch& launch, const simt::Loa
   return packed;
 }
 
-simt::DeviceAddress upload_array(simt::Gpu& gpu, const Array& array) {
+simt::DeviceAddress upload_array(simt::InstrumentedGpu& gpu, const Array& array) {
   const std::vector<std::byte> bytes = array.initial_bytes();
   const simt::DeviceAddress address = gpu.memory().allocate(bytes.size(), simt::MemoryKind::Device, array.name);
   if (array.initial.empty()) {
@@ -73,16 +73,19 @@ simt::DeviceAddress upload_array(simt::Gpu& gpu, const Array& array) {
 }  // namespace
 
 /// Stops a submission at the same instruction on every run, which a limit on time could not.
-class Build::Meter : public simt::LaunchWatcher, simt::exec::Observer {
+class Build::Meter : public simt::Instrument {
  public:
   explicit Meter(const Limits& limits, OpListener listener = {}) : limits_(limits), listener_(std::move(listener)) {}
 
-  void before(simt::Launch& launch) override {
-    launch.environment.observers.push_back(this);
+  void launch_starting(simt::Launch& launch) override {
+    attach(launch, *this);
     printing_ = nullptr;
   }
 
-  void executing(const simt::exec::Warp& warp, simt::Pc pc, simt::LaneMask lanes) override {
+  [[nodiscard]] bool follows_block(std::uint64_t /*block*/) const override { return true; }
+
+  void executing(const simt::WarpOp& executed) override {
+    const auto& [warp, pc, lanes] = executed;
     const simt::Op& op = warp.grid.program.ops[pc];
     if (printing_ != nullptr) count_output();
     if (++instructions_ > limits_.instructions) {
@@ -95,7 +98,7 @@ class Build::Meter : public simt::LaunchWatcher, simt::exec::Observer {
       print_ = &op;
       length_before_ = warp.block.output.size();
     }
-    if (listener_ && lanes != 0) listener_(warp, op, lanes);
+    if (listener_ && lanes != 0) listener_(executed, op);
   }
 
  private:
@@ -204,14 +207,14 @@ simt::Dim3 Build::size_of(const Extent& extent) {
 }
 
 Execution Build::execute(const Trial& trial, const simt::SimulationOptions& options,
-                         std::shared_ptr<simt::LaunchWatcher> watcher) {
-  Execution execution{.gpu = std::make_unique<simt::Gpu>(options.device)};
-  simt::Gpu& gpu = *execution.gpu;
+                         std::shared_ptr<simt::Instrument> watcher) {
+  Execution execution{.gpu = std::make_unique<simt::InstrumentedGpu>(options.device)};
+  simt::InstrumentedGpu& gpu = *execution.gpu;
   const auto is_wanted = [&](const auto& option) {
     return option.output != nullptr && !(options.*option.output).empty();
   };
-  if (std::ranges::any_of(simt::simulation_options(), is_wanted)) start_recording(gpu, options);
-  gpu.add_watcher(std::move(watcher));
+  if (std::ranges::any_of(simt::simulation_options(), is_wanted)) gpu.start_recording(options);
+  gpu.add_instrument(std::move(watcher));
   gpu.print = [&](std::string_view text) { execution.printed += text.substr(0, limits_.output_bytes); };
   for (const Array& array : trial.arrays) execution.addresses.push_back(upload_array(gpu, array));
   gpu.flush_caches();

@@ -6,7 +6,7 @@
 
 #include "simt/core/options.h"
 #include "simt/exec/block.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tensor/device/shape_functions.h"
 #include "workloads/course/lesson.h"
 #include "workloads/course/submission.h"
@@ -18,7 +18,7 @@ namespace warpglass::course {
 std::string shape_appendix(const std::vector<Trial>& trials);
 
 struct Execution {
-  std::unique_ptr<simt::Gpu> gpu;
+  std::unique_ptr<simt::InstrumentedGpu> gpu;
   std::vector<simt::DeviceAddress> addresses;  ///< By Trial::arrays.
   std::size_t launches = 0;                    ///< Those that finished.
   std::string refusal;                         ///< Why a launch could not start.
@@ -33,7 +33,7 @@ struct Execution {
 };
 
 /// Hears of each op just before it runs.
-using OpListener = std::function<void(const simt::exec::Warp& warp, const simt::Op& op, simt::LaneMask lanes)>;
+using OpListener = std::function<void(const simt::WarpOp& executed, const simt::Op& op)>;
 
 class Build {
  public:
@@ -52,7 +52,7 @@ class Build {
  private:
   class Meter;
   Execution execute(const Trial& trial, const simt::SimulationOptions& options,
-                    std::shared_ptr<simt::LaunchWatcher> watcher);
+                    std::shared_ptr<simt::Instrument> watcher);
   simt::Dim3 size_of(const Extent& extent);
 
   std::string ptx_;

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "simt/core/error.h"
-#include "simt/exec/observer.h"
 #include "simt/profile/format.h"
+#include "warpglass/instrument.h"
 #include "workloads/course/explain.h"
 
 namespace warpglass::course {
@@ -53,10 +53,11 @@ std::string draw_overrun(const Scene& scene) {
   simt::LaneMask active = 0;
   std::uint32_t warp_index = 0;
   std::uint32_t bytes = 0;
-  scene.replay([&](const simt::exec::Warp& warp, const simt::Op& op, simt::LaneMask lanes) {
+  scene.replay([&](const simt::WarpOp& executed, const simt::Op& op) {
+    const auto& [warp, pc, lanes] = executed;
     const simt::Finding& fault = *scene.execution.fault;
     if (!op.accesses_memory() || warp.block.position != fault.block || line_of(warp, op) != fault.where) return;
-    addresses = simt::exec::lane_addresses(warp, op, lanes);
+    addresses = executed.addresses();
     active = lanes;
     warp_index = warp.index;
     bytes = op.access.bytes;

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "simt/core/error.h"
-#include "simt/exec/observer.h"
 #include "simt/profile/format.h"
+#include "warpglass/instrument.h"
 #include "workloads/course/explain.h"
 
 namespace warpglass::course {
@@ -40,9 +40,10 @@ std::string blame_writer(const Scene& scene, simt::DeviceAddress address, const 
                          const std::string& missing) {
   std::optional<simt::SourceLine> line;
   std::string writer;
-  scene.replay([&](const simt::exec::Warp& warp, const simt::Op& op, simt::LaneMask lanes) {
+  scene.replay([&](const simt::WarpOp& executed, const simt::Op& op) {
+    const auto& [warp, pc, lanes] = executed;
     if (op.effect != simt::isa::Effect::Store && op.effect != simt::isa::Effect::Atomic) return;
-    const auto addresses = simt::exec::lane_addresses(warp, op, lanes);
+    const auto addresses = executed.addresses();
     const auto* found = std::ranges::find_if(addresses, [&](auto first) { return address - first < op.access.bytes; });
     if (found == addresses.end()) return;
     const auto& [xs, ys, zs] = warp.grid.thread_indices[warp.index];

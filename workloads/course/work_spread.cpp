@@ -47,11 +47,12 @@ bool SpreadWatcher::watches(const simt::Launch& launch) const {
   return kernel_.empty() || launch.record.kernel == kernel_;
 }
 
-void SpreadWatcher::before(simt::Launch& launch) {
-  if (watches(launch)) launch.environment.observers.push_back(this);
+void SpreadWatcher::launch_starting(simt::Launch& launch) {
+  if (watches(launch)) attach(launch, *this);
 }
 
-void SpreadWatcher::executing(const simt::exec::Warp& warp, simt::Pc pc, simt::LaneMask lanes) {
+void SpreadWatcher::executing(const simt::WarpOp& executed) {
+  auto [warp, pc, lanes] = executed;
   const simt::Op& op = warp.grid.program.ops[pc];
   if (op.access.spill) return;
   if (raise_to(spread.longest_chain, chains_.follow(warp, op, lanes)))
@@ -71,8 +72,8 @@ void SpreadWatcher::count_global_bytes(const simt::exec::Warp& warp, const simt:
   });
 }
 
-void SpreadWatcher::after(simt::Launch& launch, std::span<const simt::Counters> /*lines*/) {
-  if (!watches(launch)) return;
+void SpreadWatcher::launch_ended(simt::Launch& launch) {
+  if (!watches(launch) || !launch.is_finished) return;
   const simt::Dim3 grid = launch.record.config.grid;
   const simt::Dim3 block = launch.record.config.block;
   const std::array widths{std::max(grid.x, block.x), std::max(grid.y, block.y), std::max(grid.z, block.z)};

@@ -6,8 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "simt/exec/observer.h"
-#include "simt/gpu/launch_watcher.h"
+#include "simt/gpu/launch.h"
 #include "workloads/course/dependency_chains.h"
 
 namespace warpglass::course {
@@ -32,13 +31,14 @@ std::span<const SpreadMetric> spread_metrics();
 const SpreadMetric* find_spread_metric(std::string_view name);
 
 /// Keeps the greatest of each figure over the launches of `kernel`, or over all if that is empty.
-class SpreadWatcher : public simt::LaunchWatcher, simt::exec::Observer {
+class SpreadWatcher : public simt::Instrument {
  public:
   explicit SpreadWatcher(std::string kernel) : kernel_(std::move(kernel)) {}
 
-  void before(simt::Launch& launch) override;
-  void executing(const simt::exec::Warp& warp, simt::Pc pc, simt::LaneMask lanes) override;
-  void after(simt::Launch& launch, std::span<const simt::Counters> lines) override;
+  void launch_starting(simt::Launch& launch) override;
+  [[nodiscard]] bool follows_block(std::uint64_t /*block*/) const override { return true; }
+  void executing(const simt::WarpOp& executed) override;
+  void launch_ended(simt::Launch& launch) override;
 
   Spread spread;
   /// Where a figure reached its value, for those that come from the kernel's code.

@@ -30,7 +30,7 @@ Bytes pack_arguments(const LoadedKernel& kernel, void** arguments) {
 }
 
 /// Turns pointers to the host's copy of a managed variable into pointers to the device's.
-void redirect_to_device_copies(Gpu& gpu, Bytes& packed) {
+void redirect_to_device_copies(InstrumentedGpu& gpu, Bytes& packed) {
   for (std::size_t offset = 0; offset + sizeof(DeviceAddress) <= packed.size(); offset += sizeof(DeviceAddress)) {
     DeviceAddress address = 0;
     std::memcpy(&address, &packed[offset], sizeof(address));
@@ -43,7 +43,7 @@ void redirect_to_device_copies(Gpu& gpu, Bytes& packed) {
 
 enum class Towards { Device, Host };
 
-void copy_managed_variables(Gpu& gpu, Towards side) {
+void copy_managed_variables(InstrumentedGpu& gpu, Towards side) {
   for (const auto& [on_host, name] : registry().mirrored) {
     std::byte* on_device = gpu.memory().bytes(name.variable(gpu).value_or(LoadedVariable{}).address, name.bytes).data();
     std::memcpy(side == Towards::Device ? on_device : on_host, side == Towards::Device ? on_host : on_device,
@@ -52,7 +52,7 @@ void copy_managed_variables(Gpu& gpu, Towards side) {
 }
 
 /// See cooperative_groups.h.
-void prepare_grid_barrier(Gpu& gpu, const LoadedModule& module, bool cooperative) {
+void prepare_grid_barrier(InstrumentedGpu& gpu, const LoadedModule& module, bool cooperative) {
   if (const std::optional<LoadedVariable> barrier = module.variable("__wg_grid")) {
     const std::array<std::uint32_t, 2> state{cooperative ? 0U : 1U, 0};
     std::memcpy(gpu.memory().bytes(barrier->address, sizeof(state)).data(), state.data(), sizeof(state));

@@ -68,7 +68,7 @@ std::string with_grid_workspace(std::string_view original) {
 }
 
 /// Loads the relocatable modules: as one, if any needs another.
-void load_relocatable_modules(Gpu& gpu) {
+void load_relocatable_modules(InstrumentedGpu& gpu) {
   std::vector<RegisteredModule*> modules;
   std::vector<std::string_view> texts;
   for (RegisteredModule& module : registry().modules) {
@@ -125,18 +125,18 @@ std::string ptx_in(const char* image) {
       "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared --no-compress -arch=compute_80'.");
 }
 
-LoadedModule& RegisteredModule::load(Gpu& gpu) {
+LoadedModule& RegisteredModule::load(InstrumentedGpu& gpu) {
   if (loaded == nullptr && is_relocatable) load_relocatable_modules(gpu);
   if (loaded == nullptr) loaded = &gpu.load(with_grid_workspace(ptx_in(contents)), name);
   return *loaded;
 }
 
-std::optional<LoadedVariable> RegisteredName::variable(Gpu& gpu) const {
+std::optional<LoadedVariable> RegisteredName::variable(InstrumentedGpu& gpu) const {
   const LoadedModule& loaded = module->load(gpu);
   return loaded.variable(linked_name(*this));
 }
 
-LoadedKernel& RegisteredName::kernel(Gpu& gpu) const {
+LoadedKernel& RegisteredName::kernel(InstrumentedGpu& gpu) const {
   LoadedModule& loaded = module->load(gpu);
   return loaded.kernel(linked_name(*this));
 }

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "simt/cuda/ptx_linking.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass::simt::cuda {
 
@@ -25,7 +25,7 @@ struct RegisteredModule {
   LoadedModule* loaded = nullptr;
   Renames renames;  ///< If it has been linked with others.
 
-  LoadedModule& load(Gpu& gpu);
+  LoadedModule& load(InstrumentedGpu& gpu);
 };
 
 struct RegisteredName {
@@ -34,8 +34,8 @@ struct RegisteredName {
   std::size_t bytes = 0;
 
   /// Nothing if no kernel uses the variable and the compiler has dropped it.
-  [[nodiscard]] std::optional<LoadedVariable> variable(Gpu& gpu) const;
-  [[nodiscard]] LoadedKernel& kernel(Gpu& gpu) const;
+  [[nodiscard]] std::optional<LoadedVariable> variable(InstrumentedGpu& gpu) const;
+  [[nodiscard]] LoadedKernel& kernel(InstrumentedGpu& gpu) const;
 };
 
 /// Programs name kernels and variables by the address of their stand-ins on the host.

@@ -13,7 +13,7 @@
 #include "simt/cuda/runtime/host_clock.h"
 #include "simt/cuda/runtime/registry.h"
 #include "simt/cuda/verdict.h"
-#include "simt/gpu/recording.h"
+#include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -32,7 +32,7 @@ void start_runtime() try {
   for (std::size_t i = 1; i < words.size(); ++i) claim_argument(words[i]);
   make_paths_absolute(options);
   auto runtime = std::make_unique<Runtime>(options);
-  start_recording(runtime->gpu, options_for_recording(options));
+  runtime->gpu.start_recording(options_for_recording(options));
   the_runtime = runtime.release();
   report_verdict(0);
   watch_for_signals();
@@ -242,7 +242,7 @@ void Runtime::reset() {
   wait_for_device();
   while (!allocators.empty()) free(allocators.begin()->first);
   streams.all().clear();
-  gpu.stack_bytes = Gpu::kDefaultStackBytes;
+  gpu.stack_bytes = InstrumentedGpu::kDefaultStackBytes;
   // Loading a module again gives its variables their first values, but the host holds on to managed ones.
   if (!registry().managed_pointers.empty()) return;
   for (RegisteredModule& module : registry().modules) module.loaded = nullptr;

@@ -9,7 +9,7 @@
 #include "simt/core/options.h"
 #include "simt/cuda/runtime/api_error.h"
 #include "simt/cuda/runtime/call_sites.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass::simt::cuda {
 
@@ -62,7 +62,7 @@ class Runtime {
   void reset();
 
   const SimulationOptions options;
-  Gpu gpu;
+  InstrumentedGpu gpu;
   Call call;  ///< The one in progress.
   Handles<cudaStream_t, Stream> streams{"stream"};
   std::map<DeviceAddress, Call> allocators;

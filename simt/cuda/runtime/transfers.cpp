@@ -53,7 +53,7 @@ std::byte* row_of(const cudaPitchedPtr& box, cudaExtent extent, std::size_t row)
   return static_cast<std::byte*>(box.ptr) + (row / extent.height * box.ysize + row % extent.height) * box.pitch;
 }
 
-void for_each_row(Gpu& gpu, cudaExtent extent, const std::function<void(std::size_t)>& transfer) {
+void for_each_row(InstrumentedGpu& gpu, cudaExtent extent, const std::function<void(std::size_t)>& transfer) {
   gpu.as_one_transfer([&] {
     for (std::size_t row = 0; row < extent.height * extent.depth; ++row) transfer(row);
   });

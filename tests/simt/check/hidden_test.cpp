@@ -1,6 +1,6 @@
 #include <set>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "simt/ptx/debug_build.h"
 #include "tests/simt/check/support.h"
 

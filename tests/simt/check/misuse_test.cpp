@@ -1,4 +1,4 @@
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/simt/check/support.h"
 
 namespace warpglass::testing {
@@ -78,7 +78,7 @@ BOOST_AUTO_TEST_CASE(padding_and_variables_are_no_finding) {
 
 BOOST_AUTO_TEST_CASE(copies_fills_and_earlier_launches_write) {
   const TestGpu device = checking_gpu(simt::Mode::Functional);
-  simt::Gpu& gpu = device.gpu();
+  simt::InstrumentedGpu& gpu = device.gpu();
   const simt::Module module = device.load_ptx(misusing().file().ptx());
   const auto unwritten_of_64 = [&](std::uint64_t address) {
     const Findings findings =

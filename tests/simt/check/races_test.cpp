@@ -1,4 +1,4 @@
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/simt/check/support.h"
 
 namespace warpglass::testing {

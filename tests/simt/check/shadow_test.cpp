@@ -119,12 +119,17 @@ BOOST_AUTO_TEST_CASE(past_its_memory_the_checker_says_what_went_unchecked) {
                                   "mad.wide.u32 %rd1, %r1, 128, %out; st.global.u32 [%rd1], 1;"),
                        "k.ptx");
   const simt::exec::Executable kernel(simt::lower::lower_kernel(module, module.functions.front(), {}, device, {}));
-  simt::check::Checker checker(memory, 1 << 20);
+  simt::check::Checker checker(memory, 0, 1 << 20);
   const auto findings_of = [&](std::uint32_t blocks) {
     std::atomic<bool> interrupted = false;
     const simt::LaunchConfig config = blocks_of(blocks, 32);
     simt::exec::Grid grid(kernel, config, {}, std::as_bytes(std::span(arguments)),
-                          {device, memory, interrupted, 1000, 1, 0, checker.begin_launch(kernel.program, config)});
+                          {.device = device,
+                           .memory = memory,
+                           .interrupted = interrupted,
+                           .max_instructions = 1000,
+                           .instruments = {&checker}});
+    checker.begin_launch(kernel.program, config);
     simt::exec::run_functional(grid, 0);
     return checker.end_launch();
   };

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/simt/exec/kernels.h"
 
 namespace warpglass::testing {

@@ -1,4 +1,4 @@
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/errors.h"
 #include "tests/support/gpu.h"
 

@@ -1,6 +1,6 @@
 #include "simt/gpu/what_if.h"
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "simt/profile/advice.h"
 #include "tests/support/gpu.h"
 

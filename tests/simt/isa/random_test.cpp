@@ -4,7 +4,7 @@
 
 #include "simt/cuda/process.h"
 #include "simt/cuda/toolkit.h"
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/simt/isa/random_program.h"
 #include "tests/support/gpu.h"
 

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::testing {
@@ -20,7 +20,7 @@ BOOST_AUTO_TEST_CASE(arrays_stay_in_local_memory_where_ptxas_leaves_them) {
   const std::map<std::string, unsigned> frames{{"once_of_4", 0},    {"once_of_16", 0},     {"once_of_128", 512},
                                                {"often_of_16", 64}, {"looping_over_4", 0}, {"looping_over_16", 64},
                                                {"doubles", 32},     {"shorts", 16},        {"two_of_4", 32}};
-  simt::Gpu gpu({.mode = simt::Mode::Functional});
+  simt::InstrumentedGpu gpu({.mode = simt::Mode::Functional});
   simt::LoadedModule& module = gpu.load(array_kernels().ptx(), "arrays.ptx");
   for (const auto& [kernel, bytes] : frames) {
     BOOST_TEST_INFO(kernel);

@@ -1,12 +1,12 @@
 // The shape that lowering gives. Expected counts are those of ptxas 13.0 for sm_80, read with nvdisasm.
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::testing {
 namespace {
 
 std::string listing_of(const std::string& ptx, std::string_view kernel) {
-  simt::Gpu gpu({.mode = simt::Mode::Functional});
+  simt::InstrumentedGpu gpu({.mode = simt::Mode::Functional});
   return gpu.load(ptx, "k.ptx").kernel(kernel).listing();
 }
 
@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(a_tiled_matmul_has_twenty_shared_loads_for_sixteen_fmas) {
 }
 
 BOOST_AUTO_TEST_CASE(register_counts_are_near_the_assemblers) {
-  simt::Gpu gpu({.mode = simt::Mode::Functional});
+  simt::InstrumentedGpu gpu({.mode = simt::Mode::Functional});
   simt::LoadedModule& module = gpu.load(benchmark_kernels().ptx(), "speed.ptx");
   for (const auto& [name, registers] : {std::pair{"saxpy", 10}, {"reduce", 11}, {"sgemm", 32}}) {
     BOOST_TEST(std::abs(static_cast<int>(module.kernel(name).registers_per_thread()) - registers) <= 3, name);

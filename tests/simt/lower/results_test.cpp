@@ -3,7 +3,7 @@
 #include <cstring>
 #include <set>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::testing {

@@ -1,4 +1,4 @@
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::testing {
@@ -46,7 +46,7 @@ BOOST_AUTO_TEST_CASE(spills_take_time) {
 
 BOOST_AUTO_TEST_CASE(maxrregcount_holds_only_kernels_without_launch_bounds) {
   const CudaFile capped("../tools/calibrate/assembler/arithmetic.cu", {"-maxrregcount=40"});
-  simt::Gpu gpu({.mode = simt::Mode::Functional});
+  simt::InstrumentedGpu gpu({.mode = simt::Mode::Functional});
   simt::LoadedModule& module = gpu.load(capped.ptx(), "capped.ptx");
   BOOST_TEST(module.kernel("stir_48").registers_per_thread() == 40U);
   BOOST_TEST(module.kernel("stir_48").local_bytes() >= 4U * (48 - 40));

@@ -1,5 +1,5 @@
 // Cycles against arithmetic, on `tiny`: 2 SMs of 2 schedulers at 1000 MHz, so a cycle is a nanosecond.
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::testing {

@@ -1,5 +1,5 @@
 // The memory system as kernels meet it.
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::testing {
@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(an_estimated_launch_leaves_its_data_in_l2) {
 
 BOOST_AUTO_TEST_CASE(the_latencies_of_queued_copies_overlap) {
   const TestGpu device(simt::Mode::Timed, {{"copy_latency_ns", "7000"}});
-  simt::Gpu& gpu = device.gpu();
+  simt::InstrumentedGpu& gpu = device.gpu();
   const simt::DeviceAddress to = gpu.memory().allocate(5000);
   const std::vector<std::byte> bytes(5000);
   gpu.timeline().advance_host(1e6);

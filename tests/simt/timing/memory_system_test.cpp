@@ -1,5 +1,5 @@
 // L2 and DRAM alone, against arithmetic. On `tiny` a cycle is a nanosecond, L2 takes 200 and DRAM 400.
-#include "simt/timing/memory_system.h"
+#include "simt/timing/interconnect.h"
 
 #include <boost/test/unit_test.hpp>
 #include <random>
@@ -12,12 +12,13 @@ using boost::test_tools::tolerance;
 
 struct Bench {
   Bench(std::initializer_list<std::pair<const std::string, std::string>> figures)
-      : memory(load_device("tiny", figures)) {
+      : device(load_device("tiny", figures)) {
     memory.begin_launch();
   }
+  Bench(const Bench& other) : device(other.device), memory(other.memory) {}
 
   double serve(const Request& request, std::uint32_t sm = 0) {
-    return static_cast<double>(memory.serve(request, sm, counters) - request.sent);
+    return static_cast<double>(links.round_trip(request, sm, counters) - request.sent);
   }
 
   /// Cycles a request, when many are sent at once from both SMs.
@@ -28,7 +29,9 @@ struct Bench {
     return (last - 200) / requests;
   }
 
-  MemorySystem memory;
+  DeviceSpec device;
+  L2Cache memory{device};
+  Interconnect links{device, memory};
   Counters counters;
 };
 

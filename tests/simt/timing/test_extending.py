@@ -11,3 +11,9 @@ def test_the_patch_in_the_manual_fits_the_sources():
     for path, hunk in hunks:
         before = "".join(line[1:] + "\n" for line in hunk.splitlines() if not line.startswith("+"))
         assert before in (ROOT / path).read_text(), path
+
+
+def test_the_instrument_in_the_manual_is_the_example():
+    example = (ROOT / "examples/idle_lanes/main.cpp").read_text()
+    assert example in (ROOT / "docs/extending.md").read_text()
+    assert len(example.splitlines()) <= 30

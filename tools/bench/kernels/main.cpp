@@ -1,7 +1,7 @@
 // Times the kernels of kernels/ on a simulated A100, as shares of what the device can do. docs/kernels.md quotes it.
 #include <fmt/core.h>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "warpglass/tensor.h"
 
 namespace warpglass {

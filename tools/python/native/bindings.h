@@ -11,7 +11,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "simt/gpu/gpu.h"
+#include "simt/instruments/instrumented_gpu.h"
 #include "tools/python/native/turn.h"
 
 namespace warpglass::python {
@@ -30,7 +30,7 @@ nb::object to_text(std::string_view text);
 nb::dict to_dict(const simt::Finding& finding);
 
 /// Throws unless the backend is `simt`.
-simt::Gpu& gpu_of(const Backend& backend);
+simt::InstrumentedGpu& gpu_of(const Backend& backend);
 
 void bind_data(nb::module_& module);
 void bind_devices(nb::module_& module);

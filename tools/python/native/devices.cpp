@@ -36,7 +36,7 @@ Backend open_device(const Texts& given, const Texts& figures, const Texts& kerne
 /// Returns what the device has done so far, and gives it to `warpglass run` if that is there. Its caches stay as they
 /// are.
 simt::Run restart_run(const Backend& backend) {
-  simt::Gpu& gpu = gpu_of(backend);
+  simt::InstrumentedGpu& gpu = gpu_of(backend);
   gpu.timeline() = {};
   simt::Run finished = gpu.restart_run();
   simt::cuda::hand_over_part(finished, gpu.options());
@@ -51,7 +51,7 @@ std::vector<std::string_view> device_key_names() {
 
 }  // namespace
 
-simt::Gpu& gpu_of(const Backend& backend) {
+simt::InstrumentedGpu& gpu_of(const Backend& backend) {
   const std::optional<simt::Device> device = backend.device();
   if (!device) fail(ErrorKind::Input, "the {} backend has no device", backend.name());
   return device->gpu();

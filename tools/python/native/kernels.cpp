@@ -75,7 +75,7 @@ nb::tuple launch(const Loaded& loaded, std::string_view name, const Sizes& grid,
                  std::uint32_t shared_bytes, const std::vector<nb::bytes>& arguments) {
   const simt::LaunchResult result = [&] {
     const Work work;
-    simt::Gpu& gpu = gpu_of(loaded.backend);
+    simt::InstrumentedGpu& gpu = gpu_of(loaded.backend);
     simt::LoadedKernel& kernel = loaded.module->kernel(name);
     kernel.opted_in_shared_bytes = shared_bytes;
     const Labelled labelled(gpu);
@@ -94,7 +94,7 @@ void upload(const Backend& backend, std::uint64_t address, const Bytes& bytes) {
 }
 
 void download(const Backend& backend, std::uint64_t address, const WritableBytes& bytes) {
-  simt::Gpu& gpu = gpu_of(backend);
+  simt::InstrumentedGpu& gpu = gpu_of(backend);
   const Labelled labelled(gpu);
   gpu.copy_to_host(std::as_writable_bytes(std::span(bytes.data(), bytes.size())), address);
   gpu.timeline().advance_host(gpu.timeline().end_of(simt::kDefaultStream));

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "simt/exec/functional.h"
+#include "simt/gpu/loaded_module.h"
+#include "simt/gpu/work_records.h"
+#include "simt/timing/l2_cache.h"
+
+namespace warpglass::simt {
+
+/// How much of a launch goes through the timing model.
+enum class Coverage : std::uint8_t { None, Enough, Whole };
+
+/// A launch that is about to run, or just has, as its policy and the instruments see it.
+class Launch {
+ public:
+  [[nodiscard]] bool is_timed() const { return coverage != Coverage::None; }
+
+  const LoadedKernel& kernel;
+  const exec::Executable& executable;
+  const std::span<const std::byte> parameters;
+  exec::Environment environment;
+  timing::L2Cache* l2 = nullptr;  ///< Null in functional mode.
+  Coverage coverage{};            ///< An instrument may ask for more.
+  LaunchRecord record;            ///< Its timing, counters and start are filled in once it has run.
+  std::uint64_t number = 0;       ///< Within the run, from 0.
+
+  // Once it has ended.
+  bool is_finished = false;
+  std::vector<Counters> lines;       ///< By Program::lines, if it finished.
+  std::optional<KernelError> error;  ///< What ended it early. The caller gets this, so an instrument may reword it.
+  std::vector<Finding> findings;     ///< From the instruments.
+};
+
+}  // namespace warpglass::simt

@@ -1,0 +1,119 @@
+#include "simt/instruments/instrumented_gpu.h"
+
+#include <utility>
+
+#include "simt/check/checker.h"
+#include "simt/core/debug_session.h"
+#include "simt/core/error.h"
+#include "simt/estimate/sampled_policy.h"
+#include "simt/gpu/detail_recorder.h"
+#include "simt/gpu/trace_recorder.h"
+#include "simt/gpu/what_if.h"
+#include "simt/instruments/debugger.h"
+
+namespace warpglass::simt {
+namespace {
+
+/// The debugger runs unoptimised code, whose timing would say nothing, and stops at the findings of that code itself.
+DeviceOptions suited_to_debugger(DeviceOptions options) {
+  if (!under_debugger()) return options;
+  options.mode = Mode::Functional;
+  options.replay_instructions = 0;
+  return options;
+}
+
+}  // namespace
+
+/// Keeps the run: every launch, copy and finding.
+class InstrumentedGpu::Profiler final : public Instrument {
+ public:
+  explicit Profiler(Run empty) : run(std::move(empty)) {}
+
+  void launch_starting(Launch& launch) override { launch.number = run.totals().launches; }
+  void copied(const CopyRecord& copy) override { run.add(copy); }
+
+  void launch_ended(Launch& launch) override {
+    last_findings = launch.findings;
+    for (const Finding& finding : launch.findings) run.add(finding);
+    if (launch.is_finished) return run.add(launch.record, launch.executable.program.lines, launch.lines);
+    run.partial_reason = fmt::format("a launch of {} did not finish", launch.record.kernel);
+    if (launch.error && launch.error->kind() != ErrorKind::Interrupted) run.add(launch.error->finding());
+  }
+
+  Run run;
+  std::vector<Finding> last_findings;
+};
+
+/// Hands each op to the function that a user gave to Device::observe.
+class InstrumentedGpu::FunctionObserver final : public Instrument {
+ public:
+  void launch_starting(Launch& launch) override {
+    if (function) attach(launch, *this);
+  }
+
+  [[nodiscard]] bool follows_block(std::uint64_t /*block*/) const override { return true; }
+
+  void executing(const WarpOp& op) override {
+    const auto addresses = op.addresses();
+    const std::string text = op.text();
+    function({.block = op.block(),
+              .warp = op.warp_index(),
+              .lanes = op.lanes,
+              .text = text,
+              .file = op.where().file,
+              .line = op.where().line,
+              .addresses = std::span(addresses).first(op.accesses_memory() ? kWarpSize : 0)});
+  }
+
+  WarpObserver function;
+};
+
+InstrumentedGpu::InstrumentedGpu(const DeviceOptions& options)
+    : Gpu(suited_to_debugger(options)),
+      profiler_(std::make_shared<Profiler>(Run(spec(), Gpu::options().mode))),
+      observer_(std::make_shared<FunctionObserver>()) {
+  // In this order, the profiler gets the checker's findings, and the rest find the launch in the run.
+  if (options.checks == Checks::All) {
+    checker_ = std::make_shared<check::Checker>(memory(), Gpu::options().replay_instructions);
+    add_instrument(checker_);
+  }
+  add_instrument(profiler_);
+  add_instrument(observer_);
+  if (under_debugger()) {
+    set_policy(debugger_policy(checker_.get()));
+    return;
+  }
+  add_instrument(what_if_instrument(profiler_->run));
+  if (options.mode == Mode::Sampled) set_policy(std::make_unique<estimate::SampledPolicy>());
+}
+
+void InstrumentedGpu::start_recording(const SimulationOptions& wanted) {
+  if (under_debugger()) return;
+  if (!wanted.json.empty() || !wanted.report.empty()) add_instrument(detail_recorder(profiler_->run));
+  if (!wanted.trace.empty() || !wanted.warp_log.empty()) add_instrument(trace_recorder(profiler_->run, wanted));
+}
+
+void InstrumentedGpu::observe(WarpObserver observer) { observer_->function = std::move(observer); }
+
+Run& InstrumentedGpu::run() {
+  profiler_->run.note_memory(memory().peak());
+  return profiler_->run;
+}
+
+Run InstrumentedGpu::restart_run() {
+  Run finished = std::exchange(run(), Run(spec(), options().mode));
+  memory().restart_peak();
+  return finished;
+}
+
+const std::vector<Finding>& InstrumentedGpu::last_findings() const { return profiler_->last_findings; }
+
+std::optional<Finding> InstrumentedGpu::check_copy_to_host(DeviceAddress from, std::size_t bytes) {
+  return checker_ ? checker_->check_copy_to_host(from, bytes) : std::nullopt;
+}
+
+void InstrumentedGpu::forget_writes(DeviceAddress allocation) {
+  if (checker_) checker_->forget_writes(allocation);
+}
+
+}  // namespace warpglass::simt

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "simt/core/options.h"
+#include "simt/gpu/gpu.h"
+#include "simt/profile/run.h"
+
+namespace warpglass::simt {
+
+namespace check {
+class Checker;
+}
+
+/// A device with the policy and the instruments that its options ask for. This is what users' programs drive.
+class InstrumentedGpu : public Gpu {
+ public:
+  explicit InstrumentedGpu(const DeviceOptions& options);
+
+  /// Adds the instruments that the files which these options ask for need.
+  void start_recording(const SimulationOptions& wanted);
+  /// Calls the function for every op of later launches, in place of the one before. An empty one turns that off.
+  void observe(WarpObserver observer);
+
+  /// What it has done so far, with the peak of its memory up to this call.
+  Run& run();
+  /// Returns that, and begins another. Memory, caches and the clock stay as they are.
+  Run restart_run();
+
+  /// What the checkers found in the latest launch.
+  [[nodiscard]] const std::vector<Finding>& last_findings() const;
+  /// A finding, with no line yet, if the checkers know that a part of the range has never been written.
+  std::optional<Finding> check_copy_to_host(DeviceAddress from, std::size_t bytes);
+  /// For an allocator that hands an allocation out again.
+  void forget_writes(DeviceAddress allocation);
+
+ private:
+  class Profiler;
+  class FunctionObserver;
+
+  std::shared_ptr<check::Checker> checker_;  // Null unless all checks are on.
+  std::shared_ptr<Profiler> profiler_;
+  std::shared_ptr<FunctionObserver> observer_;
+};
+
+}  // namespace warpglass::simt

@@ -1,0 +1,211 @@
+#include "simt/timing/l2_cache.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace warpglass::simt::timing {
+namespace {
+
+constexpr std::size_t kMostRangesWaiting = 256;
+constexpr std::uint64_t kLinesInRun = 32;
+constexpr std::uint64_t kFirstCopy = std::uint64_t{1} << 43;  // Added to the number of a line that is not at home.
+
+std::uint32_t coin(std::uint64_t number) { return number * 0x9E3779B97F4A7C15 >> 63; }
+
+}  // namespace
+
+L2Cache::L2Cache(const DeviceSpec& device)
+    : device_(device),
+      slices_each_(device.l2_slices / device.l2_partitions),
+      slice_cycles_(cycles_per_sector(device.l2_gb_per_s, device.l2_slices, device.clock_mhz)),
+      dram_(device),
+      // The device's DRAM latency is an average, which includes refresh and the far partition for half of the lines.
+      dram_extra_latency_(std::max(0.0, device.dram_latency - device.l2_latency - dram_.mean_refresh_wait() -
+                                            (device.l2_partitions - 1) * device.l2_far_extra_latency / 2.0)),
+      slices_(device.l2_slices),
+      partitions_(device.l2_partitions, Cache(std::uint64_t{device.l2_kib} * kKiB / device.l2_partitions,
+                                              device.l2_ways, device.cache_replacement)) {}
+
+void L2Cache::begin_launch() {
+  bring_in_touched();
+  launch_start_ = latest_fill_;
+  dram_bytes_read = dram_bytes_written = 0;
+  std::ranges::fill(slices_, Slice{});
+  dram_.begin_launch();
+}
+
+// Of two neighbouring runs of lines, each partition has one, so that a range fills the sets of both evenly.
+inline L2Cache::Place L2Cache::place_of(std::uint64_t line) const {
+  if (partitions_.size() == 1) return {.home = 0, .number = line};
+  const std::uint64_t run = line / kLinesInRun;
+  return {.home = static_cast<std::uint32_t>(run % 2) ^ coin(run / 2),
+          .number = run / 2 * kLinesInRun + line % kLinesInRun};
+}
+
+inline std::uint64_t L2Cache::line_at(Place place) const {
+  if (partitions_.size() == 1) return place.number;
+  const std::uint64_t pair = place.number / kLinesInRun;
+  return (2 * pair + (place.home ^ coin(pair))) * kLinesInRun + place.number % kLinesInRun;
+}
+
+inline Cache::Line& L2Cache::claim(Visit& visit, std::uint32_t partition) {
+  const Cache::Claim claimed =
+      partitions_[partition].claim(visit.place.number + (partition == visit.place.home ? 0 : kFirstCopy));
+  if (claimed.evicted_dirty != 0) {
+    const std::uint64_t bytes = std::uint64_t{count_sectors(claimed.evicted_dirty)} * kSectorBytes;
+    visit.counters[Counter::DramBytesWritten] += bytes;
+    dram_bytes_written += bytes;
+    const double taken = dram_.write(line_at({partition, claimed.evicted}), claimed.evicted_dirty,
+                                     static_cast<double>(visit.request.sent));
+    // A read has its own wait for DRAM. Nothing else would hold a stream of writes back.
+    if (visit.request.kind == Request::Kind::Write) visit.time = std::max(visit.time, taken);
+  }
+  return claimed.line;
+}
+
+inline void L2Cache::await_fill(Visit& visit, const Cache::Line& line, unsigned sectors) const {
+  if ((line.filling & sectors) == 0 || line.filled_at <= launch_start_) return;
+  visit.time = std::max(visit.time, static_cast<double>(line.filled_at - launch_start_));
+}
+
+inline void L2Cache::note_fill(const Visit& visit, Cache::Line& line, unsigned sectors) {
+  line.present |= sectors;
+  line.filling = (line.filled_at > launch_start_ + visit.request.sent ? line.filling : 0) | sectors;
+  line.filled_at = std::max(line.filled_at, launch_start_ + static_cast<Cycles>(visit.time));
+  latest_fill_ = std::max(latest_fill_, line.filled_at);
+}
+
+inline Cache::Line& L2Cache::fetch_home(Visit& visit, unsigned sectors) {
+  Cache::Line& line = claim(visit, visit.place.home);
+  visit.counters[Counter::L2Hits] += count_sectors(sectors & line.present);
+  const double queued = visit.time;
+  await_fill(visit, line, sectors);
+  if ((sectors & ~line.present) == 0) return line;
+  const unsigned fetched = dram_.bursts_of(sectors & ~line.present) & ~line.present;
+  const std::uint64_t bytes = std::uint64_t{count_sectors(fetched)} * kSectorBytes;
+  visit.counters[Counter::DramBytesRead] += bytes;
+  dram_bytes_read += bytes;
+  const double started = dram_.read(visit.request.line, fetched, static_cast<double>(visit.request.sent));
+  visit.time = std::max(visit.time, std::max(queued, started) + dram_extra_latency_);
+  note_fill(visit, line, fetched);
+  return line;
+}
+
+inline void L2Cache::read(Visit& visit) {
+  const unsigned sectors = visit.request.sectors;
+  Queue& port = slices_[visit.own * slices_each_ + visit.slice].reads;
+  visit.time =
+      std::max(visit.time, port.join(static_cast<double>(visit.request.sent), count_sectors(sectors) * slice_cycles_));
+  if (visit.place.home == visit.own) {
+    fetch_home(visit, sectors);
+    return;
+  }
+  Cache::Line& copy = claim(visit, visit.own);
+  const unsigned missing = sectors & ~copy.present;
+  visit.counters[Counter::L2Hits] += count_sectors(sectors & copy.present);
+  if (missing != 0) {
+    fetch_home(visit, missing);
+    visit.time += device_.l2_far_extra_latency;
+  }
+  await_fill(visit, copy, sectors);
+  if (missing != 0) note_fill(visit, copy, missing);
+}
+
+inline void L2Cache::write(Visit& visit) {
+  const unsigned sectors = count_sectors(visit.request.sectors);
+  Queue& port = slices_[visit.place.home * slices_each_ + visit.slice].writes;
+  visit.time = std::max(visit.time, port.join(static_cast<double>(visit.request.sent), sectors * slice_cycles_));
+  // A write allocates without reading, and hardware counts that as a hit.
+  Cache::Line& line = claim(visit, visit.place.home);
+  line.present |= visit.request.sectors;
+  line.dirty |= visit.request.sectors;
+  visit.counters[Counter::L2Hits] += sectors;
+}
+
+void L2Cache::update(Visit& visit) {
+  const Request& request = visit.request;
+  // A slice updates the words of a sector at once, and one word again only after the last update.
+  const double per_sector = std::max(slice_cycles_, device_.l2_integer_atomic_cycles);
+  const double per_repeat =
+      request.kind == Request::Kind::FloatAtomic ? device_.l2_atomic_cycles : device_.l2_integer_atomic_cycles;
+  const double cycles = std::max(count_sectors(request.sectors) * per_sector, request.repeats * per_repeat);
+  const double start =
+      slices_[visit.place.home * slices_each_ + visit.slice].writes.join(static_cast<double>(request.sent), cycles);
+  visit.time = std::max(visit.time, start + cycles - std::min(cycles, std::max(per_sector, per_repeat)));
+  fetch_home(visit, request.sectors).dirty |= request.sectors;
+  visit.time += device_.l2_atomic_extra_latency;
+}
+
+inline std::uint32_t L2Cache::partition_near(std::uint32_t sm) const {
+  return pair_of(sm, device_) & (device_.l2_partitions - 1);
+}
+
+void L2Cache::prefetch_for(const Request& request, std::uint32_t sm) const {
+  const Place place = place_of(request.line);
+  const std::uint32_t own = partition_near(sm);
+  partitions_[place.home].prefetch_set(place.number);
+  if (own != place.home && request.kind == Request::Kind::Read)
+    partitions_[own].prefetch_set(place.number + kFirstCopy);
+}
+
+Cycles L2Cache::serve(const Request& request, std::uint32_t sm, double crossed_link, Counters& counters) {
+  counters[Counter::L2Lookups] += count_sectors(request.sectors);
+  const Place place = place_of(request.line);
+  Visit visit{.request = request,
+              .counters = counters,
+              .place = place,
+              .slice = spread(place.number, slices_each_),
+              .own = partition_near(sm),
+              .time = crossed_link};
+  if (request.kind == Request::Kind::Read) {
+    read(visit);
+  } else {
+    request.kind == Request::Kind::Write ? write(visit) : update(visit);
+    if (visit.place.home != visit.own) visit.time += device_.l2_far_extra_latency;
+  }
+  return static_cast<Cycles>(visit.time) + device_.l2_latency;
+}
+
+void L2Cache::warm(const Request& request, std::uint32_t sm, bool fills) {
+  const Place place = place_of(request.line);
+  const std::uint32_t own = partition_near(sm);
+  const bool is_read = request.kind == Request::Kind::Read;
+  const unsigned brought = fills ? request.sectors : 0;
+  if (own != place.home && is_read) partitions_[own].claim(place.number + kFirstCopy).line.present |= brought;
+  Cache::Line& line = partitions_[place.home].claim(place.number).line;
+  line.present |= is_read ? dram_.bursts_of(brought) : brought;
+  line.dirty |= is_read ? 0 : request.sectors;
+}
+
+// Ranges wait for the next timed launch, by when most have been touched again or pushed out.
+void L2Cache::note_touched(DeviceAddress address, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  const Lines lines{.first = address / kLineBytes, .end = ceil_div<std::uint64_t>(address + bytes, kLineBytes)};
+  std::erase(touched_, lines);
+  touched_.push_back(lines);
+  if (touched_.size() == kMostRangesWaiting) bring_in_touched();
+}
+
+void L2Cache::bring_in_touched() {
+  // Twice its size leaves nothing older in L2, however the lines fall on the sets.
+  std::uint64_t room = std::uint64_t{2} * device_.l2_kib * kKiB / kLineBytes;
+  for (Lines& lines : std::views::reverse(touched_)) {
+    lines.first = lines.end - std::min(room, lines.end - lines.first);
+    room -= lines.end - lines.first;
+  }
+  // The lines are not marked dirty, so that no kernel is charged for writing them back.
+  for (const Lines& lines : touched_) {
+    for (std::uint64_t line = lines.first; line < lines.end; ++line) {
+      const Place place = place_of(line);
+      partitions_[place.home].claim(place.number).line.present = 0b1111;
+    }
+  }
+  touched_.clear();
+}
+
+void L2Cache::flush() {
+  touched_.clear();
+  for (Cache& partition : partitions_) partition.clear();
+}
+
+}  // namespace warpglass::simt::timing
