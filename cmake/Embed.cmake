@@ -1,5 +1,5 @@
 # warpglass_embed(TARGET FUNCTION file...) builds text files, which may be generated, into a target of the current folder.
-# FUNCTION is a qualified name. Declare it yourself, with simt/core/embedded.h; it returns the files in the order given:
+# FUNCTION is a qualified name. Declare it yourself, with simt/base/embedded.h; it returns the files in the order given:
 #   std::span<const EmbeddedFile> FUNCTION();
 function(warpglass_embed target function)
   string(MAKE_C_IDENTIFIER ${function} stem)
@@ -23,7 +23,7 @@ endfunction()
 # The command above runs this file as a script.
 if(CMAKE_SCRIPT_MODE_FILE)
   string(REGEX MATCH "^(.*)::([^:]+)$" matched ${FUNCTION})
-  set(code "#include <span>\n\n#include \"simt/core/embedded.h\"\n\nnamespace ${CMAKE_MATCH_1} {\n\n")
+  set(code "#include <span>\n\n#include \"simt/base/embedded.h\"\n\nnamespace ${CMAKE_MATCH_1} {\n\n")
   string(APPEND code "std::span<const warpglass::EmbeddedFile> ${CMAKE_MATCH_2}() {\n"
                      "  using namespace std::string_view_literals;\n"
                      "  static constexpr warpglass::EmbeddedFile kFiles[] = {\n")

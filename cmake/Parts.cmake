@@ -7,10 +7,12 @@ target_compile_options(warpglass_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -fno-semantic-interposition
   $<$<BOOL:${WARPGLASS_WERROR}>:-Werror>)
 
-# warpglass_part(NAME [USES target...]): the .cpp files of the current folder, as one object library.
+# warpglass_part(NAME [FOLDERS folder...] [USES target...]): the .cpp files of the current folder, and of those named,
+# as one object library.
 function(warpglass_part name)
-  cmake_parse_arguments(PART "" "" "USES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(PART "" "" "FOLDERS;USES" ${ARGN})
+  list(TRANSFORM PART_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp ${PART_FOLDERS})
   add_library(${name} OBJECT ${sources})
   target_link_libraries(${name} PUBLIC warpglass_options ${PART_USES})
 endfunction()

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "simt/core/embedded.h"
+#include "simt/base/embedded.h"
 
 namespace warpglass::kernels {
 

@@ -1,5 +1,5 @@
 # In order: a folder may use only those before it.
-set(parts core devices isa ptx lower exec timing gpu estimate check profile instruments cuda)
+set(parts base arch isa ptx compile exec timing gpu estimate instruments cuda)
 
 add_library(warpglass_simt SHARED)
 add_library(warpglass::simt ALIAS warpglass_simt)

@@ -26,8 +26,8 @@ warpglass_test(tools/cli Boost::program_options)
 target_sources(test_tools_cli PRIVATE ../tools/cli/command_line.cpp ../tools/cli/interrupt.cpp)
 add_dependencies(test_tools_cli warpglass)
 
-warpglass_test(simt/core)
-warpglass_test(simt/devices)
+warpglass_test(simt/base)
+warpglass_test(simt/arch)
 warpglass_test(simt/profile)
 warpglass_test(simt/ptx)
 warpglass_test(tensor warpglass::tensor nlohmann_json::nlohmann_json)
@@ -41,7 +41,7 @@ target_compile_definitions(test_simt_cuda PRIVATE WARPGLASS_CLANG="${WARPGLASS_C
 add_dependencies(test_simt_cuda warpglass)
 warpglass_test(simt/check)
 warpglass_test(simt/isa)
-warpglass_test(simt/lower)
+warpglass_test(simt/compile)
 
 # Fails if the model has moved away from published hardware; docs/accuracy.md has the method.
 add_test(NAME accuracy COMMAND ${PROJECT_SOURCE_DIR}/tools/calibrate/accuracy.py --warpglass $<TARGET_FILE:warpglass>

@@ -9,15 +9,15 @@
 #include <fstream>
 #include <set>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/core/independently.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/independently.h"
 #include "simt/cuda/toolkit.h"
 #include "simt/cuda/verdict.h"
-#include "simt/profile/outputs.h"
-#include "simt/profile/run_bytes.h"
-#include "simt/profile/summary.h"
-#include "simt/profile/trace.h"
+#include "simt/instruments/profile/outputs.h"
+#include "simt/instruments/profile/run_bytes.h"
+#include "simt/instruments/profile/summary.h"
+#include "simt/instruments/trace/trace.h"
 
 namespace warpglass::simt::cuda {
 namespace {

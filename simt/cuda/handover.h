@@ -5,10 +5,10 @@
 
 #include <string_view>
 
-#include "simt/core/options.h"
-#include "simt/core/terminal.h"
+#include "simt/base/terminal.h"
 #include "simt/cuda/process.h"
-#include "simt/profile/run.h"
+#include "simt/instruments/options.h"
+#include "simt/instruments/profile/run.h"
 
 namespace warpglass::simt::cuda {
 

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <utility>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt::cuda {
 namespace {

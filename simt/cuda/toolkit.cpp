@@ -7,7 +7,7 @@
 #include <optional>
 #include <sstream>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt::cuda {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
-#include "simt/core/options.h"
 #include "simt/cuda/toolkit.h"
+#include "simt/instruments/options.h"
 
 namespace warpglass::simt::cuda {
 

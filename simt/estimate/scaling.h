@@ -4,7 +4,7 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "simt/core/counters.h"
+#include "simt/arch/counters.h"
 
 namespace warpglass::simt::estimate {
 

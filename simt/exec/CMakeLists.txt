@@ -1,4 +1,4 @@
-warpglass_part(simt_exec USES simt_lower TBB::tbb)
+warpglass_part(simt_exec USES simt_compile TBB::tbb)
 # The loops over a warp's lanes rely on the vectoriser. At -O3, GCC 12 sees an overflow in fmt that is not there.
 target_compile_options(simt_exec PRIVATE -O3)
 # Its handlers inline all that they can see, which in a unity build would be every slow path too.

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 
 namespace warpglass::simt::exec {
 

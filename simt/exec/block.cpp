@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt::exec {
 

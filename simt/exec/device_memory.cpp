@@ -8,7 +8,7 @@
 #include <ranges>
 #include <vector>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt {
 namespace {

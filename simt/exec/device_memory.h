@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 
 namespace warpglass::simt {
 

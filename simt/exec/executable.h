@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "simt/core/counters.h"
-#include "simt/lower/program.h"
+#include "simt/arch/counters.h"
+#include "simt/compile/program.h"
 
 namespace warpglass::simt::exec {
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/isa/special_register.h"
 
 namespace warpglass::simt::exec {

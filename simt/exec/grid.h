@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "simt/core/counters.h"
-#include "simt/devices/occupancy.h"
+#include "simt/arch/counters.h"
+#include "simt/arch/occupancy.h"
 #include "simt/exec/access_pattern.h"
 #include "simt/exec/device_memory.h"
 #include "simt/exec/executable.h"

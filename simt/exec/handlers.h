@@ -1,8 +1,8 @@
 // Handlers for the rows that need more than registers. Their Operation is a Step, and their Registers a Warp.
 #pragma once
 
+#include "simt/compile/program.h"
 #include "simt/isa/simd.h"
-#include "simt/lower/program.h"
 
 namespace warpglass::simt::exec {
 

@@ -1,6 +1,6 @@
 #include "simt/exec/memory_access.h"
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/exec/block.h"
 
 namespace warpglass::simt::exec {

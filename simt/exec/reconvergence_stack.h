@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "simt/lower/program.h"
+#include "simt/compile/program.h"
 
 namespace warpglass::simt::exec {
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "simt/compile/program.h"
 #include "simt/exec/access_pattern.h"
 #include "simt/exec/barrier_unit.h"
-#include "simt/lower/program.h"
 
 namespace warpglass::simt::exec {
 

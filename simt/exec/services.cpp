@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/exec/block.h"
 #include "simt/exec/handlers.h"
 #include "simt/exec/memory_access.h"

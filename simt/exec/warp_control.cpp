@@ -3,7 +3,7 @@
 #include <bit>
 #include <ranges>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/exec/block.h"
 #include "simt/exec/warp.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt::exec {
 

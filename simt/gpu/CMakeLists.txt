@@ -1,1 +1,1 @@
-warpglass_part(simt_gpu USES simt_timing simt_profile)
+warpglass_part(simt_gpu USES simt_timing)

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <deque>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/gpu/launch_limits.h"
 #include "simt/gpu/launch_policy.h"
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 #include "simt/exec/device_memory.h"
 #include "simt/gpu/loaded_module.h"
 #include "simt/gpu/timeline.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "simt/devices/occupancy.h"
-#include "simt/lower/program.h"
+#include "simt/arch/occupancy.h"
+#include "simt/compile/program.h"
 
 namespace warpglass::simt {
 

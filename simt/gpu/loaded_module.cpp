@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
+#include "simt/compile/resource_limits.h"
 #include "simt/exec/device_memory.h"
 #include "simt/gpu/launch_policy.h"
-#include "simt/lower/resource_limits.h"
 #include "simt/ptx/debug_build.h"
 #include "simt/ptx/names.h"
 #include "simt/timing/machine_code.h"

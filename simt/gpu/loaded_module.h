@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "simt/core/units.h"
-#include "simt/lower/lower.h"
+#include "simt/base/units.h"
+#include "simt/compile/lower.h"
 
 namespace warpglass::simt {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
-#include "simt/core/counters.h"
-#include "simt/core/units.h"
-#include "simt/devices/occupancy.h"
+#include "simt/arch/counters.h"
+#include "simt/arch/occupancy.h"
+#include "simt/base/units.h"
 #include "warpglass/simt_types.h"
 
 namespace warpglass::simt {

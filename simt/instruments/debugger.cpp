@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "simt/core/debug_session.h"
-#include "simt/core/error.h"
+#include "simt/base/error.h"
+#include "simt/instruments/debug_session.h"
 
 namespace warpglass::simt {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "simt/check/checker.h"
+#include "simt/compile/as_written.h"
 #include "simt/gpu/launch_policy.h"
-#include "simt/lower/as_written.h"
+#include "simt/instruments/check/checker.h"
 
 namespace warpglass::simt {
 

@@ -1,7 +1,7 @@
 // The public interface, as thin handles on a InstrumentedGpu.
 #include <algorithm>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "warpglass/simt.h"
 

@@ -2,14 +2,14 @@
 
 #include <utility>
 
-#include "simt/check/checker.h"
-#include "simt/core/debug_session.h"
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/estimate/sampled_policy.h"
-#include "simt/gpu/detail_recorder.h"
-#include "simt/gpu/trace_recorder.h"
-#include "simt/gpu/what_if.h"
+#include "simt/instruments/advice/what_if.h"
+#include "simt/instruments/check/checker.h"
+#include "simt/instruments/debug_session.h"
 #include "simt/instruments/debugger.h"
+#include "simt/instruments/report/detail_recorder.h"
+#include "simt/instruments/trace/trace_recorder.h"
 
 namespace warpglass::simt {
 namespace {

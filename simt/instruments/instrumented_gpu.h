@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "simt/core/options.h"
 #include "simt/gpu/gpu.h"
-#include "simt/profile/run.h"
+#include "simt/instruments/options.h"
+#include "simt/instruments/profile/run.h"
 
 namespace warpglass::simt {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 
 namespace warpglass::simt::isa {
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt::isa {
 namespace {

@@ -1,1 +1,1 @@
-warpglass_part(simt_ptx USES simt_core)
+warpglass_part(simt_ptx USES simt_base)

@@ -1,6 +1,6 @@
 #include "simt/ptx/debug_build.h"
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::simt::ptx {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt::ptx {
 

@@ -1,4 +1,4 @@
-// A PTX module as written, with every name resolved. What an opcode means is left to simt/isa and simt/lower.
+// A PTX module as written, with every name resolved. What an opcode means is left to simt/isa and simt/compile.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "simt/core/scalar_type.h"
+#include "simt/arch/scalar_type.h"
 #include "warpglass/simt_types.h"
 
 namespace warpglass::simt::ptx {

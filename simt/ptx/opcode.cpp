@@ -6,7 +6,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::simt::ptx {
 namespace {

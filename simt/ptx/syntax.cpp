@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::simt::ptx {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/ptx/opcode.h"
 
 namespace warpglass::simt::ptx {

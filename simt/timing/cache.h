@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "simt/core/units.h"
-#include "simt/devices/spec.h"
+#include "simt/arch/spec.h"
+#include "simt/base/units.h"
 #include "simt/timing/replacement_policies.h"
 
 namespace warpglass::simt::timing {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "simt/devices/spec.h"
+#include "simt/arch/spec.h"
 
 namespace warpglass::simt::timing {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 
 namespace warpglass::simt::timing {
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "simt/core/counters.h"
-#include "simt/lower/program.h"
+#include "simt/arch/counters.h"
+#include "simt/compile/program.h"
 
 namespace warpglass::simt::timing {
 

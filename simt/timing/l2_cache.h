@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "simt/core/counters.h"
+#include "simt/arch/counters.h"
 #include "simt/timing/cache.h"
 #include "simt/timing/dram.h"
 #include "simt/timing/interleave.h"

@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "simt/core/counters.h"
-#include "simt/devices/spec.h"
-#include "simt/lower/program.h"
+#include "simt/arch/counters.h"
+#include "simt/arch/spec.h"
+#include "simt/compile/program.h"
 
 namespace warpglass::simt::timing {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "simt/devices/spec.h"
+#include "simt/arch/spec.h"
 #include "simt/timing/policy_choice.h"
 #include "simt/timing/warp_slots.h"
 

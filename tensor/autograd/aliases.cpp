@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_set>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass {
 namespace {

@@ -2,7 +2,7 @@
 #include <boost/core/demangle.hpp>
 #include <typeinfo>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 
 namespace warpglass {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass {
 namespace {

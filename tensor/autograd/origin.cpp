@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 #include "tensor/storage/shape.h"
 

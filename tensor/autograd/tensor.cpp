@@ -1,6 +1,6 @@
 #include "warpglass/tensor.h"
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 
 namespace warpglass {

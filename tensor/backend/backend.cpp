@@ -1,6 +1,6 @@
 #include "warpglass/backend.h"
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/backend/engine.h"
 #include "tensor/backend/labels.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/backend/indices.h"
 #include "tensor/backend/labels.h"
 #include "tensor/storage/shape.h"

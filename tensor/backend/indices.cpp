@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/storage/storage.h"
 
 namespace warpglass {

@@ -1,7 +1,7 @@
 // What the current thread is doing, for the labels of launches and copies.
 #pragma once
 
-#include "simt/profile/run.h"
+#include "simt/instruments/profile/run.h"
 #include "warpglass/backend.h"
 
 namespace warpglass {

@@ -1,6 +1,6 @@
 #include "tensor/backend/type_rules.h"
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass {
 

@@ -1,7 +1,7 @@
 #include "tensor/checkpoint/checkpoint.h"
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
 #include "tensor/checkpoint/safetensors.h"
 
 namespace warpglass {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass {
 namespace {

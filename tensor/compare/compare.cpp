@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/storage/storage.h"
 
 namespace warpglass {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <climits>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/device/launcher.h"
 
 namespace warpglass {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/device/simt_engine.h"
 
 namespace warpglass {

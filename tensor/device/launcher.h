@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "kernels/arguments.h"
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "tensor/backend/labels.h"
 #include "tensor/storage/shape.h"

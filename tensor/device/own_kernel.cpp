@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/text.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "tensor/device/launcher.h"
 

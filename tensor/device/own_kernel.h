@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "simt/core/embedded.h"
+#include "simt/base/embedded.h"
 #include "tensor/backend/op_table.h"
 #include "tensor/device/shape_functions.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/device/simt_engine.h"
 
 namespace warpglass {

@@ -1,6 +1,6 @@
 #include "tensor/nn/changes.h"
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 
 namespace warpglass {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/storage/shape.h"
 #include "warpglass/nn.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 #include "tensor/nn/changes.h"
 #include "tensor/nn/state.h"

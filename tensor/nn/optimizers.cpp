@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 #include "tensor/nn/changes.h"
 #include "tensor/nn/state.h"

@@ -1,6 +1,6 @@
 #include "tensor/nn/state.h"
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass {
 

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 #include "tensor/backend/indices.h"
 #include "tensor/storage/shape.h"

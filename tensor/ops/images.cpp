@@ -1,7 +1,7 @@
 // Convolution and pooling.
 #include <climits>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 #include "tensor/storage/shape.h"
 

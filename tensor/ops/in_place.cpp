@@ -1,5 +1,5 @@
 // Ops that change a tensor. Each computes its result as the plain op does, and then copies it in.
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/aliases.h"
 #include "tensor/storage/shape.h"
 

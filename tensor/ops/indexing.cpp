@@ -1,7 +1,7 @@
 // Picking rows by their numbers or by a mask, and writing to them.
 #include <map>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/aliases.h"
 #include "tensor/backend/indices.h"
 #include "tensor/storage/shape.h"

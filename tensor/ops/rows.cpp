@@ -1,7 +1,7 @@
 // Ops that look at a whole row at once: softmax and its kin, and layer normalisation.
 #include <numeric>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 #include "tensor/storage/shape.h"
 

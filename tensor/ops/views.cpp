@@ -1,7 +1,7 @@
 // Ops that rearrange elements and compute nothing.
 #include <numeric>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/autograd/aliases.h"
 #include "tensor/storage/shape.h"
 

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/storage/shape.h"
 #include "tensor/storage/storage.h"
 

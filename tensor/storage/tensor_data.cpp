@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tensor/storage/shape.h"
 #include "tensor/storage/storage.h"
 

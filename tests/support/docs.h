@@ -5,7 +5,7 @@
 #include <sstream>
 #include <string>
 
-#include "simt/core/files.h"
+#include "simt/base/files.h"
 
 namespace warpglass::testing {
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "simt/core/files.h"
+#include "simt/base/files.h"
 #include "warpglass/simt.h"
 
 namespace warpglass::testing {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "simt/core/files.h"
+#include "simt/base/files.h"
 
 namespace warpglass::testing {
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
 #include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass::testing {

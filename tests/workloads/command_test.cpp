@@ -1,7 +1,7 @@
 // The train and compare commands, as a user runs them.
 #include <nlohmann/json.hpp>
 
-#include "simt/core/npy.h"
+#include "simt/base/npy.h"
 #include "tests/support/process.h"
 
 namespace warpglass {

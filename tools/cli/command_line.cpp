@@ -6,7 +6,7 @@
 #include <cctype>
 #include <sstream>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::cli {
 namespace {

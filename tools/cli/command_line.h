@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::cli {
 

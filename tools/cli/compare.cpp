@@ -4,8 +4,8 @@
 #include <cstring>
 #include <limits>
 
-#include "simt/core/error.h"
-#include "simt/core/npy.h"
+#include "simt/base/error.h"
+#include "simt/base/npy.h"
 #include "tools/cli/commands.h"
 
 namespace warpglass::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "simt/cuda/compiler.h"
+#include "simt/cuda/compiler/compiler.h"
 #include "tools/cli/command_line.h"
 
 namespace warpglass::cli {

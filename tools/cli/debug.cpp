@@ -6,12 +6,12 @@
 #include <csignal>
 #include <cstring>
 
-#include "simt/core/debug_session.h"
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
+#include "simt/arch/device_file.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
 #include "simt/cuda/toolkit.h"
-#include "simt/devices/device_file.h"
+#include "simt/instruments/debug_session.h"
 #include "simt/instruments/debugger.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"

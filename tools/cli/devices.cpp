@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
-#include "simt/devices/device_file.h"
-#include "simt/profile/json.h"
-#include "simt/profile/table.h"
+#include "simt/arch/device_file.h"
+#include "simt/base/error.h"
+#include "simt/instruments/profile/json.h"
+#include "simt/instruments/profile/table.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
 

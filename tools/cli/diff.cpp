@@ -1,9 +1,9 @@
-#include "simt/profile/diff.h"
+#include "simt/instruments/profile/diff.h"
 
 #include <nlohmann/json.hpp>
 
-#include "simt/core/files.h"
-#include "simt/profile/saved_run.h"
+#include "simt/base/files.h"
+#include "simt/instruments/profile/saved_run.h"
 #include "tools/cli/commands.h"
 
 namespace warpglass::cli {

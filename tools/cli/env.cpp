@@ -1,6 +1,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/cuda/toolkit.h"
 #include "tools/cli/commands.h"
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "simt/core/signals.h"
+#include "simt/base/signals.h"
 
 namespace warpglass::cli {
 namespace {

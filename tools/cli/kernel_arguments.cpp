@@ -8,13 +8,13 @@
 #include <deque>
 #include <sstream>
 
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
-#include "simt/core/independently.h"
-#include "simt/core/output_file.h"
-#include "simt/core/terminal.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
+#include "simt/base/independently.h"
+#include "simt/base/output_file.h"
+#include "simt/base/terminal.h"
+#include "simt/base/text.h"
 #include "tools/cli/parameter_uses.h"
 
 namespace warpglass::cli {

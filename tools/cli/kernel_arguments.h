@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "simt/core/npy.h"
+#include "simt/base/npy.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "tools/cli/kernel_signature.h"
 

@@ -5,10 +5,10 @@
 #include <boost/core/demangle.hpp>
 #include <map>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/core/text.h"
-#include "simt/cuda/nvcc_flags.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/text.h"
+#include "simt/cuda/compiler/nvcc_flags.h"
 #include "simt/ptx/names.h"
 
 namespace warpglass::cli {

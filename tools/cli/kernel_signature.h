@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "simt/core/npy.h"
-#include "simt/cuda/compiler.h"
+#include "simt/base/npy.h"
+#include "simt/cuda/compiler/compiler.h"
 #include "simt/ptx/module.h"
 
 namespace warpglass::cli {

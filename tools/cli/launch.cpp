@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <sstream>
 
-#include "simt/core/error.h"
-#include "simt/core/independently.h"
+#include "simt/base/error.h"
+#include "simt/base/independently.h"
 #include "simt/cuda/verdict.h"
 #include "simt/instruments/instrumented_gpu.h"
-#include "simt/profile/outputs.h"
-#include "simt/profile/summary.h"
+#include "simt/instruments/profile/outputs.h"
+#include "simt/instruments/profile/summary.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
 #include "tools/cli/interrupt.h"

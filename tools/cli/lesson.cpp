@@ -3,11 +3,11 @@
 #include <iomanip>
 #include <sstream>
 
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
 #include "simt/cuda/process.h"
-#include "simt/profile/format.h"
+#include "simt/instruments/profile/format.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/interrupt.h"
 #include "tools/cli/progress.h"

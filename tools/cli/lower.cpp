@@ -1,4 +1,4 @@
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"

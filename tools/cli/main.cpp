@@ -2,12 +2,12 @@
 #include <cstdio>
 #include <new>
 
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
-#include "simt/core/options.h"
-#include "simt/core/signals.h"
-#include "simt/core/terminal.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
+#include "simt/base/signals.h"
+#include "simt/base/terminal.h"
+#include "simt/instruments/options.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/interrupt.h"
 

@@ -1,12 +1,12 @@
-#include "simt/devices/occupancy.h"
+#include "simt/arch/occupancy.h"
 
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
-#include "simt/profile/format.h"
-#include "simt/profile/json.h"
-#include "simt/profile/metrics.h"
-#include "simt/profile/table.h"
+#include "simt/base/error.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/profile/json.h"
+#include "simt/instruments/profile/metrics.h"
+#include "simt/instruments/profile/table.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
 

@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
-#include "simt/core/options.h"
+#include "simt/base/error.h"
 #include "simt/instruments/instrumented_gpu.h"
-#include "simt/profile/format.h"
-#include "simt/profile/metrics.h"
-#include "simt/profile/table.h"
+#include "simt/instruments/options.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/profile/metrics.h"
+#include "simt/instruments/profile/table.h"
 #include "tensor/device/own_kernel.h"
 
 namespace warpglass::cli {

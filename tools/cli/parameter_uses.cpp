@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "simt/core/npy.h"
+#include "simt/base/npy.h"
 #include "simt/ptx/module.h"
 
 namespace warpglass::cli {

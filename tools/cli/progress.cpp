@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "simt/core/terminal.h"
+#include "simt/base/terminal.h"
 
 namespace warpglass::cli {
 

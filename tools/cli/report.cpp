@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
-#include "simt/profile/format.h"
-#include "simt/profile/page.h"
-#include "simt/profile/saved_run.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/profile/saved_run.h"
+#include "simt/instruments/report/page.h"
 #include "tools/cli/commands.h"
 
 namespace warpglass::cli {

@@ -7,14 +7,14 @@
 #include <csignal>
 #include <cstring>
 
-#include "simt/core/debug_session.h"
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
-#include "simt/core/signals.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/signals.h"
+#include "simt/cuda/compiler/unsupported.h"
 #include "simt/cuda/handover.h"
 #include "simt/cuda/toolkit.h"
-#include "simt/cuda/unsupported.h"
 #include "simt/cuda/verdict.h"
+#include "simt/instruments/debug_session.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
 #include "tools/cli/interrupt.h"

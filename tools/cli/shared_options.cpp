@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
-#include "simt/core/independently.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
+#include "simt/base/independently.h"
 
 namespace warpglass::cli {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "simt/core/options.h"
+#include "simt/instruments/options.h"
 #include "tools/cli/command_line.h"
 
 namespace warpglass::cli {

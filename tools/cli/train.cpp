@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
-#include "simt/core/independently.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
+#include "simt/base/independently.h"
 #include "simt/instruments/instrumented_gpu.h"
-#include "simt/profile/outputs.h"
-#include "simt/profile/summary.h"
+#include "simt/instruments/profile/outputs.h"
+#include "simt/instruments/profile/summary.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/own_kernels.h"
 #include "tools/cli/shared_options.h"

@@ -4,13 +4,13 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/core/independently.h"
-#include "simt/core/options.h"
-#include "simt/core/signals.h"
-#include "simt/core/terminal.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/independently.h"
+#include "simt/base/signals.h"
+#include "simt/base/terminal.h"
+#include "simt/instruments/options.h"
+#include "simt/instruments/profile/format.h"
 #include "tools/cli/progress.h"
 #include "workloads/data/characters.h"
 #include "workloads/training/sample.h"

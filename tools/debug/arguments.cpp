@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 
 namespace warpglass::debug {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <climits>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "tools/debug/arguments.h"
 #include "tools/debug/commands.h"
 

@@ -4,7 +4,7 @@
 #include <ranges>
 #include <set>
 
-#include "simt/lower/line_table.h"
+#include "simt/compile/translate/line_table.h"
 #include "simt/ptx/names.h"
 
 namespace warpglass::debug {

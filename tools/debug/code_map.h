@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "simt/lower/as_written.h"
+#include "simt/compile/as_written.h"
 #include "tools/debug/unit.h"
 
 namespace warpglass::debug {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cctype>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/text.h"
 #include "tools/debug/arguments.h"
 
 namespace warpglass::debug {

@@ -8,8 +8,8 @@
 #include <clocale>
 #include <memory>
 
-#include "simt/core/terminal.h"
-#include "simt/core/text.h"
+#include "simt/base/terminal.h"
+#include "simt/base/text.h"
 
 namespace warpglass::debug {
 namespace {

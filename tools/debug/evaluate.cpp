@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "simt/isa/narrow_float.h"
 #include "tools/debug/expression.h"
 

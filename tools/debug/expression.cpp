@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <climits>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 
 namespace warpglass::debug {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "tools/debug/arguments.h"
 #include "tools/debug/commands.h"
 #include "tools/debug/show.h"

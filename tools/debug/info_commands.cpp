@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
 #include "tools/debug/arguments.h"
 #include "tools/debug/commands.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/exec/memory_access.h"
 #include "simt/isa/special_register.h"
 

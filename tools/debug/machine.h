@@ -9,9 +9,9 @@
 #include <span>
 #include <vector>
 
-#include "simt/check/checker.h"
 #include "simt/exec/journal.h"
 #include "simt/exec/watchdog.h"
+#include "simt/instruments/check/checker.h"
 #include "tools/debug/code_map.h"
 
 namespace warpglass::debug {

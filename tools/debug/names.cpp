@@ -1,8 +1,8 @@
 // What a name means to a thread: a variable of the source, one of CUDA's, or a register or variable of the PTX.
 #include <algorithm>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "simt/ptx/names.h"
 #include "tools/debug/thread.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tools/debug/console.h"
 
 namespace warpglass::debug {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tools/debug/arguments.h"
 #include "tools/debug/commands.h"
 #include "tools/debug/show.h"

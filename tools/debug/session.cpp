@@ -4,12 +4,12 @@
 
 #include <boost/program_options/parsers.hpp>
 
-#include "simt/core/error.h"
-#include "simt/core/options.h"
-#include "simt/core/terminal.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/terminal.h"
+#include "simt/base/text.h"
 #include "simt/cuda/process.h"
 #include "simt/cuda/verdict.h"
+#include "simt/instruments/options.h"
 #include "tools/debug/commands.h"
 #include "tools/debug/show.h"
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <ranges>
 
-#include "simt/core/error.h"
-#include "simt/core/terminal.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/terminal.h"
+#include "simt/base/text.h"
 #include "tools/debug/arguments.h"
 #include "tools/debug/value_text.h"
 

@@ -6,8 +6,8 @@
 #include <array>
 #include <cctype>
 
-#include "simt/core/files.h"
-#include "simt/core/text.h"
+#include "simt/base/files.h"
+#include "simt/base/text.h"
 #include "tools/debug/unit.h"
 
 namespace warpglass::debug {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <ranges>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::debug {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
-#include "simt/profile/summary.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
+#include "simt/instruments/profile/summary.h"
 #include "tools/debug/value_text.h"
 
 namespace warpglass::debug {

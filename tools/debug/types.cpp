@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::debug {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "simt/core/scalar_type.h"
+#include "simt/arch/scalar_type.h"
 
 namespace warpglass::debug {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "simt/core/text.h"
-#include "simt/lower/line_table.h"
+#include "simt/base/text.h"
+#include "simt/compile/translate/line_table.h"
 #include "simt/ptx/names.h"
 
 namespace warpglass::debug {

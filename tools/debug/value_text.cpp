@@ -6,7 +6,7 @@
 #include <bit>
 #include <cctype>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tools/debug/expression.h"
 
 namespace warpglass::debug {

@@ -1,4 +1,4 @@
-// The data that simt/profile/page.cpp puts in the page: the run's JSON, with metrics packed into lists.
+// The data that simt/instruments/report/page.cpp puts in the page: the run's JSON, with metrics packed into lists.
 // Runs saved by earlier versions, and runs that used no device, lack what is optional.
 
 type Dim3 = [number, number, number];

@@ -7,9 +7,9 @@
 #include <map>
 #include <set>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/exec/memory_access.h"
-#include "simt/profile/format.h"
+#include "simt/instruments/profile/format.h"
 #include "warpglass/instrument.h"
 
 namespace warpglass::course {

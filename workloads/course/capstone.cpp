@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "simt/cuda/nvcc_flags.h"
+#include "simt/cuda/compiler/nvcc_flags.h"
 #include "tensor/device/simt_engine.h"
 #include "warpglass/random.h"
 #include "workloads/course/judge.h"

@@ -1,7 +1,7 @@
 // A student's own map, zip, reduce or matmul: is it right, and how does it stand beside the built-in one?
 #pragma once
 
-#include "simt/profile/run.h"
+#include "simt/instruments/profile/run.h"
 #include "warpglass/backend.h"
 #include "workloads/course/verdict.h"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "simt/cuda/toolkit.h"
 #include "workloads/course/lesson.h"
 

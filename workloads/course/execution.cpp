@@ -5,11 +5,11 @@
 #include <cstring>
 #include <set>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/gpu/launch.h"
 #include "simt/instruments/instrumented_gpu.h"
-#include "simt/profile/format.h"
-#include "simt/profile/metrics.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/profile/metrics.h"
 #include "warpglass/instrument.h"
 
 namespace warpglass::course {

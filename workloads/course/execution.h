@@ -4,9 +4,9 @@
 #include <functional>
 #include <memory>
 
-#include "simt/core/options.h"
 #include "simt/exec/block.h"
 #include "simt/instruments/instrumented_gpu.h"
+#include "simt/instruments/options.h"
 #include "tensor/device/shape_functions.h"
 #include "workloads/course/lesson.h"
 #include "workloads/course/submission.h"

@@ -1,8 +1,8 @@
 #include "workloads/course/explain.h"
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
+#include "simt/instruments/profile/format.h"
 
 namespace warpglass::course {
 

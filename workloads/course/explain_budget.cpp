@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
-#include "simt/profile/format.h"
-#include "simt/profile/metrics.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/profile/metrics.h"
 #include "workloads/course/access_pictures.h"
 
 namespace warpglass::course {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 
-#include "simt/core/error.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/instruments/profile/format.h"
 #include "warpglass/instrument.h"
 #include "workloads/course/explain.h"
 

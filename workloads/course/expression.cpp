@@ -5,8 +5,8 @@
 #include <cctype>
 #include <cmath>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 
 namespace warpglass::course {
 namespace {

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <fstream>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
 #include "simt/cuda/process.h"
 #include "workloads/course/execution.h"
 

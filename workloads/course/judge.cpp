@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "simt/core/error.h"
-#include "simt/cuda/nvcc_flags.h"
-#include "simt/profile/format.h"
-#include "simt/profile/outputs.h"
+#include "simt/base/error.h"
+#include "simt/cuda/compiler/nvcc_flags.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/profile/outputs.h"
 #include "workloads/course/explain.h"
 #include "workloads/data/input_file.h"
 

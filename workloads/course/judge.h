@@ -1,7 +1,7 @@
 // Holds a submission to a lesson.
 #pragma once
 
-#include "simt/core/options.h"
+#include "simt/instruments/options.h"
 #include "workloads/course/lesson.h"
 #include "workloads/course/submission.h"
 #include "workloads/course/verdict.h"

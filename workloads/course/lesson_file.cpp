@@ -1,8 +1,8 @@
 #include <climits>
 
-#include "simt/core/files.h"
-#include "simt/devices/device_file.h"
-#include "simt/profile/metrics.h"
+#include "simt/arch/device_file.h"
+#include "simt/base/files.h"
+#include "simt/instruments/profile/metrics.h"
 #include "warpglass/random.h"
 #include "workloads/course/lesson.h"
 #include "workloads/course/toml_field.h"

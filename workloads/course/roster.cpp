@@ -4,8 +4,8 @@
 #include <fstream>
 #include <set>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "workloads/course/unpacker.h"
 #include "workloads/course/verdict.h"
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <set>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/text.h"
 #include "workloads/course/roster.h"
 #include "workloads/course/unpacker.h"
 

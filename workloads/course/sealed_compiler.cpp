@@ -6,13 +6,13 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/core/text.h"
-#include "simt/cuda/compiler.h"
-#include "simt/cuda/front_end.h"
-#include "simt/cuda/nvcc_dialect.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/text.h"
+#include "simt/cuda/compiler/compiler.h"
+#include "simt/cuda/compiler/front_end.h"
+#include "simt/cuda/compiler/nvcc_dialect.h"
+#include "simt/instruments/profile/format.h"
 #include "workloads/course/submission.h"
 
 namespace warpglass::course {

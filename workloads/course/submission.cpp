@@ -2,9 +2,9 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
+#include "simt/instruments/profile/format.h"
 #include "workloads/data/input_file.h"
 
 namespace warpglass::course {

@@ -8,7 +8,7 @@
 
 #include "warpglass/simt_types.h"
 
-#include "simt/cuda/compiler.h"
+#include "simt/cuda/compiler/compiler.h"
 
 namespace warpglass::course {
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 
 namespace warpglass::course {
 

@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "simt/core/npy.h"
+#include "simt/base/npy.h"
 #include "warpglass/simt_types.h"
 #include "warpglass/tensor_data.h"
 #include "workloads/course/expression.h"

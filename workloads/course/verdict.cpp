@@ -6,8 +6,8 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <nlohmann/json.hpp>
 
-#include "simt/core/text.h"
-#include "simt/profile/format.h"
+#include "simt/base/text.h"
+#include "simt/instruments/profile/format.h"
 
 namespace warpglass::course {
 namespace {

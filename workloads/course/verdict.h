@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "simt/core/terminal.h"
+#include "simt/base/terminal.h"
 #include "warpglass/error.h"
 
 namespace warpglass::course {

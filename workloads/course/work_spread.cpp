@@ -4,7 +4,7 @@
 
 #include "simt/exec/block.h"
 #include "simt/exec/memory_access.h"
-#include "simt/profile/metrics.h"
+#include "simt/instruments/profile/metrics.h"
 
 namespace warpglass::course {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::workloads {
 namespace {

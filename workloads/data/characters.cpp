@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "workloads/data/split.h"
 #include "workloads/data/tokens.h"
 

@@ -8,8 +8,8 @@
 #include <optional>
 #include <set>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "workloads/data/input_file.h"
 #include "workloads/data/split.h"
 

@@ -8,8 +8,8 @@
 #include <memory>
 #include <system_error>
 
-#include "simt/core/error.h"
-#include "simt/core/file_claims.h"
+#include "simt/base/error.h"
+#include "simt/base/file_claims.h"
 
 namespace warpglass::workloads {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "simt/profile/format.h"
+#include "simt/instruments/profile/format.h"
 #include "workloads/data/labels.h"
 #include "workloads/data/split.h"
 #include "workloads/data/table_columns.h"

@@ -5,9 +5,9 @@
 #include <set>
 #include <variant>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
+#include "simt/instruments/profile/format.h"
 #include "workloads/data/cell_number.h"
 
 namespace warpglass::workloads {

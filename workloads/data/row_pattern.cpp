@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 #include "workloads/data/cell_number.h"
 
 namespace warpglass::workloads {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "simt/core/error.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/instruments/profile/format.h"
 #include "warpglass/random.h"
 
 namespace warpglass::workloads {

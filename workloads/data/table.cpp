@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
-#include "simt/profile/format.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
+#include "simt/instruments/profile/format.h"
 #include "workloads/data/cell_number.h"
 #include "workloads/data/table_header.h"
 

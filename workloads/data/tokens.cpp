@@ -4,7 +4,7 @@
 #include <cctype>
 #include <tuple>
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 
 namespace warpglass::workloads {
 namespace {

@@ -1,4 +1,4 @@
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "workloads/models/models.h"
 
 namespace warpglass::workloads {

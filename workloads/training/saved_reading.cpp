@@ -4,7 +4,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::workloads {
 namespace {

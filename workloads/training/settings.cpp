@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 
 namespace warpglass::workloads {
 

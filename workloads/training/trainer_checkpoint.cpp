@@ -1,6 +1,6 @@
 // What a Trainer saves, and what it asks of a checkpoint before it goes on from there.
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "tensor/storage/storage.h"
 #include "workloads/data/split.h"
 #include "workloads/training/saved_reading.h"

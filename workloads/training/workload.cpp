@@ -4,8 +4,8 @@
 #include <array>
 #include <filesystem>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "workloads/data/characters.h"
 #include "workloads/data/generated.h"
 #include "workloads/data/idx.h"

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "simt/core/files.h"
+#include "simt/base/files.h"
 #include "simt/cuda/driver/call.h"
 #include "simt/cuda/driver/device_runtime.h"
 #include "simt/cuda/runtime/registry.h"

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 
 namespace warpglass::simt::cuda {
 

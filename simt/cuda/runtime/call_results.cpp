@@ -8,8 +8,8 @@
 #include <charconv>
 #include <set>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "simt/cuda/process.h"
 #include "simt/cuda/runtime/call_sites.h"
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <sstream>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "simt/cuda/process.h"
 #include "simt/cuda/toolkit.h"
 

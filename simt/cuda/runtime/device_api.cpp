@@ -1,6 +1,6 @@
 #include <array>
 
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 #include "simt/cuda/runtime/device_properties.h"
 #include "simt/cuda/runtime/runtime.h"
 

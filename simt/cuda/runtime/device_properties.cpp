@@ -5,7 +5,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "simt/core/units.h"
+#include "simt/base/units.h"
 
 namespace warpglass::simt::cuda {
 namespace {

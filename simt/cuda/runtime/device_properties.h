@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "simt/devices/spec.h"
+#include "simt/arch/spec.h"
 
 namespace warpglass::simt::cuda {
 

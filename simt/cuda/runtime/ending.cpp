@@ -9,7 +9,7 @@
 #include <semaphore>
 #include <thread>
 
-#include "simt/core/signals.h"
+#include "simt/base/signals.h"
 #include "simt/cuda/handover.h"
 #include "simt/cuda/runtime/host_clock.h"
 #include "simt/cuda/runtime/host_findings.h"

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "simt/cuda/register_cap.h"
+#include "simt/cuda/compiler/register_cap.h"
 #include "simt/cuda/runtime/runtime.h"
 
 namespace warpglass::simt::cuda {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "simt/cuda/ptx_linking.h"
+#include "simt/cuda/compiler/ptx_linking.h"
 #include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass::simt::cuda {

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
-#include "simt/core/text.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
+#include "simt/base/text.h"
 #include "simt/cuda/handover.h"
 #include "simt/cuda/runtime/ending.h"
 #include "simt/cuda/runtime/host_clock.h"

@@ -6,10 +6,10 @@
 #include <mutex>
 #include <vector>
 
-#include "simt/core/options.h"
 #include "simt/cuda/runtime/api_error.h"
 #include "simt/cuda/runtime/call_sites.h"
 #include "simt/instruments/instrumented_gpu.h"
+#include "simt/instruments/options.h"
 
 namespace warpglass::simt::cuda {
 

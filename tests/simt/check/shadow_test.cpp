@@ -2,10 +2,10 @@
 #include <random>
 #include <set>
 
-#include "simt/check/checker.h"
-#include "simt/devices/device_file.h"
+#include "simt/arch/device_file.h"
+#include "simt/compile/lower.h"
 #include "simt/exec/functional.h"
-#include "simt/lower/lower.h"
+#include "simt/instruments/check/checker.h"
 #include "tests/simt/check/support.h"
 
 namespace warpglass::testing {

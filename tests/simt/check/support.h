@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::testing {
@@ -21,7 +21,7 @@ class CheckedKernels {
   static constexpr std::size_t kInts = 1 << 14;
 
   explicit CheckedKernels(const std::string& name, const std::vector<std::string>& flags = {})
-      : file_("simt/check/" + name, flags) {}
+      : file_("simt/instruments/check/" + name, flags) {}
 
   [[nodiscard]] const CudaFile& file() const { return file_; }
 

@@ -1,5 +1,5 @@
-#include "simt/cuda/dependencies.h"
-#include "simt/cuda/nvcc_flags.h"
+#include "simt/cuda/compiler/dependencies.h"
+#include "simt/cuda/compiler/nvcc_flags.h"
 #include "tests/simt/cuda/cuda_shell.h"
 #include "tests/support/errors.h"
 #include "warpglass/simt.h"

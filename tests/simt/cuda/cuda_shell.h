@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "simt/core/error.h"
+#include "simt/base/error.h"
 #include "tests/support/process.h"
 
 namespace warpglass::testing {

@@ -1,6 +1,6 @@
 // Code that nvcc 13 compiles, at most with a warning, and clang does not.
 
-#include "simt/cuda/nvcc_dialect.h"
+#include "simt/cuda/compiler/nvcc_dialect.h"
 #include "tests/simt/cuda/cuda_shell.h"
 #include "tests/support/errors.h"
 #include "warpglass/simt.h"

@@ -1,6 +1,6 @@
 // Each of nvcc's flags has nvcc's effect, or is refused.
 
-#include "simt/cuda/nvcc_flags.h"
+#include "simt/cuda/compiler/nvcc_flags.h"
 #include "tests/simt/cuda/cuda_shell.h"
 #include "tests/support/errors.h"
 #include "tests/support/gpu.h"

@@ -1,6 +1,6 @@
 #include <cstring>
 
-#include "simt/core/npy.h"
+#include "simt/base/npy.h"
 #include "tests/simt/cuda/cuda_shell.h"
 
 namespace warpglass::testing {

@@ -1,6 +1,6 @@
 // What we lack ends with status 103, its name and the program's line. What ptxas refuses ends with 100.
 
-#include "simt/core/text.h"
+#include "simt/base/text.h"
 #include "simt/cuda/toolkit.h"
 #include "tests/simt/cuda/cuda_shell.h"
 #include "tests/support/errors.h"

@@ -1,7 +1,7 @@
-#include "simt/gpu/what_if.h"
+#include "simt/instruments/advice/what_if.h"
 
+#include "simt/instruments/advice/advice.h"
 #include "simt/instruments/instrumented_gpu.h"
-#include "simt/profile/advice.h"
 #include "tests/support/gpu.h"
 
 namespace warpglass::simt {

@@ -1,10 +1,10 @@
-#include "simt/profile/metrics.h"
+#include "simt/instruments/profile/metrics.h"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
-#include "simt/profile/speed_of_light.h"
+#include "simt/instruments/profile/speed_of_light.h"
 #include "tests/simt/profile/records.h"
 #include "tests/support/docs.h"
 

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <utility>
 
-#include "simt/profile/run.h"
+#include "simt/instruments/profile/run.h"
 
 namespace warpglass::simt {
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "simt/profile/json.h"
+#include "simt/instruments/profile/json.h"
 #include "tests/simt/profile/records.h"
 
 namespace warpglass::simt {

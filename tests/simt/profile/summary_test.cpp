@@ -1,9 +1,9 @@
-#include "simt/profile/summary.h"
+#include "simt/instruments/profile/summary.h"
 
 #include <algorithm>
 #include <sstream>
 
-#include "simt/profile/format.h"
+#include "simt/instruments/profile/format.h"
 #include "tests/simt/profile/records.h"
 #include "tests/support/process.h"
 

@@ -14,9 +14,12 @@ BOOST_AUTO_TEST_CASE(includes_must_point_to_earlier_layers) {
   BOOST_TEST(layers_of("tensor/ops/add.cpp", "warpglass/simt.h").status == 0);
   for (const auto& [source, header] : {std::pair{"simt/exec/warp.h", "simt/timing/sm.h"},
                                        {"simt/gpu/gpu.cpp", "warpglass/tensor.h"},
+                                       {"simt/timing/sm.h", "simt/estimate/sampler.h"},
+                                       {"simt/timing/sm.h", "thinning.h"},
+                                       {"simt/gpu/gpu.h", "simt/instruments/profile/run.h"},
                                        {"workloads/a.cpp", "tools/cli/progress.h"},
                                        {"simt/exec/warp.h", "../timing/sm.h"},
-                                       {"include/warpglass/simt.h", "simt/core/units.h"},
+                                       {"include/warpglass/simt.h", "simt/base/units.h"},
                                        {"simt/unlisted/a.h", "vector"}}) {
     const testing::Finished finished = layers_of(source, header);
     BOOST_TEST(finished.status != 0, source << " may include " << header);

@@ -1,9 +1,9 @@
 // Compiling, loading and launching the user's own kernels.
 #include <boost/core/demangle.hpp>
 
-#include "simt/core/error.h"
-#include "simt/core/files.h"
-#include "simt/cuda/nvcc_flags.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/cuda/compiler/nvcc_flags.h"
 #include "simt/ptx/names.h"
 #include "tensor/device/launcher.h"
 #include "tools/python/native/bindings.h"

@@ -1,5 +1,5 @@
-#include "simt/core/file_claims.h"
-#include "simt/core/files.h"
+#include "simt/base/file_claims.h"
+#include "simt/base/files.h"
 #include "tools/python/native/bindings.h"
 
 namespace warpglass::python {

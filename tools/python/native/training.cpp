@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <nanobind/stl/unique_ptr.h>
 
-#include "simt/core/error.h"
-#include "simt/core/text.h"
+#include "simt/base/error.h"
+#include "simt/base/text.h"
 #include "tools/python/native/bindings.h"
 #include "workloads/training/trainer.h"
 

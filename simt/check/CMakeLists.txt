@@ -1,1 +1,0 @@
-warpglass_part(simt_check USES simt_exec)

@@ -1,0 +1,105 @@
+// A machine instruction can negate its operands, add or combine three of them, scale an address, and read a constant.
+#include <algorithm>
+
+#include "simt/compile/cost/absorb.h"
+
+namespace warpglass::simt::lower {
+namespace {
+
+using isa::Effect;
+
+bool is_logic(const Instruction& one) { return one.is_any({"and.b32", "or.b32", "xor.b32"}); }
+bool is_predicate_logic(const Instruction& one) { return one.is_any({"and.pred", "or.pred", "xor.pred"}); }
+bool is_sum(const Instruction& one) { return one.is_any({"add.s32", "sub.s32"}); }
+bool is_wide_sum(const Instruction& one) { return one.is_any({"add.s64", "sub.s64"}); }
+
+bool shifts_by_constant(const Instruction& one, std::initializer_list<std::string_view> rows) {
+  return one.is_any(rows) && one.sources.back().is_immediate();
+}
+
+/// These come with an operand, and any number of operands may have them.
+bool is_modifier(const Instruction& part, const Instruction& whole) {
+  if (part.modifiers != isa::Modifiers{} || whole.effect() != Effect::None) return false;
+  if (part.is_any({"neg.f32", "abs.f32", "neg.f64", "abs.f64"})) {
+    return !whole.form->sources.empty() && whole.form->sources[0] == part.form->results[0];
+  }
+  if (part.is("not.b32")) return is_logic(whole) || is_sum(whole);
+  if (part.is("neg.s32")) return is_sum(whole) || whole.is_any({"add3.s32", "mad.lo.s32", "lea.b32"});
+  return false;
+}
+
+bool scales_shared_address(const Instruction& part, const Instruction& whole) {
+  if (whole.access.space != Space::Shared || whole.sources[0] != part.results[0]) return false;
+  if (!shifts_by_constant(part, {"shl.b32", "mul.lo.s32"})) return false;
+  const std::uint32_t operand = part.sources[1].index;
+  return part.is("shl.b32") ? operand >= 2 && operand <= 4 : operand == 4 || operand == 8 || operand == 16;
+}
+
+/// Whether the two are one of IADD3, IMAD, LEA, LOP3, PLOP3, a comparison with a third input, or a scaled access.
+bool is_first_half(const Instruction& part, const Instruction& whole) {
+  if (whole.accesses_memory()) return scales_shared_address(part, whole);
+  // A choice between a value and its update is the update under a guard.
+  if (whole.is("selp.b32")) {
+    const Value other = whole.sources[whole.sources[0] == part.results[0] ? 1 : 0];
+    return (is_sum(part) || is_logic(part)) && other.is_variable() && std::ranges::count(part.sources, other) != 0;
+  }
+  if (is_predicate_logic(whole)) return part.form->name.starts_with("setp.") || is_predicate_logic(part);
+  if (is_logic(whole)) return is_logic(part) || (whole.is("or.b32") && shifts_by_constant(part, {"shl.b32"}));
+  if (whole.is_any({"setp.eq.s32", "setp.ne.s32"})) return is_logic(part) && whole.sources[1] == immediate(0);
+  if (is_sum(whole)) {
+    return is_sum(part) || part.is("mul.lo.s32") || shifts_by_constant(part, {"shl.b32", "shr.u32", "shr.s32"});
+  }
+  if (is_wide_sum(whole)) return is_wide_sum(part) || part.is("mul.lo.s64") || shifts_by_constant(part, {"shr.s32"});
+  return false;
+}
+
+bool is_fixed_constant(const Instruction& load, const std::vector<Uses>& uses) {
+  return load.is("ld") && load.access.space == Space::Const &&
+         std::ranges::all_of(load.sources, &Value::is_immediate) &&
+         std::ranges::all_of(load.results, [&](Value to) { return to.is_variable() && uses[to.index].writes == 1; });
+}
+
+/// What made `source` for `whole` alone, if that can as well happen just before `whole`.
+const Instruction* movable_part(Value source, const Instruction& whole, const std::vector<Uses>& uses) {
+  const Instruction* part = source.is_variable() ? uses[source.index].latest : nullptr;
+  if (part == nullptr || part->effect() != Effect::None || part->absorbed()) return nullptr;
+  const auto is_private = [&](Value result) {
+    return result.is_variable() && uses[result.index].writes == 1 && uses[result.index].reads == 1 &&
+           std::ranges::any_of(whole.sources, [&](Value read) { return read == result || read == !result; });
+  };
+  const auto is_unchanged = [&](Value input) {
+    return !input.is_variable() || uses[input.index].latest == nullptr || uses[input.index].latest < part;
+  };
+  const bool movable = (!part->guarded() || part->guard == whole.guard) &&
+                       std::ranges::all_of(part->results, is_private) &&
+                       std::ranges::all_of(part->sources, is_unchanged);
+  return movable ? part : nullptr;
+}
+
+}  // namespace
+
+void absorb_parts(Block& block, std::vector<Uses>& uses) {
+  std::vector<bool> has_first_half(block.size());
+  for (std::size_t position = 0; position < block.size(); ++position) {
+    Instruction& whole = block[position];
+    if (is_fixed_constant(whole, uses)) whole.own_cost = isa::Cost{};
+    for (const Value source : whole.sources) {
+      const Instruction* part = can_absorb(whole) && !whole.absorbed() ? movable_part(source, whole, uses) : nullptr;
+      if (part == nullptr) continue;
+      const std::size_t earlier = part - block.data();
+      if (!is_modifier(*part, whole)) {
+        if (has_first_half[position] || has_first_half[earlier] || !is_first_half(*part, whole)) continue;
+        const bool is_dearer = part->cost().instructions() >= whole.cost().instructions();
+        if (is_dearer && !whole.accesses_memory()) whole.own_cost = part->cost();
+        has_first_half[position] = true;
+      }
+      block[earlier].own_cost = isa::Cost{};
+    }
+    whole.for_each_write([&](Value written) { uses[written.index].latest = &whole; });
+  }
+  for (const Instruction& instruction : block) {
+    instruction.for_each_write([&](Value written) { uses[written.index].latest = nullptr; });
+  }
+}
+
+}  // namespace warpglass::simt::lower

@@ -1,0 +1,73 @@
+#include "simt/compile/lower.h"
+
+#include <algorithm>
+
+#include "simt/compile/cost/registers.h"
+#include "simt/compile/passes/passes.h"
+#include "simt/ptx/names.h"
+
+namespace warpglass::simt::lower {
+namespace {
+
+void select_instructions(Code& code, const Passes& passes) {
+  simplify_control_flow(code);
+  if (passes.fold) {
+    fold(code);
+    share_bases(code);
+  }
+  if (passes.merge_shared) merge_shared_accesses(code);
+  if (passes.fold) {
+    fold(code);
+    fuse(code);
+    coalesce_copies(code);
+    simplify_control_flow(code);
+  }
+  order_blocks(code);
+  if (passes.predicate) predicate_short_branches(code);
+  if (passes.fold && passes.unroll) unroll_loops(code);
+  if (passes.fold) split_variables(code);
+  save_across_calls(code);
+  if (passes.fold) absorb_operands(code);
+}
+
+void allocate_registers(Code& code, std::uint32_t limit, const DeviceSpec& device, const Passes& passes,
+                        Program& program) {
+  const auto most_words = [&] { return std::ranges::max(register_pressure(code)); };
+  if (passes.hoist_loads) sink_values(code);
+  const std::uint32_t needed = most_words();
+  const std::uint32_t target = std::min(limit, register_target(allocated_registers(needed), device));
+  if (passes.hoist_loads) hoist_loads(code, usable_words(target));
+  program.registers_per_thread = std::min(target, allocated_registers(most_words()));
+  if (passes.fold && passes.spill && needed > usable_words(limit)) {
+    program.spill_bytes = spill_values(code, usable_words(limit));
+  }
+}
+
+}  // namespace
+
+DeviceAddress function_address(const ptx::Function& function) {
+  // Even, since in a pointer to a member function the lowest bit says that it is virtual.
+  return (std::hash<std::string>{}(function.name) % (DeviceAddress{1} << 40) + 1) * 8;
+}
+
+Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std::span<const DeviceAddress> addresses,
+                     const DeviceSpec& device, const Passes& chosen) {
+  const Passes& passes = module.is_debug ? kUnoptimised : chosen;
+  Program program{.name = ptx::source_name(kernel.name), .required_block = kernel.required_threads};
+  if (kernel.max_threads) program.max_threads = kernel.max_threads->volume();
+
+  Code code = translate(module, kernel, addresses, program);
+  code.keeps_branches = program.is_unoptimised = module.is_debug;
+  select_instructions(code, passes);
+  program.call_frame_bytes += code.call_frame_bytes;
+  if (passes.fold && !module.is_debug) promote_frame(code, program);
+  allocate_registers(code, register_limit(kernel, device), device, passes, program);
+  if (passes.fold) {
+    price_instructions(code);
+    price_reconvergence(code);
+  }
+  emit_program(code, program);
+  return program;
+}
+
+}  // namespace warpglass::simt::lower

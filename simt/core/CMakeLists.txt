@@ -1,1 +1,0 @@
-warpglass_part(simt_core)

@@ -1,0 +1,1 @@
+warpglass_part(simt_check USES simt_gpu)

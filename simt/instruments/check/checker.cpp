@@ -1,0 +1,126 @@
+#include "simt/instruments/check/checker.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <map>
+
+#include "simt/instruments/check/block_checker.h"
+#include "simt/instruments/check/replay.h"
+
+namespace warpglass::simt::check {
+namespace {
+
+bool is_too_long(const Program& program) { return program.ops.size() > 1U << Stamp::kPcBits; }
+
+}  // namespace
+
+struct Checker::State {
+  struct Analysis {
+    explicit Analysis(const Program& program) : sites(program), regions(program) {}
+
+    Sites sites;
+    Regions regions;
+  };
+
+  const DeviceMemory& memory;
+  std::uint64_t replay_instructions;
+  WrittenMemory written;
+  CellPool global_cells;
+  CellPool shared_cells{std::numeric_limits<std::uint64_t>::max()};  // Bounded by the blocks that fit on the device.
+  std::map<const Program*, Analysis> kernels;
+  std::map<const LoadedKernel*, Replayer> replayers;
+  std::optional<LaunchState> launch;
+};
+
+Checker::Checker(const DeviceMemory& memory, std::uint64_t replay_instructions, std::uint64_t shadow_bytes)
+    : state_(new State{.memory = memory,
+                       .replay_instructions = replay_instructions,
+                       .written = WrittenMemory(memory),
+                       .global_cells = CellPool(shadow_bytes)}) {}
+
+Checker::~Checker() = default;
+
+void Checker::launch_starting(Launch& launch) {
+  if (const std::uint64_t budget = state_->replay_instructions; budget != 0)
+    state_->replayers.try_emplace(&launch.kernel, launch.kernel, budget).first->second.run(launch, *this);
+  begin_launch(launch.executable.program, launch.record.config);
+  attach(launch, *this);
+}
+
+void Checker::launch_ended(Launch& launch) {
+  launch.findings = end_launch();
+  if (const auto replayer = state_->replayers.find(&launch.kernel); replayer != state_->replayers.end())
+    replayer->second.amend(launch);
+}
+
+void Checker::transferred(const Transfer& transfer) {
+  if (transfer.kind == CopyKind::DeviceToDevice) {
+    state_->written.copy(transfer.to, transfer.from, transfer.bytes);
+  } else if (transfer.kind != CopyKind::DeviceToHost) {
+    state_->written.add(transfer.to, transfer.bytes);
+  }
+}
+
+std::unique_ptr<Instrument> Checker::instrument_for(const exec::Block& block) {
+  return is_too_long(block.grid.program) ? nullptr : std::make_unique<BlockChecker>(*state_->launch, block);
+}
+
+std::optional<Finding> Checker::check_copy_to_host(DeviceAddress from, std::size_t bytes) {
+  const std::optional<DeviceAddress> unwritten = state_->written.first_unwritten(from, bytes);
+  if (!unwritten) return std::nullopt;
+  return Finding{.kind = "unwritten-read",
+                 .severity = Severity::Warning,
+                 .message = fmt::format("a copy to the host reads global memory, {}, which nothing has written. It may "
+                                        "hold anything.",
+                                        state_->memory.describe(*unwritten))};
+}
+
+void Checker::forget_writes(DeviceAddress allocation) { state_->written.forget(allocation); }
+
+void Checker::begin_launch(const Program& program, const LaunchConfig& config, Replay replay) {
+  State& state = *state_;
+  if (replay != Replay::None) state.written.take_snapshot();
+  const State::Analysis& analysis = state.kernels.try_emplace(&program, program).first->second;
+  LaunchState& launch = state.launch.emplace(LaunchState{.program = program,
+                                                         .sites = analysis.sites,
+                                                         .regions = analysis.regions,
+                                                         .memory = state.memory,
+                                                         .written = state.written,
+                                                         .global = GlobalShadow(state.global_cells),
+                                                         .shared_cells = state.shared_cells,
+                                                         .findings = Findings(program, config),
+                                                         .shapes = std::vector<KnownShapes>(program.ops.size()),
+                                                         .replay = replay});
+  if (is_too_long(program)) {
+    launch.findings.add(Kind::Unchecked, Severity::Warning, {.pc = 0}, kNoPc, [] {
+      return "the kernel has over a million instructions, so only the bounds and alignment of its accesses are "
+             "checked.";
+    });
+    for (const auto& [address, allocation] : state.memory.allocations()) state.written.add(address, allocation.bytes);
+  }
+}
+
+void Checker::allow_restart() { state_->written.take_snapshot(); }
+
+void Checker::restart_launch() {
+  const Program& program = state_->launch->program;
+  const LaunchConfig config = state_->launch->findings.config();
+  end_launch();
+  state_->written.restore_snapshot();
+  allow_restart();
+  begin_launch(program, config);
+}
+
+std::vector<Finding> Checker::take_news() { return state_->launch->findings.take_news(); }
+
+std::vector<Finding> Checker::end_launch() {
+  std::vector<Finding> findings = state_->launch->findings.list();
+  if (state_->launch->replay != Replay::None) state_->written.restore_snapshot();
+  state_->launch.reset();
+  state_->global_cells.reset();
+  state_->shared_cells.reset();
+  return findings;
+}
+
+}  // namespace warpglass::simt::check

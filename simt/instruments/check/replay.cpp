@@ -1,0 +1,166 @@
+#include "simt/instruments/check/replay.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <ranges>
+
+#include "simt/exec/block.h"
+#include "simt/exec/memory_access.h"
+#include "simt/instruments/check/reconcile.h"
+
+namespace warpglass::simt::check {
+namespace {
+
+constexpr std::uint64_t kBlocksPerReplayed = 64;
+constexpr std::size_t kMostFreeShapes = 16;
+constexpr std::uint64_t kLongestBlock =
+    20'000'000;                              // In instructions, so that an endless loop is not waited for twice.
+constexpr std::uint64_t kSetUpCost = 2'000;  // Likewise.
+
+struct ReplayEnds : std::exception {};
+
+/// Stops a replay when the budget is spent, and undoes every store when it is destroyed.
+class ReplayObserver final : public Instrument {
+ public:
+  ReplayObserver(std::uint64_t& credit, std::uint64_t paid_blocks) : credit_(credit), paid_blocks_(paid_blocks) {}
+  ReplayObserver(const ReplayObserver&) = delete;
+  ReplayObserver& operator=(const ReplayObserver&) = delete;
+  ~ReplayObserver() override {
+    for (const Overwritten& entry : std::views::reverse(undo_log_))
+      std::memcpy(entry.at, entry.old.data(), entry.bytes);
+  }
+
+  [[nodiscard]] bool follows_block(std::uint64_t /*block*/) const override { return true; }
+
+  void executing(const WarpOp& executed) override {
+    const exec::Warp& warp = executed.warp;
+    if (warp.block.index != block_) blocks_.insert(block_ = warp.block.index);
+    if (blocks_.size() > paid_blocks_ || warp.block.executed > kLongestBlock) {
+      if (credit_ == 0) throw ReplayEnds();
+      --credit_;
+    }
+    const Op& op = warp.grid.program.ops[executed.pc];
+    const bool writes = op.effect == isa::Effect::Store || op.effect == isa::Effect::Atomic;
+    if (writes && !has_32_bit_addresses(op.access.space))
+      isa::for_each_lane(executed.lanes,
+                         [&](unsigned lane) { keep(warp, exec::place_of(warp, op, lane), op.access.bytes); });
+  }
+
+ private:
+  struct Overwritten {
+    std::byte* at;
+    std::array<std::byte, 16> old;
+    std::size_t bytes;
+  };
+  static constexpr std::size_t kLongestLog = 1 << 20;
+
+  void keep(const exec::Warp& warp, exec::Place place, unsigned bytes) {
+    if (place.space != Space::Global) return;
+    if (target_ == nullptr || !target_->holds(place.address, bytes))
+      target_ = warp.grid.environment.memory.find(place.address);
+    if (target_ == nullptr || !target_->holds(place.address, bytes)) return;
+    // The host's own threads may be watching those for a flag.
+    const bool is_hosts = target_->kind == MemoryKind::Pinned || target_->kind == MemoryKind::Registered;
+    if (is_hosts || undo_log_.size() == kLongestLog) throw ReplayEnds();
+    Overwritten& entry = undo_log_.emplace_back();
+    entry.at = target_->data + (place.address - target_->address);
+    entry.bytes = bytes;
+    std::memcpy(entry.old.data(), entry.at, bytes);
+  }
+
+  std::uint64_t& credit_;
+  std::uint64_t paid_blocks_;
+  std::set<std::uint64_t> blocks_;
+  std::uint64_t block_ = ~std::uint64_t{0};
+  const Allocation* target_ = nullptr;
+  std::vector<Overwritten> undo_log_;
+};
+
+/// The first block and the last come before the others, since most bugs are at the edges.
+std::vector<std::pair<std::uint64_t, std::uint64_t>> block_ranges(const exec::Executable& code, std::uint64_t blocks) {
+  if (blocks < 3 || code.waits_on_other_blocks) return {{0, blocks}};
+  return {{0, 1}, {blocks - 1, blocks}, {1, blocks - 1}};
+}
+
+/// A debug build needs more stack, and has other clocks, so its other faults prove nothing.
+bool is_bad_access(const Finding& fault) {
+  return fault.kind == "out-of-bounds" || fault.kind == "use-after-free" || fault.kind == "misaligned";
+}
+
+bool is_same_fault(const Finding& one, const Finding& other) {
+  return one.block == other.block && (one.where == other.where || one.message == other.message);
+}
+
+bool may_have_undefined_values(const Program& program) {
+  return program.local_bytes != 0 || !program.unset_words.empty() ||
+         std::ranges::any_of(program.ops, [](const Op& op) { return op.form->variant == isa::Variant::Shuffle; });
+}
+
+}  // namespace
+
+// Whoever asks for -G has time to spare.
+Replayer::Replayer(const LoadedKernel& kernel, std::uint64_t free_instructions)
+    : free_instructions_(kernel.module->parsed().is_debug ? ~std::uint64_t{0} : free_instructions) {
+  if (std::optional<Program> program = kernel.module->lower_debug_build(*kernel.function)) {
+    code_ = &debug_build_.emplace(std::move(*program));
+  } else if (may_have_undefined_values(kernel.program())) {
+    code_ = &kernel.executable();
+  }
+}
+
+void Replayer::run(const Launch& launch, Checker& checker) {
+  if (code_ == nullptr) return;
+  const LaunchConfig& config = launch.record.config;
+  if (shapes_.size() < kMostFreeShapes && shapes_.insert(config).second) instruction_credit_ = free_instructions_;
+  blocks_launched_ += config.grid.volume();
+  const std::uint64_t paid_blocks = blocks_launched_ / kBlocksPerReplayed;
+  blocks_launched_ %= kBlocksPerReplayed;
+  fault_.reset();
+  is_current_ = paid_blocks != 0 || instruction_credit_ > kSetUpCost;
+  if (!is_current_) return;
+  instruction_credit_ -= std::min(instruction_credit_, kSetUpCost);
+
+  checker.begin_launch(code_->program, config, debug_build_ ? Replay::DebugBuild : Replay::SameBuild);
+  try {
+    ReplayObserver observer(instruction_credit_, paid_blocks);
+    exec::Environment environment = launch.environment;
+    environment.instruments = {&observer, &checker};
+    environment.journal = nullptr;
+    for (const auto& [first, end] : block_ranges(*code_, config.grid.volume())) {
+      environment.most_blocks = end;
+      exec::Grid grid(*code_, config, launch.record.occupancy, launch.parameters, environment);
+      exec::run_functional(grid, first);
+    }
+  } catch (const KernelError& error) {
+    if (is_bad_access(error.finding())) fault_ = error.finding();
+  } catch (const Error&) {       // NOLINT(bugprone-empty-catch): the launch itself meets Ctrl-C or the limit.
+  } catch (const ReplayEnds&) {  // NOLINT(bugprone-empty-catch): what was found so far stands.
+  }
+  findings_ = checker.end_launch();
+  std::erase_if(findings_, [](const Finding& finding) { return finding.kind == "unchecked"; });
+}
+
+void Replayer::amend(Launch& launch) const {
+  if (code_ == nullptr) return;
+  // An earlier replay can still tell the lines of a race that has come again.
+  const auto is_misplaced_race = [&](const Finding& finding) {
+    return finding.kind == "race" && !names_accesses(finding, code_->program);
+  };
+  std::vector<Finding> replayed = findings_;
+  if (!is_current_) {
+    const bool has_come_again = std::ranges::any_of(launch.findings, is_misplaced_race);
+    std::erase_if(replayed, [&](const Finding& finding) { return !has_come_again || finding.kind != "race"; });
+  }
+  if (fault_) {
+    const std::optional<Finding> own = launch.error ? std::optional(launch.error->finding()) : std::nullopt;
+    if (!own || !is_bad_access(*own)) {
+      replayed.push_back(*fault_);
+    } else if (is_same_fault(*own, *fault_) || !names_accesses(*own, code_->program)) {
+      launch.error = KernelError(ErrorKind::Fault, *fault_);  // The replay tells it as the source has it.
+    }
+  }
+  launch.findings = reconcile(std::move(launch.findings), replayed, code_->program);
+}
+
+}  // namespace warpglass::simt::check

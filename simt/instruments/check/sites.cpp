@@ -1,0 +1,142 @@
+#include "simt/instruments/check/sites.h"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <ranges>
+#include <set>
+#include <span>
+
+namespace warpglass::simt::check {
+namespace {
+
+using isa::Effect;
+
+// The idioms below are recognised within this many ops of the access.
+constexpr std::size_t kNearby = 64;
+
+/// `ops` starts with the load.
+bool decides_branch(std::span<const Op> ops) {
+  using Register = std::pair<bool, int>;  // Whether it is a predicate, and its index.
+  std::set<Register> dependent;
+  for (const Op& op : ops) {
+    if (op.effect == Effect::Branch || op.effect == Effect::Exit) return dependent.contains({true, op.guard >> 1});
+    if (op.effect == Effect::Store || op.effect == Effect::Barrier) return false;
+    const auto operand = [&](unsigned index) {
+      return Register(op.is_predicate(index), op.operands[index] >> (op.is_predicate(index) ? 1 : 0));
+    };
+    bool depends = &op == ops.data();
+    for (unsigned index = op.result_count; index < op.operand_count; ++index)
+      depends |= dependent.contains(operand(index));
+    for (unsigned index = 0; index < op.result_count; ++index) {
+      dependent.erase(operand(index));
+      if (depends) dependent.insert(operand(index));
+    }
+  }
+  return false;
+}
+
+/// `ops` starts with the load.
+std::uint8_t computed_words(std::span<const Op> ops) {
+  std::uint8_t words = 0;
+  for (unsigned word = 0; word < ops[0].result_count; ++word) {
+    const auto holds = [&](const Op& op, unsigned first, unsigned end) {
+      for (unsigned index = first; index < end; ++index) {
+        if (!op.is_predicate(index) && op.operands[index] == ops[0].operands[word]) return true;
+      }
+      return false;
+    };
+    for (const Op& op : ops.subspan(1)) {
+      if (op.effect != Effect::Store && !only_moves_bits(op) && holds(op, op.result_count, op.operand_count))
+        words |= 1U << word;
+      if (holds(op, 0, op.result_count)) break;
+    }
+  }
+  return words;
+}
+
+bool reaches_atomic(std::span<const Op> ops) {
+  const auto first = std::ranges::find_if(
+      ops, [](const Op& op) { return op.effect == Effect::Atomic || op.effect == Effect::Barrier; });
+  return first != ops.end() && first->effect == Effect::Atomic;
+}
+
+/// Whether the last of these ops to set the slot picks one of its sources.
+bool is_choice(std::span<const Op> ops, isa::Slot slot) {
+  for (const Op& op : std::views::reverse(ops)) {
+    if (op.result_count != 0 && !op.is_predicate(0) && op.operands[0] == slot)
+      return is_named(op, {"min", "max", "selp"});
+  }
+  return false;
+}
+
+Site site_of(std::span<const Op> ops, Pc pc) {
+  using enum isa::Variant;
+  const Op& op = ops[pc];
+  const isa::Variant variant = op.form->variant;
+  const auto before = ops.first(pc).last(std::min<std::size_t>(pc, kNearby));
+  const auto onward = ops.subspan(pc, std::min(ops.size() - pc, kNearby));
+  Site site{.shift = static_cast<std::uint8_t>(std::countr_zero(op.access.bytes)),
+            .is_plain = !op.access.ordered,
+            .is_volatile = op.access.is_volatile,
+            .by_warp = op.access.by_warp};
+  if (op.effect == Effect::Load) {
+    site.action = Action::Read;
+    site.computed_words = computed_words(onward);
+    site.polls = site.is_volatile && decides_branch(onward);
+    site.precedes_atomic = site.is_plain && reaches_atomic(onward);
+  } else if (site.is_plain || site.is_volatile) {
+    site.action = Action::Write;
+    site.is_async = variant == Asynchronous;
+    site.may_keep = is_choice(before, op.source(2));
+  } else {
+    site.action = Action::Atomic;
+    site.compares = variant == CompareAndSwap;
+    site.exchanges = variant == Exchange;
+    site.accumulates = variant == IntegerAdd || variant == FloatAdd || variant == WrappingCount || variant == Toggle;
+  }
+  return site;
+}
+
+/// The load of the address that this store writes, if there is one nearby.
+std::optional<Pc> load_before(std::span<const Op> ops, Pc store) {
+  const Op& to = ops[store];
+  for (Pc pc = store; pc-- > 0 && store - pc < kNearby;) {
+    const Op& op = ops[pc];
+    if (op.effect == Effect::Load && op.access.offset == to.access.offset && op.source(0) == to.source(0)) return pc;
+    if (std::ranges::count(std::span(op.operands).first(op.result_count), to.source(0)) != 0 && !op.is_predicate(0))
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_named(const Op& op, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return op.form->name.starts_with(prefix); });
+}
+
+bool only_moves_bits(const Op& op) {
+  return is_named(op, {"mov", "extend", "shl", "shr", "and", "or", "prmt", "bfe", "bfi"});
+}
+
+Sites::Sites(const Program& program) : by_pc(program.ops.size()) {
+  bool fences = false;
+  bool swaps = false;
+  for (Pc pc = 0; pc < by_pc.size(); ++pc) {
+    const Op& op = program.ops[pc];
+    if (op.accesses_memory()) by_pc[pc] = site_of(program.ops, pc);
+    if (const auto load = op.effect == Effect::Store ? load_before(program.ops, pc) : std::nullopt)
+      by_pc[pc].update = by_pc[*load].update = pc;
+    for (Pc inner = op.target; op.effect == Effect::Branch && inner <= pc; ++inner) by_pc[inner].in_loop = true;
+    fences |= op.effect == Effect::Fence || op.access.releases;
+    swaps |= by_pc[pc].compares || by_pc[pc].exchanges;
+    signals |= fences || by_pc[pc].exchanges;
+  }
+  for (Pc pc = 0; pc < by_pc.size() && fences && swaps; ++pc) {
+    Site& site = by_pc[pc];
+    site.may_unlock = site.action == Action::Write && site.is_plain && program.ops[pc].source(2) < 0;
+  }
+}
+
+}  // namespace warpglass::simt::check

@@ -1,0 +1,56 @@
+#include "simt/instruments/check/written_memory.h"
+
+namespace warpglass::simt::check {
+
+ByteSet& WrittenMemory::of(DeviceAddress allocation) {
+  auto known = allocations_.find(allocation);
+  if (known == allocations_.end()) {
+    const auto& live = memory_.allocations();
+    if (allocations_.size() > 2 * live.size()) {
+      std::erase_if(allocations_, [&](const auto& entry) { return !live.contains(entry.first); });
+    }
+    const Allocation& found = live.at(allocation);
+    known = allocations_.try_emplace(allocation, found.kind == MemoryKind::Device ? found.bytes : 0).first;
+  }
+  if (saved_ && !known->second.is_full()) saved_->try_emplace(allocation, known->second);
+  return known->second;
+}
+
+void WrittenMemory::add(DeviceAddress first, std::uint64_t bytes) {
+  if (const Allocation* allocation = memory_.find(first))
+    of(allocation->address).add(first - allocation->address, bytes);
+}
+
+std::optional<DeviceAddress> WrittenMemory::first_unwritten(DeviceAddress first, std::uint64_t bytes) {
+  const Allocation* allocation = memory_.find(first);
+  if (allocation == nullptr) return std::nullopt;
+  const ByteSet& written = of(allocation->address);
+  if (written.count(first - allocation->address, bytes) == bytes) return std::nullopt;
+  while (written.count(first - allocation->address, 1) != 0) ++first;
+  return first;
+}
+
+void WrittenMemory::copy(DeviceAddress to, DeviceAddress from, std::uint64_t bytes) {
+  if (!first_unwritten(from, bytes)) return add(to, bytes);
+  const DeviceAddress source_start = memory_.find(from)->address;
+  const DeviceAddress target_start = memory_.find(to)->address;
+  const ByteSet source = of(source_start);
+  ByteSet& target = of(target_start);
+  // Halves the range until each part is wholly written or wholly unwritten.
+  const auto copy_part = [&](const auto& self, std::uint64_t offset, std::uint64_t length) -> void {
+    const std::uint64_t held = source.count(from - source_start + offset, length);
+    if (held == length) target.add(to - target_start + offset, length);
+    if (held == length || held == 0) return;
+    self(self, offset, length / 2);
+    self(self, offset + length / 2, length - length / 2);
+  };
+  copy_part(copy_part, 0, bytes);
+}
+
+void WrittenMemory::restore_snapshot() {
+  if (!saved_) return;
+  for (auto& [allocation, set] : *saved_) allocations_.insert_or_assign(allocation, std::move(set));
+  saved_.reset();
+}
+
+}  // namespace warpglass::simt::check

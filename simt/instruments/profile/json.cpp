@@ -1,0 +1,218 @@
+#include "simt/instruments/profile/json.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "simt/arch/keys.h"
+#include "simt/instruments/advice/advice.h"
+#include "simt/instruments/options.h"
+#include "simt/instruments/profile/speed_of_light.h"
+#include "simt/instruments/report/detail_json.h"
+
+namespace warpglass::simt {
+namespace {
+
+// In the order of the enumerations.
+constexpr auto kTimingNames = std::to_array<std::string_view>({"none", "estimated", "simulated"});
+constexpr auto kCopyKindKeys =
+    std::to_array<std::string_view>({"host_to_device", "device_to_host", "device_to_device", "fill"});
+
+/// Whole numbers are written without a fraction, so that readers get integers.
+Json number_json(double value) {
+  const bool whole = value == std::floor(value) && std::abs(value) < 0x1p63;
+  return whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
+}
+
+Json dim_json(Dim3 value) { return {value.x, value.y, value.z}; }
+Json place_json(const SourceLine& place) { return {{"file", place.file}, {"line", place.line}}; }
+
+Json metrics_json(const Metrics& metrics) {
+  Json json = Json::object();
+  // The names are known to differ, so they are appended without the search that inserting makes.
+  auto& members = json.get_ref<Json::object_t&>();
+  members.reserve(metrics.size());
+  for (const auto& [name, value] : metrics) members.emplace_back(name, number_json(value));
+  return json;
+}
+
+void add_label(Json& json, const Label& label) {
+  json["op"] = label.op;
+  json["module"] = label.module;
+  json["phase"] = label.phase;
+}
+
+Json kernel_json(const KernelProfile& kernel, const DeviceSpec& device) {
+  Json json = {
+      {"name", kernel.name()}, {"launches", kernel.totals.launches}, {"launches_differ", kernel.launches_differ}};
+  if (kernel.timed) {
+    json["estimated_ns"] = number_json(nanoseconds(kernel.totals.estimated_cycles, device));
+    json["limited_by"] = describe(kernel.limit()).name;
+  }
+  json["metrics"] = metrics_json(metrics_of(kernel, device));
+  Json& lines = json["lines"] = Json::array();
+  for (const auto& [place, counters] : std::map<SourceLine, Counters>(kernel.lines.begin(), kernel.lines.end())) {
+    if (counters == Counters{}) continue;
+    lines.push_back(place_json(place));
+    lines.back()["metrics"] = metrics_json(line_metrics_of(kernel, counters, device));
+  }
+  return json;
+}
+
+Json launch_json(const LaunchRecord& launch, const DeviceSpec& device) {
+  Json json = {
+      {"kernel", launch.kernel}, {"grid", dim_json(launch.config.grid)}, {"block", dim_json(launch.config.block)}};
+  add_label(json, launch.label);
+  json["stream"] = launch.stream;
+  json["timing"] = kTimingNames[static_cast<std::size_t>(launch.timing)];
+  if (launch.timing != Timing::None) json["start_ns"] = number_json(launch.start_ns);
+  json["metrics"] = metrics_json(metrics_of(launch, device));
+  return json;
+}
+
+Json copy_json(const CopyRecord& copy, bool timed) {
+  Json json = {{"kind", kCopyKindKeys[static_cast<std::size_t>(copy.kind)]}, {"bytes", copy.bytes}};
+  add_label(json, copy.label);
+  json["stream"] = copy.stream;
+  if (timed) {
+    json["start_ns"] = number_json(copy.start_ns);
+    json["duration_ns"] = number_json(copy.duration_ns);
+  }
+  return json;
+}
+
+Json finding_json(const Finding& finding) {
+  Json json = {{"kind", finding.kind},
+               {"severity", finding.severity == Severity::Error ? "error" : "warning"},
+               {"kernel", finding.kernel},
+               {"file", finding.where.file},
+               {"line", finding.where.line},
+               {"block", dim_json(finding.block)},
+               {"thread", dim_json(finding.thread)},
+               {"message", finding.message},
+               {"count", finding.count}};
+  if (finding.other) json["other"] = place_json(*finding.other);
+  return json;
+}
+
+Json advice_json(const Run& run) {
+  Json list = Json::array();
+  std::size_t rank = 0;
+  for (const Advice& advice : advise(run)) {
+    Json json =
+        finding_json({.kind = advice.kind, .kernel = advice.kernel, .where = advice.where, .message = advice.message});
+    json["severity"] = "advice";
+    json["rank"] = ++rank;
+    json["cure"] = advice.cure;
+    json["also"] = Json::array();
+    for (const SourceLine& place : advice.also) json["also"].push_back(place_json(place));
+    if (advice.ceiling) {
+      json["ceiling"] = *advice.ceiling;
+      json["ceiling_basis"] = advice.ceiling_basis;
+    }
+    list.push_back(std::move(json));
+  }
+  return list;
+}
+
+Json totals_json(const Totals& totals, const Run& run) {
+  Json json = {{"launches", totals.launches},
+               {"instructions", totals.counters[Counter::Instructions]},
+               {"copies", totals.copies},
+               {"copy_bytes", totals.copy_bytes}};
+  if (run.timed()) {
+    json["kernel_ns"] = number_json(totals.kernel_ns(run.device()));
+    json["estimated_ns"] = number_json(nanoseconds(totals.estimated_cycles, run.device()));
+    json["copy_ns"] = number_json(totals.copy_ns);
+  }
+  return json;
+}
+
+Json whole_run_json(const Run& run) {
+  Json json = totals_json(run.totals(), run);
+  if (run.timed()) json["time_ns"] = number_json(run.end_ns());
+  Json& bytes = json["bytes_copied"];
+  for (const std::string_view kind : kCopyKindKeys) bytes[std::string(kind)] = 0;
+  for (const auto& [kind, totals] : run.totals_by_copy_kind()) {
+    bytes[std::string(kCopyKindKeys[static_cast<std::size_t>(kind)])] = totals.copy_bytes;
+  }
+  if (run.memory_peak_bytes() > 0) json["memory_peak_bytes"] = run.memory_peak_bytes();
+  return json;
+}
+
+Json list_json(const auto& items, const auto& item_json) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(item_json(item));
+  return list;
+}
+
+Json groups_json(const Run& run, std::string Label::* part) {
+  return list_json(run.totals_by(part), [&](const auto& group) {
+    Json json = {{"name", group.first}};
+    json.update(totals_json(group.second, run));
+    return json;
+  });
+}
+
+std::string compact_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+}  // namespace
+
+Json device_json(const DeviceSpec& device) {
+  Json json;
+  for (const DeviceKey& key : device_keys()) {
+    std::visit([&](const auto& value) { json[std::string(key.name)] = value; }, key.get(device));
+  }
+  return json;
+}
+
+void mark_partial(Json& run, const std::string& reason) {
+  if (reason.empty()) return;
+  run["partial"] = true;
+  run["partial_reason"] = reason;
+}
+
+Json run_json(const Run& run) {
+  const DeviceSpec& device = run.device();
+  Json json = Json::object();
+  // Growing an ordered object copies its members, so it gets room first, also for what callers add.
+  constexpr std::size_t kRoom = 32;
+  json.get_ref<Json::object_t&>().reserve(kRoom);
+  json["format"] = kJsonFormat;
+  mark_partial(json, run.partial_reason);
+  json["device"] = device_json(device);
+  json["mode"] = to_string(run.mode());
+  json["totals"] = whole_run_json(run);
+  json["findings"] = list_json(run.findings(), finding_json);
+  json["advice"] = advice_json(run);
+  json["modules"] = groups_json(run, &Label::module);
+  json["phases"] = groups_json(run, &Label::phase);
+  json["ops"] = groups_json(run, &Label::op);
+  json["kernels"] = list_json(run.kernels(), [&](const auto& kernel) { return kernel_json(kernel, device); });
+  json["launches"] = list_json(run.launches(), [&](const auto& launch) { return launch_json(launch, device); });
+  json["launches_left_out"] = run.totals().launches - run.launches().size();
+  json["copies"] = list_json(run.copies(), [&](const auto& copy) { return copy_json(copy, run.timed()); });
+  json["copies_left_out"] = run.totals().copies - run.copies().size();
+  add_details(json, run);
+  return json;
+}
+
+std::string json_text(const Json& object) {
+  std::string text = "{";
+  for (const auto& [key, value] : object.items()) {
+    text += text.size() > 1 ? ",\n  " : "\n  ";
+    text += compact_text(key) + ": ";
+    if (!value.is_array() || value.empty() || !value.front().is_object()) {
+      text += compact_text(value);
+      continue;
+    }
+    for (const Json& item : value) text += (&item == &value.front() ? "[\n    " : ",\n    ") + compact_text(item);
+    text += "\n  ]";
+  }
+  text += "\n}\n";
+  return text;
+}
+
+std::string to_json_text(const Run& run) { return json_text(run_json(run)); }
+
+}  // namespace warpglass::simt

@@ -1,0 +1,234 @@
+#include "simt/instruments/profile/summary.h"
+#include "simt/instruments/debug_session.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "simt/instruments/options.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/profile/speed_of_light.h"
+#include "simt/instruments/profile/table.h"
+
+namespace warpglass::simt {
+namespace {
+
+constexpr std::size_t kMostRows = 20;
+constexpr std::size_t kBarCells = 24;
+constexpr const char* kTimeHeading = "   Time";  // As wide as any time, so that tables line up.
+
+// In the order of the enumeration.
+constexpr auto kCopyKindTitles =
+    std::to_array<std::string_view>({"host to device", "device to host", "device to device", "fill"});
+
+std::uint64_t global_bytes(const Counters& counters) {
+  using enum Counter;
+  return (counters[GlobalLoadSectors] + counters[GlobalStoreSectors] + counters[GlobalAtomicSectors]) * kSectorBytes;
+}
+
+class SummaryWriter {
+ public:
+  SummaryWriter(const Run& run, Painter paint) : run_(run), device_(run.device()), paint_(paint) {
+    for (const KernelProfile& kernel : run.kernels()) kernels_.push_back(&kernel);
+    std::ranges::stable_sort(kernels_, std::greater(), [&](const auto* kernel) { return cost(kernel->totals); });
+    for (; kernels_.size() > kMostRows; kernels_.pop_back()) other_kernels_ += kernels_.back()->totals;
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::string text;
+    for (const std::string& part : {heading(), kernel_table(), limit_legend(), label_table("Module", &Label::module),
+                                    label_table("Phase", &Label::phase), copy_table(), footnote()}) {
+      if (!part.empty()) text += '\n' + part;
+    }
+    return text;
+  }
+
+ private:
+  /// Time, or instructions where there is no time.
+  [[nodiscard]] double cost(const Totals& totals) const {
+    return run_.timed() ? totals.busy_ns(device_) : static_cast<double>(totals.counters[Counter::Instructions]);
+  }
+  [[nodiscard]] double share(const Totals& totals) const { return percent(cost(totals), cost(run_.totals())); }
+
+  /// The columns that every table of launches starts with, and then `others`.
+  [[nodiscard]] Table cost_table(std::string heading, std::vector<Table::Column> others) const {
+    others.insert(others.begin(), {{"Launches"}, {run_.timed() ? kTimeHeading : "Instructions"}, {"Share"}});
+    return {std::move(heading), std::move(others)};
+  }
+
+  [[nodiscard]] std::vector<std::string> cost_cells(const Totals& totals, std::vector<std::string> others = {}) const {
+    const std::string amount =
+        run_.timed() ? format_time(cost(totals)) : format_large(totals.counters[Counter::Instructions]);
+    others.insert(others.begin(), {format_count(totals.launches), amount, format_percent(share(totals))});
+    return others;
+  }
+
+  [[nodiscard]] std::string bar(const Totals& totals) const {
+    return paint_(Style::Cyan, format_bar(share(totals), kBarCells));
+  }
+
+  [[nodiscard]] std::string heading() const {
+    const std::string title =
+        fmt::format(" Warpglass: {}, {} at {} MHz, {} mode ", printable(device_.name, 32),
+                    format_counted(device_.sm_count, "SM", "SMs"), device_.clock_mhz, to_string(run_.mode()));
+    const std::string rule = fmt::format("{:─<{}}", "", kPageColumns - 2 - display_width(title));
+
+    const Totals& totals = run_.totals();
+    const std::string launches = format_counted(totals.launches, "launch", "launches");
+    std::string facts;
+    if (run_.timed()) {
+      facts = fmt::format("Simulated time {}: {} in {}", paint_(Style::Bold, format_time(run_.end_ns())),
+                          format_time(totals.kernel_ns(device_)), launches);
+      if (totals.copies > 0) {
+        facts +=
+            fmt::format(", {} in {}", format_time(totals.copy_ns), format_counted(totals.copies, "copy", "copies"));
+      }
+      if (totals.busy_ns(device_) > run_.end_ns() * (1 + 1e-6)) facts += ", overlapping";
+    } else {
+      facts = fmt::format("{} warp instructions in {}",
+                          paint_(Style::Bold, format_large(totals.counters[Counter::Instructions])), launches);
+    }
+    if (run_.memory_peak_bytes() > 0) facts += fmt::format(". Peak memory {}", format_bytes(run_.memory_peak_bytes()));
+    return paint_(Style::Dim, "──") + paint_(Style::Bold, title) + paint_(Style::Dim, rule) + '\n' +
+           wrapped(facts + '.');
+  }
+
+  [[nodiscard]] std::vector<std::string> kernel_cells(const KernelProfile& kernel) const {
+    using enum Counter;
+    const Counters& counters = kernel.totals.counters;
+    const Sample sample{counters, kernel.largest, device_};
+    const std::string theoretical = fmt::format("{:.0f}%", theoretical_occupancy(sample));
+    const std::string global = format_bytes(global_bytes(counters));
+    if (!run_.timed()) {
+      return {theoretical, global, fmt::format("{:.1f}", ratio(sample[ThreadInstructions], sample[Instructions])),
+              format_large(counters[SharedLoadConflicts] + counters[SharedStoreConflicts])};
+    }
+    if (!kernel.timed) return {fmt::format("-/{:>4}", theoretical), global, "-", "-"};
+    return {fmt::format("{:.0f}%/{:>4}", achieved_occupancy(sample), theoretical), global,
+            format_bytes(counters[DramBytesRead] + counters[DramBytesWritten]),
+            paint_(Style::Cyan, describe(kernel.limit()).name)};
+  }
+
+  /// Template arguments make names too wide for the page, so they are shown only to tell instances apart.
+  void add_kernel_rows(Table& table) const {
+    const auto stem_of = [](const KernelProfile& kernel) { return kernel.name().substr(0, kernel.name().find('<')); };
+    std::set<std::string> shown;
+    for (const KernelProfile* costliest : kernels_) {
+      const std::string stem = stem_of(*costliest);
+      if (!shown.insert(stem).second) continue;
+      const bool alone = std::ranges::count(run_.kernels(), stem, stem_of) == 1;
+      if (!alone) table.add_row(stem, {});
+      for (const KernelProfile* kernel : kernels_) {
+        if (stem_of(*kernel) != stem) continue;
+        table.add_row(alone ? stem : "  " + kernel->name().substr(stem.size()),
+                      cost_cells(kernel->totals, kernel_cells(*kernel)));
+      }
+    }
+  }
+
+  [[nodiscard]] std::string kernel_table() const {
+    if (kernels_.empty()) return "";
+    Table table = run_.timed()
+                      ? cost_table("Kernel", {{"Occupancy"}, {"Global"}, {"DRAM"}, {"Limited by", Table::Align::Left}})
+                      : cost_table("Kernel", {{"Occupancy"}, {"Global"}, {"Lanes"}, {"Conflicts"}});
+    add_kernel_rows(table);
+    if (const std::size_t others = run_.kernels().size() - kernels_.size(); others > 0) {
+      table.add_row(fmt::format("({} more)", others), cost_cells(other_kernels_));
+    }
+    return table.text(paint_) +
+           note(run_.timed()
+                    ? "Occupancy is achieved/theoretical. Global is the traffic that warps ask for; some reaches DRAM."
+                    : "Occupancy is theoretical. Global is the traffic that warps ask for. Lanes are those active per "
+                      "instruction, of 32. Conflicts are extra passes through the banks of shared memory.");
+  }
+
+  [[nodiscard]] std::string limit_legend() const {
+    std::set<Limit> explained;
+    std::string text;
+    for (const KernelProfile* kernel : kernels_) {
+      if (!kernel->timed || !explained.insert(kernel->limit()).second) continue;
+      const auto [name, meaning] = describe(kernel->limit());
+      text += fmt::format("{}{}\n", paint_(Style::Cyan, fmt::format("{:<17}", name)), meaning);
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string label_table(const std::string& heading, std::string Label::* part) const {
+    const auto by_name = run_.totals_by(part);
+    if (by_name.size() == by_name.count("")) return "";
+    std::vector<std::pair<std::string, Totals>> groups(by_name.begin(), by_name.end());
+    std::ranges::stable_sort(groups, std::greater(), [&](const auto& group) { return cost(group.second); });
+    if (groups.size() > kMostRows) {
+      Totals others;
+      for (; groups.size() > kMostRows; groups.pop_back()) others += groups.back().second;
+      groups.emplace_back(fmt::format("({} more)", by_name.size() - kMostRows), others);
+    }
+    Table table = cost_table(padded(heading), {{"", Table::Align::Left}});
+    for (const auto& [name, totals] : groups)
+      table.add_row(name.empty() ? "(none)" : name, cost_cells(totals, {bar(totals)}));
+    return table.text(paint_);
+  }
+
+  [[nodiscard]] std::string copy_table() const {
+    if (run_.totals().copies == 0) return "";
+    std::vector<Table::Column> columns = {{"  Copies"}, {"Bytes"}};
+    if (run_.timed()) columns.insert(columns.begin() + 1, {{kTimeHeading}, {"Share"}});
+    Table table(padded("Copy"), columns);
+    for (const auto& [kind, totals] : run_.totals_by_copy_kind()) {
+      std::vector<std::string> cells = {format_count(totals.copies), format_bytes(totals.copy_bytes)};
+      if (run_.timed()) cells.insert(cells.begin() + 1, {format_time(totals.copy_ns), format_percent(share(totals))});
+      table.add_row(kCopyKindTitles[static_cast<std::size_t>(kind)], cells);
+    }
+    return table.text(paint_);
+  }
+
+  [[nodiscard]] std::string footnote() const {
+    if (!run_.timed()) return note("Functional mode counts but does not time; --mode sampled adds time.");
+    const Totals& totals = run_.totals();
+    std::string text;
+    if (totals.estimated_cycles > 0) {
+      text = fmt::format(
+          "{} of the kernels' time is estimated from samples; --mode timed simulates every cycle. ",
+          format_percent(percent(nanoseconds(totals.estimated_cycles, device_), totals.kernel_ns(device_))));
+    } else if (totals.launches > 0) {
+      text = "Every launch was simulated cycle by cycle; none is estimated. ";
+    }
+    return note(text + "Times come from a model: docs/accuracy.md compares it with real GPUs.");
+  }
+
+  [[nodiscard]] std::string note(std::string_view text) const {
+    std::string lines = wrapped(text);
+    lines.pop_back();
+    return paint_(Style::Dim, lines) + '\n';
+  }
+
+  /// So that the small tables line up with each other.
+  static std::string padded(const std::string& heading) { return fmt::format("{:<16}", heading); }
+
+  const Run& run_;
+  const DeviceSpec& device_;
+  Painter paint_;
+  std::vector<const KernelProfile*> kernels_;  ///< Those with a row, costliest first.
+  Totals other_kernels_;
+};
+
+}  // namespace
+
+std::string summary_text(const Run& run, Painter paint) {
+  if (under_debugger()) return findings_text(run, paint);  // The costs of its unoptimised code would mislead.
+  const bool worked = run.totals().launches + run.totals().copies > 0;
+  std::string text = worked ? SummaryWriter(run, paint).text() : "";
+  // A wrong kernel is not worth tuning yet, and advice would only push its errors off the screen.
+  for (const std::string& part : {run.has_errors() ? "" : advice_text(run, paint), findings_text(run, paint)}) {
+    if (!part.empty()) text += '\n' + part;
+  }
+  return text;
+}
+
+void print_summary(const Run& run, std::FILE* stream) {
+  std::fflush(stdout);
+  std::fputs(summary_text(run, Painter::for_stream(stream)).c_str(), stream);
+}
+
+}  // namespace warpglass::simt

@@ -1,0 +1,152 @@
+#include "simt/instruments/report/page.h"
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "simt/base/embedded.h"
+#include "simt/instruments/profile/metrics.h"
+#include "simt/instruments/profile/saved_run.h"
+#include "simt/instruments/profile/speed_of_light.h"
+
+namespace warpglass::simt {
+
+std::span<const EmbeddedFile> page_files();
+
+namespace {
+
+/// What is left of the page's 5 MB for figures by line, beside detail (detail_json.cpp), launches and the scripts.
+constexpr std::size_t kPageLineBytes = 1'200'000;
+
+std::string page_text_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+/// Names take up most of a run's JSON, so the page has them once, and lists of values in their order.
+class PageMetrics {
+ public:
+  Json pack(const Json& metrics) {
+    Json values = Json::array();
+    for (const auto& [name, value] : metrics.items()) {
+      const auto [entry, is_new] = indices_.try_emplace(name, names.size());
+      if (is_new) names.push_back(name);
+      values[entry->second] = value;
+    }
+    return values;
+  }
+
+  Json names = Json::array();
+
+ private:
+  std::map<std::string, std::size_t> indices_;
+};
+
+Json page_copy_without(const Json& object, std::initializer_list<std::string_view> keys) {
+  Json copy = Json::object();
+  copy.get_ref<Json::object_t&>().reserve(object.size() + 8);  // Growing an ordered object copies its members.
+  for (const auto& [key, value] : object.items()) {
+    if (std::ranges::find(keys, key) == keys.end()) copy[key] = value;
+  }
+  return copy;
+}
+
+double page_weight_of(const Json& kernel) {
+  const Json& metrics = kernel["metrics"];
+  for (const char* name : {"gpu__time_duration.sum", "smsp__inst_executed.sum"}) {
+    if (metrics.contains(name) && metrics[name].is_number()) return metrics[name];
+  }
+  return 0;
+}
+
+/// Heaviest first, so that it is the lightest that lose their lines.
+Json page_kernels(const Json& kernels, PageMetrics& of_kernels, PageMetrics& of_lines) {
+  std::multimap<double, const Json*, std::greater<>> by_weight;
+  for (const Json& kernel : kernels) by_weight.emplace(page_weight_of(kernel), &kernel);
+  Json packed = Json::array();
+  std::size_t bytes = 0;
+  for (const auto& [weight, kernel] : by_weight) {
+    Json copy = page_copy_without(*kernel, {"metrics", "lines"});
+    copy["metrics"] = of_kernels.pack((*kernel)["metrics"]);
+    Json lines = Json::array();
+    for (const Json& line : (*kernel)["lines"])
+      lines.push_back(Json::array({line["file"], line["line"], of_lines.pack(line["metrics"])}));
+    if (const std::size_t needed = bytes + page_text_of(lines).size(); needed <= kPageLineBytes) {
+      bytes = needed;
+      copy["lines"] = std::move(lines);
+    }
+    packed.push_back(std::move(copy));
+  }
+  return packed;
+}
+
+Json page_glossary() {
+  Json glossary = Json::array();
+  for (const MetricGroup& group : metric_groups()) {
+    for (const Metric& metric : group.metrics) {
+      glossary.push_back({{"name", metric.name},
+                          {"group", group.title},
+                          {"unit", metric.unit},
+                          {"kind", to_string(metric.kind)},
+                          {"description", metric.description}});
+    }
+  }
+  return glossary;
+}
+
+/// tools/report/types.d.ts describes it.
+Json page_data(const Json& run) {
+  Json data = page_copy_without(run, {"kernels", "launches", "metric_names", "glossary", "limits"});
+  PageMetrics of_kernels;
+  PageMetrics of_lines;
+  data["kernels"] = page_kernels(run["kernels"], of_kernels, of_lines);
+  data["metric_names"] = {{"kernels", of_kernels.names}, {"lines", of_lines.names}};
+  std::map<std::string, std::size_t> numbers;  // Templates can have very long names.
+  for (const Json& kernel : data["kernels"]) numbers.emplace(kernel["name"], numbers.size());
+  Json& launches = data["launches"] = Json::array();
+  for (const Json& launch : run["launches"]) {
+    const auto number = numbers.find(launch["kernel"]);
+    if (number == numbers.end()) continue;
+    launches.push_back(page_copy_without(launch, {"kernel", "metrics"}));
+    launches.back()["kernel"] = number->second;
+    launches.back()["duration_ns"] = launch["metrics"].value("gpu__time_duration.sum", Json());
+  }
+  data["glossary"] = page_glossary();
+  for (std::size_t limit = 0; limit < static_cast<std::size_t>(Limit::Count); ++limit) {
+    const auto [name, meaning] = describe(static_cast<Limit>(limit));
+    data["limits"][std::string(name)] = meaning;
+  }
+  return data;
+}
+
+/// Only a '<' can end a script element or start a comment in it, and JSON has one only within strings.
+std::string as_script_data(std::string_view json) {
+  std::string text;
+  for (const char next : json) {
+    if (next == '<') {
+      text += "\\u003c";
+    } else {
+      text += next;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string page_html(const Json& run) {
+  std::map<std::string, std::string> by_extension;
+  for (const auto& [name, text] : page_files()) by_extension[std::string(name.substr(name.rfind('.')))] += text;
+  std::string page = by_extension[".html"];
+  const auto fill = [&](std::string_view slot, std::string_view text) {
+    page.replace(page.find(slot), slot.size(), text);
+  };
+  fill("@STYLES@", by_extension[".css"]);
+  fill("@SCRIPTS@", by_extension[".js"]);
+  fill("@RUN@", as_script_data(page_text_of(page_data(run))));  // Last, so that a user's text is never searched.
+  return page;
+}
+
+std::string page_html_from_text(std::string_view json_text, std::string_view name) {
+  return page_html(parse_saved_run(json_text, name));
+}
+
+}  // namespace warpglass::simt

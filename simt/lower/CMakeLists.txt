@@ -1,1 +1,0 @@
-warpglass_part(simt_lower USES simt_isa simt_ptx simt_devices)
