@@ -3,6 +3,8 @@ project(warpglass VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPGLASS_TESTS "Build the tests and benchmarks" OFF)
 option(WARPGLASS_PYTHON "Build the Python package, in python/ of the build folder" OFF)
+option(WARPGLASS_HOST_SIMD "Compile only for this processor's vector width, which is quicker" OFF)
+set(WARPGLASS_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined or thread")
 option(WARPGLASS_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -7,6 +7,22 @@ target_compile_options(warpglass_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -fno-semantic-interposition
   $<$<BOOL:${WARPGLASS_WERROR}>:-Werror>)
 
+if(WARPGLASS_HOST_SIMD)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -dM -E -x c++ /dev/null OUTPUT_VARIABLE macros ERROR_QUIET)
+  set(width Portable)
+  if(macros MATCHES "__AVX512VL__")
+    set(width Avx512)
+  elseif(macros MATCHES "__AVX2__")
+    set(width Avx2)
+  endif()
+  target_compile_definitions(warpglass_options INTERFACE WARPGLASS_ONLY_SIMD=${width})
+endif()
+
+if(WARPGLASS_SANITIZE)
+  target_compile_options(warpglass_options INTERFACE -fsanitize=${WARPGLASS_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${WARPGLASS_SANITIZE})
+endif()
+
 # warpglass_part(NAME [FOLDERS folder...] [USES target...]): the .cpp files of the current folder, and of those named,
 # as one object library.
 function(warpglass_part name)

@@ -33,6 +33,14 @@ Simd wanted_simd() {
 
 }  // namespace
 
-Simd host_simd() { return detail::latest_choice = wanted_simd(); }
+Simd host_simd() {
+  const Simd wanted = wanted_simd();
+  if (detail::built(wanted) > wanted) {
+    fail(ErrorKind::Unsupported,
+         "this build has only the vector instructions of the machine that built it, which this processor or "
+         "WARPGLASS_SIMD rules out; build it with -DWARPGLASS_HOST_SIMD=OFF");
+  }
+  return detail::latest_choice = wanted;
+}
 
 }  // namespace warpglass::simt::isa

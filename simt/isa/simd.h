@@ -1,4 +1,5 @@
-// One handler is compiled once for each vector width, and the host's is chosen at run time.
+// One handler is compiled once for each vector width, and the host's is chosen at run time. A build that is to stay on
+// its machine defines WARPGLASS_ONLY_SIMD, and compiles just that width in a third of the time.
 #pragma once
 
 #include <array>
@@ -60,30 +61,53 @@ template <auto kFunction, class... Args>
 }
 #endif
 
+/// The width that stands in for `wanted` in this build.
+constexpr Simd built([[maybe_unused]] Simd wanted) {
+#if defined(WARPGLASS_ONLY_SIMD)
+  return Simd::WARPGLASS_ONLY_SIMD;
+#elif defined(__x86_64__)
+  return wanted;
+#else
+  return Simd::Portable;
+#endif
+}
+
+template <Simd kSimd, auto kFunction, class... Args>
+constexpr auto compiled_for() {
+#ifdef __x86_64__
+  if constexpr (kSimd == Simd::Avx512) return run_avx512<kFunction, Args...>;
+  if constexpr (kSimd == Simd::Avx2) return run_avx2<kFunction, Args...>;
+#endif
+  if constexpr (kSimd == Simd::Portable) return run_portable<kFunction, Args...>;
+}
+
+template <class Body, Simd kSimd>
+inline constexpr Handler kHandler =
+    compiled_for<kSimd, Body::template run<kSimd>, const Operation&, Registers&, LaneMask>();
+
+template <Simd kSimd, class Function>
+auto call_compiled(const Function& function) {
+  return compiled_for<kSimd, call_at<kSimd, Function>, const Function*>()(&function);
+}
+
 }  // namespace detail
 
 /// `Body` has `template <Simd> static void run(operation, registers, lanes)`.
 template <class Body>
 constexpr Handlers vectorised() {
-  using enum Simd;
-  constexpr Handler kPortable = detail::run_portable<Body::template run<Portable>>;
-#ifdef __x86_64__
-  return {{kPortable, detail::run_avx2<Body::template run<Avx2>>, detail::run_avx512<Body::template run<Avx512>>}};
-#else
-  return at_every_width(kPortable);
-#endif
+  using detail::built, detail::kHandler;
+  return {
+      {kHandler<Body, built(Simd::Portable)>, kHandler<Body, built(Simd::Avx2)>, kHandler<Body, built(Simd::Avx512)>}};
 }
 
 /// Calls `function.operator()<Simd>()`, compiled for the host's width.
 template <class Function>
 auto at_host_width(Function function) {
-  using enum Simd;
-#ifdef __x86_64__
+  using detail::built, detail::call_compiled;
   const Simd simd = detail::latest_choice.load(std::memory_order_relaxed);
-  if (simd == Avx512) return detail::run_avx512<detail::call_at<Avx512, Function>>(&function);
-  if (simd == Avx2) return detail::run_avx2<detail::call_at<Avx2, Function>>(&function);
-#endif
-  return detail::run_portable<detail::call_at<Portable, Function>>(&function);
+  if (simd == Simd::Avx512) return call_compiled<built(Simd::Avx512)>(function);
+  if (simd == Simd::Avx2) return call_compiled<built(Simd::Avx2)>(function);
+  return call_compiled<built(Simd::Portable)>(function);
 }
 
 }  // namespace warpglass::simt::isa
