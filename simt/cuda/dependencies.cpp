@@ -1,9 +1,10 @@
 #include "simt/cuda/dependencies.h"
 
 #include <algorithm>
-#include <boost/program_options/parsers.hpp>
 #include <cctype>
+#include <iomanip>
 #include <set>
+#include <sstream>
 
 #include "simt/core/files.h"
 #include "simt/core/text.h"
@@ -72,8 +73,9 @@ std::string write_dependencies(std::string_view target, const Words& files) {
 
 HeaderSearch::HeaderSearch(const Words& command) {
   // With -###, clang prints the command of its front end, which names every folder, CPATH's too.
-  const std::string listing = Process(command + Words{"-###", "-fsyntax-only", "/dev/null"}).finish().output;
-  const Words words = boost::program_options::split_unix(listing, " \n", "\"");
+  std::istringstream listing(Process(command + Words{"-###", "-fsyntax-only", "/dev/null"}).finish().output);
+  Words words;
+  for (std::string word; listing >> std::quoted(word);) words.push_back(word);
   for (std::size_t i = 0; i + 1 < words.size(); ++i) {
     const std::string& flag = words[i];
     if (flag == "-I" || flag == "-iquote" || flag == "-idirafter") {

@@ -56,7 +56,7 @@ void respell_assembly(Cursor keyword) {
   const Cursor open = keyword + ((keyword + 1).is_name() ? 2 : 1);
   if (open != "(") return;
   Cursor end = open + 1;
-  while (end.is_inside() && end != ":" && end != ")") end = end.partner() + 1;
+  while (end.is_inside() && end != ":" && !end.closes()) end = end.partner() + 1;
   // Without operands, the text is taken as it is.
   for (Cursor at = open; end == ":" && at != end; ++at) at->text = with_doubled_percent_signs(at->text);
 }

@@ -124,7 +124,11 @@ BOOST_AUTO_TEST_CASE(past_its_memory_the_checker_says_what_went_unchecked) {
     std::atomic<bool> interrupted = false;
     const simt::LaunchConfig config = blocks_of(blocks, 32);
     simt::exec::Grid grid(kernel, config, {}, std::as_bytes(std::span(arguments)),
-                          {device, memory, interrupted, 1000, 1, 0, checker.begin_launch(kernel.program, config)});
+                          {.device = device,
+                           .memory = memory,
+                           .interrupted = interrupted,
+                           .max_instructions = 1000,
+                           .monitor = checker.begin_launch(kernel.program, config)});
     simt::exec::run_functional(grid, 0);
     return checker.end_launch();
   };

@@ -105,7 +105,7 @@ BOOST_FIXTURE_TEST_CASE(a_header_that_appears_is_noticed, Project) {
 #define BONUS 0
 #endif
 int main(void) { printf("%d", VALUE + BONUS); })");
-  const std::string run = "warpglass run source/show.c -I zeroth -I first -I second";
+  const std::string run = "warpglass run source/show.c -I zeroth -I first -I 'a \"$b' -I second";
   check_output(run, "1");
   int value = 1;
   for (const char* folder : {"first", "zeroth", "source"}) {

@@ -33,7 +33,8 @@ BOOST_AUTO_TEST_CASE(only_launch_brackets_are_closed_up) {
 BOOST_AUTO_TEST_CASE(only_special_registers_get_a_second_percent_sign) {
   BOOST_TEST(respell_for_clang(R"(asm volatile("mov.u32 %0, %laneid; add %0, %%clock;" : "=r"(a%bc));)") ==
              R"(asm volatile("mov.u32 %0, %%laneid; add %0, %%clock;" : "=r"(a%bc));)");
-  const std::string others = R"(asm("mov.u32 t, %laneid;"); printf("%ld", c ? a : b); plasma("%ld", c ? a : b);)";
+  const std::string others =
+      R"(asm("mov.u32 t, %laneid;"); printf("%ld", c ? a : b); plasma("%ld", c ? a : b); asm(]);)";
   BOOST_TEST(respell_for_clang(others) == others);
 }
 
