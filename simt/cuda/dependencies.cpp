@@ -42,7 +42,8 @@ std::optional<fs::path> first_absent(const fs::path& folder, const fs::path& nam
   fs::path path = folder;
   std::error_code unreadable;
   for (const fs::path& part : name) {
-    if (!exists(path /= part, unreadable)) return path;
+    path /= part;
+    if (!exists(path, unreadable)) return path;
   }
   return std::nullopt;
 }

@@ -58,10 +58,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   const auto describe = [&](Runtime& runtime) {
     require_device(device);
-    const std::optional<int> known = attribute_of(properties_of(runtime.gpu.spec()), attribute);
-    if (!known && attribute > 0 && attribute <= kLastDeviceAttribute)
-      fail(ErrorKind::Unsupported, "device attribute {} is not supported", static_cast<int>(attribute));
-    if (!known) reject(cudaErrorInvalidValue, "attribute {} is unknown", static_cast<int>(attribute));
+    const int number = attribute;
+    const std::optional<int> known = attribute_of(properties_of(runtime.gpu.spec()), number);
+    if (!known && number > 0 && number <= kLastDeviceAttribute)
+      fail(ErrorKind::Unsupported, "device attribute {} is not supported", number);
+    if (!known) reject(cudaErrorInvalidValue, "attribute {} is unknown", number);
     pointee(value) = *known;
   };
   return api(describe, AfterFault::Works);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <tuple>
 #include <utility>
 
@@ -41,6 +42,12 @@ auto counting_blocks(int* blocks, const void* kernel, int threads, std::size_t s
   };
 }
 
+/// 75 for `.target sm_75`. NVIDIA's CUB chooses its kernels by this, and has only those that it was compiled for.
+int ptx_architecture(const LoadedKernel& kernel) {
+  const std::string& target = kernel.module->parsed().target;
+  return static_cast<int>(std::strtol(target.c_str() + target.find('_') + 1, nullptr, 10));
+}
+
 cudaFuncAttributes attributes_of(const DeviceSpec& device, const LoadedKernel& kernel) {
   const cudaDeviceProp properties = properties_of(device);
   std::uint32_t threads = std::min(device.max_threads_per_block, kernel.max_threads().value_or(UINT32_MAX));
@@ -50,7 +57,7 @@ cudaFuncAttributes attributes_of(const DeviceSpec& device, const LoadedKernel& k
           .localSizeBytes = kernel.local_bytes(),
           .maxThreadsPerBlock = static_cast<int>(threads),
           .numRegs = static_cast<int>(kernel.registers_per_thread()),
-          .ptxVersion = 80,
+          .ptxVersion = ptx_architecture(kernel),
           .binaryVersion = properties.major * 10 + properties.minor,
           .maxDynamicSharedSizeBytes =
               static_cast<int>(kernel.opted_in_shared_bytes > 0 ? kernel.opted_in_shared_bytes : usual_shared_bytes),

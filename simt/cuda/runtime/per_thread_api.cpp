@@ -23,17 +23,18 @@ struct Twin<Function> {
 extern "C" {
 
 // Nvcc's stubs launch through this.
+// NOLINTNEXTLINE(readability-redundant-declaration): only a unity build has seen it already.
 cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                                cudaStream_t stream);
 
 // An indirect function lets a C symbol stand for an instance of a template, so no signature is written twice.
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming, misc-use-anonymous-namespace)
 #define WARPGLASS_DEFINE_TWIN(name, suffix)                                  \
   static decltype(&(name)) resolve_##name() { return &Twin<&(name)>::call; } \
   [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;
 __WG_PER_THREAD_TWINS(WARPGLASS_DEFINE_TWIN)
 WARPGLASS_DEFINE_TWIN(__cudaLaunchKernel, _ptsz)
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming, misc-use-anonymous-namespace)
 
 }  // extern "C"
 }  // namespace warpglass::simt::cuda

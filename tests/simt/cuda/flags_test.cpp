@@ -61,6 +61,18 @@ BOOST_AUTO_TEST_CASE(a_kernel_launched_alone_has_its_devices_architecture) {
   check_output("warpglass launch k.cu k --grid 1 --block 1 --device v100", "700");
 }
 
+BOOST_AUTO_TEST_CASE(a_kernel_reports_the_architecture_of_its_ptx) {
+  file("ask.c", R"(#include <cuda.h>
+int main(void) {
+  CUcontext context; CUmodule module; CUfunction k; int version = 0;
+  cuInit(0), cuDevicePrimaryCtxRetain(&context, 0), cuCtxSetCurrent(context);
+  cuModuleLoadData(&module, ".version 8.0 .target sm_75 .address_size 64 .visible .entry k() { ret; }");
+  cuModuleGetFunction(&k, module, "k"), cuFuncGetAttribute(&version, CU_FUNC_ATTRIBUTE_PTX_VERSION, k);
+  return version;
+})");
+  check_fails("warpglass run ask.c", 75, {});
+}
+
 BOOST_AUTO_TEST_CASE(flags_without_their_effect_are_refused_by_name) {
   using simt::cuda::parse_nvcc_command;
   for (const std::string flag : {"-restrict", "-m32", "--extra-device-vectorization", "-dryrun"})
