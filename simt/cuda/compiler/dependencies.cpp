@@ -1,9 +1,10 @@
 #include "simt/cuda/compiler/dependencies.h"
 
 #include <algorithm>
-#include <boost/program_options/parsers.hpp>
 #include <cctype>
+#include <iomanip>
 #include <set>
+#include <sstream>
 
 #include "simt/base/files.h"
 #include "simt/base/text.h"
@@ -41,7 +42,8 @@ std::optional<fs::path> first_absent(const fs::path& folder, const fs::path& nam
   fs::path path = folder;
   std::error_code unreadable;
   for (const fs::path& part : name) {
-    if (!exists(path /= part, unreadable)) return path;
+    path /= part;
+    if (!exists(path, unreadable)) return path;
   }
   return std::nullopt;
 }
@@ -72,8 +74,9 @@ std::string write_dependencies(std::string_view target, const Words& files) {
 
 HeaderSearch::HeaderSearch(const Words& command) {
   // With -###, clang prints the command of its front end, which names every folder, CPATH's too.
-  const std::string listing = Process(command + Words{"-###", "-fsyntax-only", "/dev/null"}).finish().output;
-  const Words words = boost::program_options::split_unix(listing, " \n", "\"");
+  std::istringstream listing(Process(command + Words{"-###", "-fsyntax-only", "/dev/null"}).finish().output);
+  Words words;
+  for (std::string word; listing >> std::quoted(word);) words.push_back(word);
   for (std::size_t i = 0; i + 1 < words.size(); ++i) {
     const std::string& flag = words[i];
     if (flag == "-I" || flag == "-iquote" || flag == "-idirafter") {

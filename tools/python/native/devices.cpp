@@ -72,8 +72,12 @@ void bind_devices(nb::module_& module) {
   module.def("run_so_far", [](const Backend& on) { return gpu_of(on).run(); }, kWork);
   module.def("launch_count", [](const Backend& on) { return gpu_of(on).run().totals().launches; }, kGlance);
   module.def("restart_run", restart_run, kWork);
-  module.def("record_detail", [](const Backend& on) { simt::record_detail(gpu_of(on)); }, kWork);
-  module.def("record_trace", [](const Backend& on) { simt::record_trace(gpu_of(on)); }, kWork);
+  module.def(
+      "record_detail", [](const Backend& on) { gpu_of(on).add_instrument(simt::detail_recorder(gpu_of(on).run())); },
+      kWork);
+  module.def(
+      "record_trace", [](const Backend& on) { gpu_of(on).add_instrument(simt::trace_recorder(gpu_of(on).run(), {})); },
+      kWork);
   module.def("page", [](std::string_view run) { return simt::page_html_from_text(run); }, kWork);
   module.def("flush_caches", [](const Backend& on) { gpu_of(on).flush_caches(); }, kWork);
   module.def("take_output", [] { return to_text(std::exchange(kernel_output, {})); });
