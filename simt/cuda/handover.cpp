@@ -15,7 +15,7 @@
 #include "simt/cuda/toolkit.h"
 #include "simt/cuda/verdict.h"
 #include "simt/instruments/profile/outputs.h"
-#include "simt/instruments/profile/run_bytes.h"
+#include "simt/instruments/profile/run_archive.h"
 #include "simt/instruments/profile/summary.h"
 #include "simt/instruments/trace/trace.h"
 
@@ -96,7 +96,7 @@ void promise_hand_over() {
 void hand_over(const Run& run, const SimulationOptions& options) try {
   const fs::path folder = handover_folder();
   if (folder.empty() || !has_settings_of_command(folder, options)) return;
-  write_file(folder / (own_name() + ".run"), run_to_bytes(run));
+  write_file(folder / (own_name() + ".run"), to_archive(run));
 } catch (const Error& error) {
   print_message("warpglass: warning: {}\n", error.what());
 }
@@ -116,7 +116,7 @@ void deliver_run(const Run& run, const SimulationOptions& options) {
   }
   if (!is_blank(run)) {
     write_file(own_file(".summary"), summary_text(run, told_painter()));
-    write_file(own_file(".run"), run_to_bytes(run));
+    write_file(own_file(".run"), to_archive(run));
   }
   fs::remove(own_file(".owed"));
   if (run.trace && run.trace->warp_log) run.trace->warp_log->finish();
@@ -138,7 +138,7 @@ void hand_over_part(const Run& run, const DeviceOptions& device) {
   options.device.set = device.set;
   options.device.mode = device.mode;
   if (settings_of(options) == read_file(folder / "settings")) {
-    write_file(folder / (name + ".part"), run_to_bytes(run));
+    write_file(folder / (name + ".part"), to_archive(run));
   } else {
     write_file(folder / (name + ".apart"), summary_text(run, told_painter()));
   }
@@ -166,7 +166,7 @@ void Gathering::report(const std::string& partial_reason, bool writes_files) {
       print_message("warpglass: note: {}\n", missing);
     } else if (file.extension() == ".run" || file.extension() == ".part") {
       parts.push_back({file, whole_.totals().launches});
-      append_run_bytes(whole_, read_file(file));
+      whole_.append(from_archive(read_file(file), whole_.device(), whole_.mode()));
     }
   }
   if (whole_.partial_reason.empty()) whole_.partial_reason = partial_reason.empty() ? missing : partial_reason;

@@ -2,11 +2,42 @@
 
 #include <algorithm>
 
+#include "simt/instruments/advice/advice_evidence.h"
 #include "simt/instruments/profile/metrics.h"
 #include "simt/instruments/profile/speed_of_light.h"
+#include "simt/instruments/report/detail.h"
 #include "simt/instruments/trace/trace.h"
 
 namespace warpglass::simt {
+namespace {
+
+bool is_larger(const KernelProfile& one, const KernelProfile& other) {
+  return one.largest.counters[Counter::Instructions] > other.largest.counters[Counter::Instructions];
+}
+
+void add_profile(KernelProfile& whole, const KernelProfile& part) {
+  whole.totals += part.totals;
+  whole.timed |= part.timed;
+  whole.launches_differ |= part.launches_differ || part.largest.config != whole.largest.config;
+  if (is_larger(part, whole)) whole.largest = part.largest;
+  std::ranges::transform(whole.cycles_by_limit, part.cycles_by_limit, whole.cycles_by_limit.begin(), std::plus{});
+  for (const auto& [line, counters] : part.lines) whole.lines[line] += counters;
+}
+
+template <class T>
+T& created_if_null(std::shared_ptr<T>& pointer) {
+  if (!pointer) pointer = std::make_shared<T>();
+  return *pointer;
+}
+
+template <class Record>
+void list_later(std::vector<Record>& whole, const std::vector<Record>& part, double delay_ns) {
+  for (const Record& record : part) {
+    if (whole.size() < Run::kMostListed) whole.emplace_back(record).start_ns += delay_ns;
+  }
+}
+
+}  // namespace
 
 void Totals::add(const LaunchRecord& launch) {
   ++launches;
@@ -84,6 +115,35 @@ void Run::add(const Finding& finding) {
 }
 
 void Run::note_memory(std::uint64_t bytes) { memory_peak_bytes_ = std::max(memory_peak_bytes_, bytes); }
+
+void Run::append(Run later) {
+  list_later(launches_, later.launches_, end_ns_);
+  list_later(copies_, later.copies_, end_ns_);
+  for (const Finding& finding : later.findings_) add(finding);
+  for (const KernelProfile& kernel : later.kernels_) {
+    KernelProfile& sum = profile_of(kernel.largest);
+    // What was recorded in the process with the kernel's largest launch stands for the kernel in all.
+    if (sum.totals.launches == 0 || is_larger(kernel, sum)) {
+      const std::string& name = kernel.name();
+      if (later.evidence && later.evidence->kernels.contains(name))
+        created_if_null(evidence).kernels[name] = later.evidence->kernels.at(name);
+      if (later.detail && later.detail->kernels.contains(name)) {
+        KernelDetail& taken = created_if_null(detail).kernels[name] = later.detail->kernels.at(name);
+        taken.launch += totals_.launches;
+      }
+    }
+    add_profile(sum, kernel);
+  }
+  // A kernel that never finished a launch has no profile, but the report shows its code.
+  if (later.detail) created_if_null(detail).kernels.merge(later.detail->kernels);
+  if (later.trace) created_if_null(trace).append(std::move(*later.trace), end_ns_, totals_.launches);
+  if (partial_reason.empty()) partial_reason = later.partial_reason;
+  totals_ += later.totals_;
+  for (const auto& [label, totals] : later.by_label_) by_label_[label] += totals;
+  for (const auto& [kind, totals] : later.by_copy_kind_) by_copy_kind_[kind] += totals;
+  end_ns_ += later.end_ns_;
+  note_memory(later.memory_peak_bytes_);
+}
 
 bool Run::has_errors() const {
   return std::ranges::find(findings_, Severity::Error, &Finding::severity) != findings_.end();

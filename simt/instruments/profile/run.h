@@ -75,6 +75,8 @@ class Run {
   void add(const Finding& finding);
   /// Says that this much device memory was allocated at once. The run keeps the largest.
   void note_memory(std::uint64_t bytes);
+  /// Adds another process's run on the same device, as if it had begun when this one ended.
+  void append(Run later);
 
   [[nodiscard]] const DeviceSpec& device() const { return device_; }
   [[nodiscard]] Mode mode() const { return mode_; }
@@ -104,9 +106,13 @@ class Run {
   std::shared_ptr<Trace> trace;
   std::shared_ptr<Evidence> evidence;
 
- private:
-  friend struct RunBytes;  // Adds up the runs of several processes.
+  /// For run_archive.h. It leaves out the indices, so a loaded run is only fit to be read or appended to another.
+  void serialize(auto& archive) {
+    archive(launches_, copies_, findings_, kernels_, totals_, by_label_, by_copy_kind_, end_ns_, memory_peak_bytes_,
+            evidence, detail, trace, partial_reason);
+  }
 
+ private:
   using FindingKey = std::tuple<std::string, std::string, SourceLine, std::optional<SourceLine>>;
 
   KernelProfile& profile_of(const LaunchRecord& launch);

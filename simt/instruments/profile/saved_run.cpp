@@ -1,8 +1,8 @@
 #include "simt/instruments/profile/saved_run.h"
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
-#include <vector>
 
 #include "simt/base/error.h"
 #include "simt/base/files.h"
@@ -13,29 +13,6 @@ namespace warpglass::simt {
 namespace {
 
 constexpr std::size_t kLargestSavedRun = std::size_t{1} << 28;
-
-/// Copying a JSON value recurses into it, and filling an ordered object is quadratic. No run comes near these limits.
-bool is_shaped_like_a_run(std::string_view text) {
-  constexpr std::size_t kDeepest = 32;
-  constexpr std::size_t kMostMembers = 1000;
-  std::vector<std::size_t> members;  // Of each value that is open.
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char next = text[i];
-    if (next == '"') quoted = !quoted;
-    if (quoted) {
-      i += next == '\\' ? 1 : 0;
-    } else if (next == '{' || next == '[') {
-      members.push_back(0);
-      if (members.size() > kDeepest) return false;
-    } else if (!members.empty() && (next == '}' || next == ']')) {
-      members.pop_back();
-    } else if (!members.empty() && next == ':' && ++members.back() > kMostMembers) {
-      return false;
-    }
-  }
-  return true;
-}
 
 class SavedRunReader {
  public:
@@ -76,6 +53,22 @@ class SavedRunReader {
     fail(ErrorKind::Input, "{} is not a Warpglass run: {}. --json FILE saves one", name_, reason);
   }
 
+  /// Copying a JSON value recurses into it, and filling an ordered object is quadratic. No run comes near these limits.
+  /// It is a pass of its own that keeps nothing, since the library is also quadratic in what a callback keeps.
+  void check_shape(std::string_view text) const {
+    constexpr int kDeepest = 32;
+    constexpr int kMostMembers = 1000;
+    std::array<int, kDeepest + 1> members{};  // Of the open object at each depth.
+    std::ignore = Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& /*value*/) {
+      using enum Json::parse_event_t;
+      const bool opens = event == object_start || event == array_start;
+      if (opens ? depth == kDeepest : event == key && ++members.at(depth) > kMostMembers)
+        refuse("its objects are too deep or too wide");
+      if (opens) members.at(depth + 1) = 0;
+      return false;
+    });
+  }
+
   [[nodiscard]] Json parse(std::string_view text) const {
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
       fail(ErrorKind::Input, "{} is in UTF-16; save it as UTF-8", name_);
@@ -83,8 +76,8 @@ class SavedRunReader {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     if (trim(text).empty()) refuse("it is empty");
     if (!trim(text).starts_with('{')) refuse("it is not a JSON object");
-    if (!is_shaped_like_a_run(text)) refuse("its objects are too deep or too wide");
     try {
+      check_shape(text);
       return Json::parse(text);
     } catch (const Json::parse_error& error) {
       if (error.byte >= trim(text).size() && (error.byte > text.size() || !trim(text).ends_with('}'))) {
