@@ -42,6 +42,7 @@ add_subdirectory(workloads)
 
 add_subdirectory(tools/cli)
 add_subdirectory(tools/debug)
+add_subdirectory(tools/report)
 if(WARPGLASS_PYTHON)
   add_subdirectory(tools/python)
 endif()

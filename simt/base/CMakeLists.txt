@@ -1,1 +1,1 @@
-warpglass_part(simt_base)
+warpglass_part(simt_base USES ${CMAKE_DL_LIBS})

@@ -1,6 +1,5 @@
 #include "simt/cuda/toolkit.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,6 +7,7 @@
 #include <sstream>
 
 #include "simt/base/error.h"
+#include "simt/base/installation.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -32,12 +32,7 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::filesystem::path toolkit_folder() {
-  static const char kInThisLibrary = 0;
-  Dl_info library{};
-  ::dladdr(&kInThisLibrary, &library);
-  return std::filesystem::weakly_canonical(library.dli_fname).parent_path() / "warpglass" / "cuda";
-}
+std::filesystem::path toolkit_folder() { return data_folder() / "cuda"; }
 
 std::string clang_program() {
   std::string chosen = environment("WARPGLASS_CLANG");

@@ -10,7 +10,7 @@
 #include "simt/base/error.h"
 #include "simt/base/file_claims.h"
 #include "simt/base/files.h"
-#include "simt/cuda/toolkit.h"
+#include "simt/base/installation.h"
 #include "simt/instruments/debug_session.h"
 #include "simt/instruments/debugger.h"
 #include "tools/cli/commands.h"
@@ -146,7 +146,7 @@ int debug_command(CommandLine& given) {
   }
   compile.set_device(options.device);
 
-  const std::string library = simt::cuda::toolkit_folder().parent_path() / debug::kLibraryName;
+  const std::string library = data_folder() / debug::kLibraryName;
   auto* const debug =
       reinterpret_cast<int (*)(const debug::Request&)>(simt::debugger_function(library, debug::kEntryName));
   ::setenv(simt::kDebuggerVariable, library.c_str(), 1);

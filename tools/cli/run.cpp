@@ -9,6 +9,7 @@
 
 #include "simt/base/error.h"
 #include "simt/base/file_claims.h"
+#include "simt/base/installation.h"
 #include "simt/base/signals.h"
 #include "simt/cuda/compiler/unsupported.h"
 #include "simt/cuda/handover.h"
@@ -100,7 +101,7 @@ void restore_aliases(const std::filesystem::path& folder) {
   }
   if (is_empty(folder)) return;
   // Through a link, a library looks for those it needs beside the link. Auditwheel keeps other projects' in the second.
-  const std::filesystem::path own = cuda::toolkit_folder().parent_path().parent_path();
+  const std::filesystem::path own = data_folder().parent_path();
   for (const auto& place : {own, own / "../../warpglass.libs", folder}) put_first("LD_LIBRARY_PATH", place);
 }
 

@@ -1,16 +1,16 @@
 #include <algorithm>
 
 #include "simt/base/error.h"
+#include "simt/base/installation.h"
 #include "simt/base/text.h"
-#include "simt/cuda/toolkit.h"
 #include "workloads/course/lesson.h"
 
 namespace warpglass::course {
 
 namespace fs = std::filesystem;
 
-fs::path built_in_lessons() { return simt::cuda::toolkit_folder().parent_path() / "lessons"; }
-fs::path capstone_starters() { return simt::cuda::toolkit_folder().parent_path() / "capstone"; }
+fs::path built_in_lessons() { return data_folder() / "lessons"; }
+fs::path capstone_starters() { return data_folder() / "capstone"; }
 
 fs::path find_lesson(const std::string& name_or_folder) {
   fs::path given = name_or_folder;

@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <span>
 
-#include "simt/base/embedded.h"
+#include "simt/base/error.h"
+#include "simt/base/files.h"
+#include "simt/base/installation.h"
 #include "simt/instruments/profile/metrics.h"
 #include "simt/instruments/profile/saved_run.h"
 #include "simt/instruments/profile/speed_of_light.h"
 
 namespace warpglass::simt {
-
-std::span<const EmbeddedFile> page_files();
-
 namespace {
 
 /// What is left of the page's 5 MB for figures by line, beside detail (detail_json.cpp), launches and the scripts.
@@ -133,16 +131,12 @@ std::string as_script_data(std::string_view json) {
 }  // namespace
 
 std::string page_html(const Json& run) {
-  std::map<std::string, std::string> by_extension;
-  for (const auto& [name, text] : page_files()) by_extension[std::string(name.substr(name.rfind('.')))] += text;
-  std::string page = by_extension[".html"];
-  const auto fill = [&](std::string_view slot, std::string_view text) {
-    page.replace(page.find(slot), slot.size(), text);
-  };
-  fill("@STYLES@", by_extension[".css"]);
-  fill("@SCRIPTS@", by_extension[".js"]);
-  fill("@RUN@", as_script_data(page_text_of(page_data(run))));  // Last, so that a user's text is never searched.
-  return page;
+  constexpr std::string_view kSlot = "@RUN@";
+  const std::filesystem::path file = data_folder() / "report.html";
+  std::string page = read_file(file);
+  const std::size_t slot = page.find(kSlot);
+  if (slot == std::string::npos) fail(ErrorKind::Input, "{} is damaged; install Warpglass again", file.string());
+  return page.replace(slot, kSlot.size(), as_script_data(page_text_of(page_data(run))));
 }
 
 std::string page_html_from_text(std::string_view json_text, std::string_view name) {

@@ -1,4 +1,4 @@
-// The run as one HTML file that needs no network. Its scripts and styles are in tools/report/.
+// The run as one HTML file that needs no network. tools/report/ builds the page that it is put into.
 #pragma once
 
 #include <string>
