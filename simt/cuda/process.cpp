@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include "simt/base/error.h"
+#include "simt/base/signals.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -33,14 +35,16 @@ void write_to_pipe(int pipe, std::string_view text) {
   ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
-}  // namespace
-
 std::vector<char*> to_argv(const Words& words) {
   std::vector<char*> pointers;
   for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
   pointers.push_back(nullptr);
   return pointers;
 }
+
+}  // namespace
+
+void exec(const std::string& file, const Words& arguments) { ::execvp(file.c_str(), to_argv(arguments).data()); }
 
 Process::Process(const Words& command) : output_(::memfd_create("output", MFD_CLOEXEC)) {
   std::array<int, 2> pipe{-1, -1};
@@ -62,26 +66,46 @@ Process::Process(const Words& command) : output_(::memfd_create("output", MFD_CL
   fail(ErrorKind::Input, "cannot run {}: {}", command.front(), std::strerror(error));
 }
 
+Process::Process(const std::function<int()>& work) : stop_signal_(SIGKILL) {
+  std::fflush(nullptr);  // Or both would write what is buffered.
+  id_ = ::fork();
+  if (id_ < 0) fail(ErrorKind::Limit, "cannot start a process: {}", std::strerror(errno));
+  if (id_ != 0) return;
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // A time limit that kills only the parent must not leave a simulator running.
+  // The child never returns or throws into the caller's code, which belongs to the parent.
+  try {
+    const int status = work();
+    std::fflush(nullptr);
+    ::_exit(status);
+  } catch (...) {
+    ::_exit(1);
+  }
+}
+
 Process::~Process() {
   ::close(input_);
   ::close(output_);
   if (id_ == 0) return;
-  ::kill(id_, SIGTERM);
-  TEMP_FAILURE_RETRY(::waitpid(id_, nullptr, 0));
+  ::kill(id_, stop_signal_);
+  wait();
+}
+
+Process::Ending Process::wait() {
+  int status = 0;
+  TEMP_FAILURE_RETRY(::waitpid(id_, &status, 0));
+  id_ = 0;
+  if (!WIFSIGNALED(status)) return {.status = WEXITSTATUS(status)};
+  return {.status = status_after_signal(WTERMSIG(status)), .signal = WTERMSIG(status)};
 }
 
 Process::Result Process::finish(std::string_view input) {
   write_to_pipe(input_, input);
   ::close(std::exchange(input_, -1));
-  int status = 0;
-  TEMP_FAILURE_RETRY(::waitpid(id_, &status, 0));
-  id_ = 0;
-  if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) fail(ErrorKind::Interrupted, "interrupted");
+  const Ending ending = wait();
+  if (ending.signal == SIGINT) fail(ErrorKind::Interrupted, "interrupted");
   std::string output(static_cast<std::size_t>(::lseek(output_, 0, SEEK_END)), '\0');
   if (::pread(output_, output.data(), output.size(), 0) < 0) output.clear();
-  return {.succeeded = status == 0,
-          .output = std::move(output),
-          .has_crashed = !WIFEXITED(status) || WEXITSTATUS(status) > 1};
+  return {.succeeded = ending.status == 0, .output = std::move(output), .has_crashed = ending.status > 1};
 }
 
 TemporaryFolder::TemporaryFolder() {

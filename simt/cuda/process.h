@@ -2,7 +2,9 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,33 +18,44 @@ inline Words operator+(Words first, const Words& second) {
   return first;
 }
 
-/// Null-terminated, for exec. It points into `words`.
-std::vector<char*> to_argv(const Words& words);
+/// Replaces this process with a program, whose arguments begin with its name. Returns only if it cannot, with errno
+/// set.
+void exec(const std::string& file, const Words& arguments);
 
-/// A tool that runs in the background, with its standard output and error kept together. No shell is involved.
+/// A child of this process, running in the background. No shell is involved.
 class Process {
  public:
+  struct Ending {
+    int status = 0;  ///< As a shell would give it.
+    int signal = 0;  ///< That ended it, or 0.
+  };
+
   struct Result {
     bool succeeded = false;
     std::string output;
-    bool has_crashed =
-        false;  ///< It ended by a signal, or with another status than the 1 of a tool that reports errors.
+    bool has_crashed = false;  ///< By a signal, or with another status than the 1 of a tool that reports errors.
   };
 
-  /// Searches the PATH. Throws ErrorKind::Input if the program cannot be started.
+  /// A tool from the PATH, whose standard output and error are kept together for finish(). Throws ErrorKind::Input if
+  /// it cannot be started.
   explicit Process(const Words& command);
-  /// Ends the tool if it is still running.
+  /// A fork that exits with what `work` returns, or with 1 if that throws. It shares our streams, and dies with us.
+  explicit Process(const std::function<int()>& work);
+  /// Ends it if it is still running.
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  /// Sends all of the tool's standard input, then waits for it to end.
+  [[nodiscard]] pid_t id() const { return id_; }
+  Ending wait();
+  /// Sends all of a tool's standard input, then waits for it.
   Result finish(std::string_view input = "");
 
  private:
   pid_t id_ = 0;
   int input_ = -1;
   int output_ = -1;
+  int stop_signal_ = SIGTERM;  ///< This lets a tool remove its temporary files.
 };
 
 /// An empty folder that is removed with everything in it.

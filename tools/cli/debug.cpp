@@ -1,10 +1,4 @@
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 
 #include "simt/arch/device_file.h"
 #include "simt/base/error.h"
@@ -75,16 +69,11 @@ void refuse_timed_outputs(const Words& words, const simt::SimulationOptions& opt
 
 /// Runs another command of this program, and returns its exit status as a shell would give it.
 int run_own_command(const Words& words) {
-  const pid_t child = ::fork();
-  if (child < 0) fail(ErrorKind::Limit, "cannot start a process: {}", std::strerror(errno));
-  if (child == 0) {
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-    ::execv("/proc/self/exe", simt::cuda::to_argv(Words{"warpglass"} + words).data());
-    ::_exit(exit_status(ErrorKind::Input));
-  }
-  int status = 0;
-  TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  simt::cuda::Process command([&] {
+    simt::cuda::exec("/proc/self/exe", Words{"warpglass"} + words);
+    return exit_status(ErrorKind::Input);
+  });
+  return command.wait().status;
 }
 
 /// So that breakpoints can be checked, and errors of the compiler shown, before anything runs.

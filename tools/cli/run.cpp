@@ -1,7 +1,3 @@
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <csignal>
@@ -40,21 +36,15 @@ void pass_signal_on(int signal, siginfo_t* origin, void* /*context*/) {
   if (!is_ctrl_c && running_program != 0) ::kill(running_program, signal);
 }
 
-[[noreturn]] void become_program(const std::string& file, const Words& arguments) {
-  ::prctl(PR_SET_PDEATHSIG,
-          SIGKILL);  // A time limit that kills only this process must not leave the simulator running.
-  ::execvp(file.c_str(), cuda::to_argv(arguments).data());
+int become_program(const std::string& file, const Words& arguments) {
+  cuda::exec(file, arguments);
   fmt::print(stderr, "warpglass: error: cannot run {}: {}\n", arguments.front(), std::strerror(errno));
   cuda::report_verdict(exit_status(ErrorKind::Input));
-  ::_exit(exit_status(ErrorKind::Input));
+  return exit_status(ErrorKind::Input);
 }
 
-struct Ending {
-  int status = 0;  ///< As a shell would give it.
-  int signal = 0;  ///< That ended the program, or asked it to end.
-};
-
-Ending run_to_end(const std::string& file, const Words& arguments) {
+/// The signal is the one that ended the program, or else the one that asked it to end.
+cuda::Process::Ending run_to_end(const std::string& file, const Words& arguments) {
   struct sigaction action = {};
   action.sa_sigaction = pass_signal_on;
   action.sa_flags = SA_SIGINFO;
@@ -62,18 +52,13 @@ Ending run_to_end(const std::string& file, const Words& arguments) {
     if (signal == SIGINT || !is_ignored(signal)) ::sigaction(signal, &action, nullptr);
   }
   survive_signal(SIGPIPE);
-  const pid_t program = ::fork();
-  if (program < 0) fail(ErrorKind::Limit, "cannot start a process: {}", std::strerror(errno));
-  if (program == 0) become_program(file, arguments);
-  running_program = program;
-  int status = 0;
-  TEMP_FAILURE_RETRY(::waitpid(program, &status, 0));
+  cuda::Process program([&] { return become_program(file, arguments); });
+  running_program = program.id();
+  const auto [status, signal] = program.wait();
   running_program = 0;
-  if (!WIFSIGNALED(status)) return {WEXITSTATUS(status), passed_signal};
-  if (WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGPIPE) {
-    print_message("warpglass: the program was ended by a signal: {}\n", ::strsignal(WTERMSIG(status)));
-  }
-  return {status_after_signal(WTERMSIG(status)), WTERMSIG(status)};
+  if (signal != 0 && signal != SIGINT && signal != SIGPIPE)
+    print_message("warpglass: the program was ended by a signal: {}\n", ::strsignal(signal));
+  return {status, signal != 0 ? signal : passed_signal.load()};
 }
 
 void put_first(const char* list, const std::filesystem::path& folder) {
@@ -162,7 +147,7 @@ int run_command(CommandLine& line) {
   export_options(options, verdict_file);
   const cuda::TemporaryFolder aliases;
   restore_aliases(aliases.path());
-  const Ending ending = run_to_end(program, words + arguments);
+  const cuda::Process::Ending ending = run_to_end(program, words + arguments);
   const std::optional<int> verdict = cuda::read_verdict(verdict_file);
   if (!verdict && ending.status == kLoaderFailureStatus) cuda::refuse_unsupported_imports(program);
   if (!verdict) print_message("warpglass: the program made no CUDA call\n");

@@ -49,13 +49,6 @@ class Examination {
         cores_(sitting.cores == 0 ? usable_cores() : sitting.cores),
         compiler_(lesson.device),
         verdicts_(sitting.submissions) {}
-  Examination(const Examination&) = delete;
-  Examination& operator=(const Examination&) = delete;
-
-  ~Examination() {
-    for (const auto& [process, running] : running_) ::kill(process, SIGKILL);
-    for (const auto& [process, running] : running_) TEMP_FAILURE_RETRY(::waitpid(process, nullptr, 0));
-  }
 
   std::vector<Verdict> run() {
     for (std::size_t started = 0, done = 0; done < sitting_.submissions; ++done) {
@@ -70,6 +63,7 @@ class Examination {
   struct Running {
     std::size_t index;
     fs::path folder;
+    std::unique_ptr<simt::cuda::Process> process;
   };
 
   [[nodiscard]] Verdict examine(const Running& own, Submission& submission) const try {
@@ -86,45 +80,39 @@ class Examination {
                    fmt::format("it needs more than {} MiB of memory, the lesson's limit", lesson_.limits.memory_mib));
   }
 
-  /// Never returns or throws into the caller's code, which belongs to the parent.
-  [[noreturn]] void be_child(const Running& own) const noexcept {
+  /// Returns the child's exit status.
+  [[nodiscard]] int be_child(const Running& own) const {
     std::signal(SIGINT, SIG_DFL);
-    try {
-      Submission submission;
-      Verdict verdict = examine(own, submission);
-      verdict.note = submission.note;
-      const std::string bytes = to_bytes(verdict);
-      const bool saved =
-          static_cast<bool>(std::ofstream(own.folder / "verdict", std::ios::binary) << bytes << std::flush);
-      std::fflush(nullptr);
-      ::_exit(saved ? 0 : 1);
-    } catch (...) {
-      ::_exit(1);
-    }
+    Submission submission;
+    Verdict verdict = examine(own, submission);
+    verdict.note = submission.note;
+    return std::ofstream(own.folder / "verdict", std::ios::binary) << to_bytes(verdict) << std::flush ? 0 : 1;
   }
 
   void start(std::size_t index) {
-    const Running own{index, fs::absolute(scratch_.new_file(""))};
+    Running own{index, fs::absolute(scratch_.new_file(""))};
     create_directory(own.folder);
-    std::fflush(nullptr);
-    const pid_t process = ::fork();
-    if (process < 0) fail(ErrorKind::Limit, "cannot start a process: {}", std::strerror(errno));
-    if (process == 0) be_child(own);
-    running_[process] = own;
+    own.process = std::make_unique<simt::cuda::Process>([&] { return be_child(own); });
+    const pid_t id = own.process->id();
+    running_[id] = std::move(own);
+  }
+
+  /// Waits until one of ours has ended, and leaves its status to be collected.
+  [[nodiscard]] pid_t next_to_end() const {
+    for (siginfo_t child{};; ::waitpid(child.si_pid, nullptr, 0)) {  // Discards a child that the shell left us.
+      if (TEMP_FAILURE_RETRY(::waitid(P_ALL, 0, &child, WEXITED | WNOWAIT)) != 0)
+        fail(ErrorKind::Input, "cannot wait for a process: {}", std::strerror(errno));
+      if (running_.contains(child.si_pid)) return child.si_pid;
+    }
   }
 
   void collect_one() {
-    int status = 0;
-    pid_t process = 0;
-    while (!running_.contains(process)) {
-      process = ::wait(&status);
-      if (process < 0 && errno != EINTR) fail(ErrorKind::Input, "cannot wait for a process: {}", std::strerror(errno));
-    }
-    const Running own = running_.extract(process).mapped();
+    const Running own = std::move(running_.extract(next_to_end()).mapped());
+    const auto [status, signal] = own.process->wait();
     Verdict& verdict = verdicts_[own.index];
     if (status == 0) {
       verdict = verdict_from_bytes(read_file(own.folder / "verdict"));
-    } else if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGXCPU)) {
+    } else if (signal == SIGKILL || signal == SIGXCPU) {
       verdict =
           stopped(lesson_, ErrorKind::Limit,
                   fmt::format("it was still running after {} seconds, the lesson's limit", lesson_.limits.seconds));
