@@ -1,5 +1,4 @@
-# A library that only `warpglass debug` and the programs it starts load, so nothing else needs libdw or libedit.
-find_package(PkgConfig REQUIRED)
+# A library that only `warpglass debug` and the programs it starts load, so nothing else needs libedit.
 pkg_check_modules(DEBUGGER_LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf libedit)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

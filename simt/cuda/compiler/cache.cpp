@@ -1,6 +1,7 @@
 #include "simt/cuda/compiler/cache.h"
 
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <optional>
@@ -24,7 +25,7 @@ fs::path cache_folder() {
   return (caches.empty() ? fs::path(environment("HOME") + "/.cache") : caches) / "warpglass";
 }
 
-std::string digest(std::string_view bytes) { return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes)); }
+std::string digest(std::string_view bytes) { return fmt::format("{:016x}", XXH3_64bits(bytes.data(), bytes.size())); }
 
 std::string digest_of_files(const Words& files) {
   std::string digests;

@@ -1,8 +1,10 @@
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
+
 # Under a name of its own, so that a program built by us never picks up NVIDIA's library instead.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(warpglass_cudart SHARED ${sources})
 target_include_directories(warpglass_cudart SYSTEM PUBLIC ${WARPGLASS_CUDA_INCLUDE_DIR})
-target_link_libraries(warpglass_cudart PRIVATE warpglass_options warpglass::simt ${CMAKE_DL_LIBS})
+target_link_libraries(warpglass_cudart PRIVATE warpglass_options warpglass::simt PkgConfig::LIBDW ${CMAKE_DL_LIBS})
 warpglass_refuse_functions(warpglass_cudart cudart)
 warpglass_symbol_versions(warpglass_cudart cuda libcudart.so.13 $<TARGET_OBJECTS:warpglass_cudart>)
 warpglass_toolkit_library(warpglass_cudart libcudart.so libcudart.so.13)

@@ -1,14 +1,16 @@
 #include "simt/cuda/runtime/call_sites.h"
 
 #include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdw.h>
 #include <execinfo.h>
+#include <fcntl.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <array>
-#include <sstream>
+#include <span>
 
-#include "simt/base/error.h"
-#include "simt/cuda/process.h"
 #include "simt/cuda/toolkit.h"
 
 namespace warpglass::simt::cuda {
@@ -16,44 +18,65 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// From "FILE:LINE (discriminator N)". Empty if it is unknown or lies in a toolkit's header.
-SourceLine parse_addr2line_place(const std::string& text) {
-  const std::size_t colon = text.rfind(':');
-  const fs::path file = fs::path(text.substr(0, colon)).lexically_normal();
-  int line = 0;
-  std::istringstream(text.substr(colon + 1)) >> line;
+/// Empty if it is unknown or lies in a toolkit's header. `name` may be relative to the folder that `unit` was built in.
+SourceLine place_in_program(Dwarf_Die& unit, const char* name, int line) {
+  if (name == nullptr || line == 0) return {};
+  Dwarf_Attribute attribute;
+  const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  const fs::path file = (fs::path(folder != nullptr ? folder : "") / name).lexically_normal();
   const bool is_ours = file.filename() == "cuda_runtime.h" || file.string().starts_with(toolkit_folder().string());
-  return line == 0 || is_ours ? SourceLine{} : SourceLine{file, line};
+  return is_ours ? SourceLine{} : SourceLine{file, line};
 }
 
-void look_up_sites(const std::string& file, const std::vector<const void*>& sites,
-                   std::map<const void*, SourceLine>& places) {
-  std::string addresses;
-  for (const void* site : sites) addresses += fmt::format("{:#x}\n", locate_code(site)->offset - 1);
-  // Each address is echoed, and followed by its place and then those it was inlined at.
-  std::istringstream lines(Process({"addr2line", "--addresses", "--inlines", "-e", file}).finish(addresses).output);
-  std::size_t echoed = 0;
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("0x") && line.find(':') == std::string::npos) {
-      ++echoed;
-    } else if (echoed > 0 && places[sites.at(echoed - 1)].line == 0) {
-      places[sites.at(echoed - 1)] = parse_addr2line_place(line);
-    }
+/// The innermost of the program's calls within `scope` that were inlined at the address. libdw's own dwarf_getscopes
+/// would miss functions in namespaces and lambdas.
+SourceLine inlining_call(Dwarf_Die& unit, Dwarf_Die scope, Dwarf_Addr address) {
+  Dwarf_Die child;
+  for (int end = dwarf_child(&scope, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+    if (SourceLine place = inlining_call(unit, child, address); place.line != 0) return place;
   }
+  if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || dwarf_haspc(&scope, address) != 1) return {};
+  const auto number = [&](unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    dwarf_formudata(dwarf_attr(&scope, name, &attribute), &value);
+    return value;
+  };
+  Dwarf_Files* files = nullptr;
+  dwarf_getsrcfiles(&unit, &files, nullptr);
+  return place_in_program(unit, dwarf_filesrc(files, number(DW_AT_call_file), nullptr, nullptr),
+                          static_cast<int>(number(DW_AT_call_line)));
+}
+
+SourceLine source_line_at(Dwarf* dwarf, Dwarf_Addr address) {
+  // Each unit is asked, because clang writes no index of their addresses.
+  Dwarf_Die unit;
+  for (Dwarf_CU* next = nullptr; dwarf_get_units(dwarf, next, &next, nullptr, nullptr, &unit, nullptr) == 0;) {
+    if (dwarf_haspc(&unit, address) != 1) continue;
+    Dwarf_Line* row = dwarf_getsrc_die(&unit, address);
+    int line = 0;
+    dwarf_lineno(row, &line);
+    const SourceLine place = place_in_program(unit, dwarf_linesrc(row, nullptr, nullptr), line);
+    return place.line != 0 ? place : inlining_call(unit, unit, address);
+  }
+  return {};
 }
 
 }  // namespace
 
 std::map<const void*, SourceLine> source_lines_of(const std::set<const void*>& sites) {
-  std::map<std::string, std::vector<const void*>> sites_by_file;
+  std::map<std::string, std::map<const void*, Dwarf_Addr>> calls_by_file;
   for (const void* site : sites) {
-    if (const std::optional<CodeAddress> code = locate_code(site)) sites_by_file[code->file].push_back(site);
+    // A site is the address after its call.
+    if (const std::optional<CodeAddress> code = locate_code(site)) calls_by_file[code->file][site] = code->offset - 1;
   }
   std::map<const void*, SourceLine> places;
-  try {
-    for (const auto& [file, its_sites] : sites_by_file) look_up_sites(file, its_sites, places);
-  } catch (const std::runtime_error& error) {
-    fmt::print(stderr, "warpglass: the lines of CUDA calls are unknown: {}\n", error.what());
+  for (const auto& [file, calls] : calls_by_file) {
+    const int descriptor = ::open(file.c_str(), O_RDONLY | O_CLOEXEC);
+    Dwarf* dwarf = dwarf_begin(descriptor, DWARF_C_READ);  // Null without debug information, which libdw accepts.
+    for (const auto& [site, address] : calls) places[site] = source_line_at(dwarf, address);
+    dwarf_end(dwarf);
+    ::close(descriptor);
   }
   return places;
 }

@@ -18,7 +18,7 @@ struct Call {
   bool has_per_thread_stream = false;  ///< Stream 0 is the calling thread's own.
 };
 
-/// Asks binutils' addr2line. A site in code without line information gets an empty place.
+/// From the code's DWARF. A site in code without line information gets an empty place.
 std::map<const void*, SourceLine> source_lines_of(const std::set<const void*>& sites);
 
 /// An address as the file that holds the code has it.
