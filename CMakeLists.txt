@@ -41,6 +41,7 @@ add_subdirectory(kernels)
 add_subdirectory(tensor)
 add_subdirectory(workloads)
 
+add_subdirectory(tools/course)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/debug)
 add_subdirectory(tools/report)

@@ -23,7 +23,7 @@ endfunction()
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${PROJECT_BINARY_DIR})
 
 warpglass_test(tools/cli Boost::program_options)
-target_sources(test_tools_cli PRIVATE ../tools/cli/command_line.cpp ../tools/cli/interrupt.cpp)
+target_sources(test_tools_cli PRIVATE ../tools/cli/command_line.cpp)
 add_dependencies(test_tools_cli warpglass)
 
 warpglass_test(simt/base)

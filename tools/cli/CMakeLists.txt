@@ -5,6 +5,7 @@ target_link_libraries(warpglass PRIVATE
   warpglass_options
   warpglass::simt
   warpglass_workloads
+  tools_course
   TBB::tbb
   Boost::program_options
   nlohmann_json::nlohmann_json

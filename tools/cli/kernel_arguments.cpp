@@ -15,12 +15,14 @@
 #include "simt/base/output_file.h"
 #include "simt/base/terminal.h"
 #include "simt/base/text.h"
-#include "tools/cli/parameter_uses.h"
+#include "simt/ptx/parameter_uses.h"
 
 namespace warpglass::cli {
 namespace {
 
 using simt::Type;
+using simt::cuda::DeclaredType;
+using simt::ptx::ParameterUse;
 
 constexpr std::uint64_t kMostZeroedBytes = std::uint64_t{1} << 32;
 
@@ -115,14 +117,14 @@ simt::DeviceAddress KernelArguments::upload(simt::InstrumentedGpu& gpu, Array ar
 }
 
 KernelArguments::KernelArguments(simt::InstrumentedGpu& gpu, const simt::LoadedKernel& kernel,
-                                 const KernelSignature& signature, std::span<const std::string> words)
+                                 const simt::cuda::KernelSignature& signature, std::span<const std::string> words)
     : parameters_(kernel.parameter_bytes()) {
   if (words.size() != kernel.parameters().size()) {
     fail(ErrorKind::Input, "{} takes {} arguments, not {}", kernel.name(), kernel.parameters().size(), words.size());
   }
   std::vector<bool> is_array(words.size());
   std::transform(words.begin(), words.end(), is_array.begin(), names_npy_file);
-  const std::vector<ParameterUse> uses = parameter_uses(*kernel.function, is_array);
+  const std::vector<ParameterUse> uses = simt::ptx::parameter_uses(*kernel.function, is_array);
   for (std::size_t i = 0; i < words.size(); ++i) {
     const simt::KernelParameter& parameter = kernel.parameters()[i];
     const DeclaredType& declared = signature.type(i);

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "simt/base/npy.h"
+#include "simt/cuda/compiler/kernel_signature.h"
 #include "simt/instruments/instrumented_gpu.h"
-#include "tools/cli/kernel_signature.h"
 
 namespace warpglass::cli {
 
@@ -22,8 +22,8 @@ class KernelArguments {
  public:
   /// Copies the arrays to the device, and claims their files. Throws ErrorKind::Input unless the words suit the
   /// kernel's parameters.
-  KernelArguments(simt::InstrumentedGpu& gpu, const simt::LoadedKernel& kernel, const KernelSignature& signature,
-                  std::span<const std::string> words);
+  KernelArguments(simt::InstrumentedGpu& gpu, const simt::LoadedKernel& kernel,
+                  const simt::cuda::KernelSignature& signature, std::span<const std::string> words);
 
   [[nodiscard]] std::span<const std::byte> parameters() const { return parameters_; }
   /// Copies the arrays that are results back from the device.

@@ -3,13 +3,13 @@
 
 #include "simt/base/error.h"
 #include "simt/base/independently.h"
+#include "simt/base/interrupt.h"
 #include "simt/cuda/verdict.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "simt/instruments/profile/outputs.h"
 #include "simt/instruments/profile/summary.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
-#include "tools/cli/interrupt.h"
 #include "tools/cli/kernel_arguments.h"
 #include "tools/cli/shared_options.h"
 

@@ -6,14 +6,14 @@
 #include "simt/base/error.h"
 #include "simt/base/file_claims.h"
 #include "simt/base/files.h"
+#include "simt/base/interrupt.h"
+#include "simt/base/progress.h"
 #include "simt/cuda/process.h"
 #include "simt/instruments/profile/format.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/interrupt.h"
-#include "tools/cli/progress.h"
 #include "tools/cli/shared_options.h"
-#include "workloads/course/isolation.h"
-#include "workloads/course/roster.h"
+#include "tools/course/isolation.h"
+#include "tools/course/roster.h"
 #include "workloads/data/input_file.h"
 
 namespace warpglass::cli {

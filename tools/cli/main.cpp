@@ -5,11 +5,11 @@
 #include "simt/base/error.h"
 #include "simt/base/file_claims.h"
 #include "simt/base/files.h"
+#include "simt/base/interrupt.h"
 #include "simt/base/signals.h"
 #include "simt/base/terminal.h"
 #include "simt/instruments/options.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/interrupt.h"
 
 namespace warpglass::cli {
 
@@ -77,6 +77,6 @@ int main(int argc, char** argv) {
   using namespace warpglass;
   survive_signal(SIGXFSZ);
   const int status = cli::status_of_command({argv + 1, argv + argc});
-  const int signal = cli::InterruptGuard::received_signal();
+  const int signal = InterruptGuard::received_signal();
   return status == exit_status(ErrorKind::Interrupted) && signal != 0 ? status_after_signal(signal) : status;
 }

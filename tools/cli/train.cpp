@@ -11,9 +11,9 @@
 #include "simt/instruments/profile/outputs.h"
 #include "simt/instruments/profile/summary.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/own_kernels.h"
 #include "tools/cli/shared_options.h"
-#include "tools/cli/training_run.h"
+#include "tools/course/own_kernels.h"
+#include "workloads/training/training_run.h"
 
 namespace warpglass::cli {
 namespace {
@@ -30,7 +30,7 @@ struct TrainOptions {
   std::optional<std::int64_t> steps;
   std::string_view backend = kBackends[0];
   std::map<std::string, std::string> kernels;
-  Saving save;
+  workloads::Saving save;
   std::optional<std::string> resume;
   simt::SimulationOptions simulation;
 };
@@ -135,7 +135,7 @@ workloads::Trainer make_trainer(const TrainOptions& options, const Backend& back
   return {settings, backend, checkpoint};
 }
 
-void print_sample(const TrainingRun& training, const TrainOptions& options) {
+void print_sample(const workloads::TrainingRun& training, const TrainOptions& options) {
   const bool output_is_taken = std::ranges::any_of(simt::simulation_options(), [&](const auto& option) {
     return option.output != nullptr && is_standard_output(options.simulation.*option.output);
   });
@@ -143,7 +143,7 @@ void print_sample(const TrainingRun& training, const TrainOptions& options) {
     write_file("-", *training.sample() + '\n');
 }
 
-void report_training(const TrainingRun& training, const Backend& backend, const TrainOptions& options) {
+void report_training(const workloads::TrainingRun& training, const Backend& backend, const TrainOptions& options) {
   simt::Json record = training.record();
   const std::optional<simt::Device> device = backend.device();
   if (!device) {
@@ -158,7 +158,7 @@ void report_training(const TrainingRun& training, const Backend& backend, const 
   simt::print_summary(run);
   const auto compare_kernels = [&] {
     if (!run.partial_reason.empty()) return;
-    const KernelComparison comparison(options.kernels, backend);
+    const course::KernelComparison comparison(options.kernels, backend);
     comparison.add_to(record);
     comparison.print();
   };
@@ -174,14 +174,15 @@ int train_command(CommandLine& line) {
   if (options.simulation.device.threads > 0 && options.backend == "cpu") {
     threads.emplace(tbb::global_control::max_allowed_parallelism, options.simulation.device.threads);
   }
-  if (const int status = check_own_kernels(options.kernels, options.simulation.device); status != 0) return status;
+  if (const int status = course::check_own_kernels(options.kernels, options.simulation.device); status != 0)
+    return status;
   const Backend backend = chosen_backend(options);
   if (const auto device = backend.device()) device->gpu().start_recording(options.simulation);
   workloads::Trainer trainer = make_trainer(options, backend);
   const std::int64_t steps =
       options.epochs ? *options.epochs * trainer.steps_per_epoch() : options.steps.value_or(options.workload->steps);
 
-  TrainingRun training(trainer, steps, options.save);
+  workloads::TrainingRun training(trainer, steps, options.save);
   int status = 0;
   do_independently({[&] { status = training.run(); }, [&] { print_sample(training, options); },
                     [&] { report_training(training, backend, options); }});

@@ -1,6 +1,6 @@
+#include "simt/base/interrupt.h"
 #include "tests/support/errors.h"
 #include "tools/cli/command_line.h"
-#include "tools/cli/interrupt.h"
 
 namespace warpglass::cli {
 namespace {

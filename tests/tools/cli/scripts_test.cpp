@@ -17,7 +17,7 @@ BOOST_AUTO_TEST_CASE(includes_must_point_to_earlier_layers) {
                                        {"simt/timing/sm.h", "simt/estimate/sampler.h"},
                                        {"simt/timing/sm.h", "thinning.h"},
                                        {"simt/gpu/gpu.h", "simt/instruments/profile/run.h"},
-                                       {"workloads/a.cpp", "tools/cli/progress.h"},
+                                       {"workloads/a.cpp", "tools/cli/commands.h"},
                                        {"simt/exec/warp.h", "../timing/sm.h"},
                                        {"include/warpglass/simt.h", "simt/base/units.h"},
                                        {"simt/unlisted/a.h", "vector"}}) {

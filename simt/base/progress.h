@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace warpglass {
+
+/// One line on standard error, redrawn in place and erased at the end. Draws nothing unless that is a terminal.
+class ProgressBar {
+ public:
+  ProgressBar(std::string title, std::uint64_t total);
+  ~ProgressBar() { clear(); }
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  /// Cheap to call often. `note` follows the bar: "loss 0.412".
+  void update(std::uint64_t done, std::string_view note = "");
+  /// Erases the bar until the next update, so that a line can be printed.
+  void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::string title_;
+  std::uint64_t total_;
+  bool enabled_;
+  bool visible_ = false;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point drawn_;
+};
+
+}  // namespace warpglass
