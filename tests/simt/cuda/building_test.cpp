@@ -155,6 +155,20 @@ void __cudaPopCallConfiguration() {} void cudaLaunchKernel() {} void cudaDeviceS
       "16\n16\n");
 }
 
+BOOST_FIXTURE_TEST_CASE(host_calls_have_their_lines_with_either_compiler, Project) {
+  file("leaks.cpp", R"(#include <cuda_runtime.h>
+namespace deep { __attribute__((noinline)) void leak() { float* p; cudaMalloc(&p, 4); } }
+int main() {
+  deep::leak();
+  []() __attribute__((noinline)) { int* p; cudaMalloc(&p, 8); }();
+})");
+  for (const char* build : {"nvcc -O2", "nvcc -O2 -Xcompiler -g", "g++ -O2 -g"}) {
+    const Finished finished =
+        shell(fmt::format("eval \"$(warpglass env)\" && {} leaks.cpp -lcudart && ./a.out", build));
+    BOOST_TEST_CONTEXT(build) { check_contains(finished.err, {"leaks.cpp:2", "leaks.cpp:5"}); }
+  }
+}
+
 BOOST_FIXTURE_TEST_CASE(device_code_links_across_files, Project) {
   file("a.cu", R"(__device__ int offset = 40;
 __device__ int add(int x, int* out) { printf("adding "); return *out = x + offset; }
