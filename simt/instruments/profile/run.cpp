@@ -137,7 +137,7 @@ void Run::append(Run later) {
   // A kernel that never finished a launch has no profile, but the report shows its code.
   if (later.detail) created_if_null(detail).kernels.merge(later.detail->kernels);
   if (later.trace) created_if_null(trace).append(std::move(*later.trace), end_ns_, totals_.launches);
-  if (partial_reason.empty()) partial_reason = later.partial_reason;
+  if (partial_reason.empty()) partial_reason = std::move(later.partial_reason);
   totals_ += later.totals_;
   for (const auto& [label, totals] : later.by_label_) by_label_[label] += totals;
   for (const auto& [kind, totals] : later.by_copy_kind_) by_copy_kind_[kind] += totals;
