@@ -291,8 +291,8 @@ def test_the_compiler_has_limits_too(warpglass, lesson, tmp_path):
     "old, new, said",
     [
         ("format = 1", "format = 2", "format: this version of Warpglass reads format 1"),
-        ("points = 5", "pionts = 5", "results.pionts: unknown key; did you mean 'points'?"),
-        ("points = 3", 'points = "3"', "bugs.points: must be a number"),
+        ("points = 3", "pionts = 3", "results.pionts: unknown key; did you mean 'points'?"),
+        ("points = 2", 'points = "2"', "bugs.points: must be a number"),
         ("at_most = 2", "at_most = -2", "budget.at_most: must be from 0"),
         ("op_ld.sum", "op_ld.sun", "budget.metric: unknown metric"),
         ('b = { shape = "n" }', 'b = { shape = "m + 1" }', "arrays.b.shape: in \"m + 1\", 'm' is not given"),
