@@ -15,11 +15,15 @@ set_target_properties(python_core PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS python_core LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 
+set(stub ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi)
+nanobind_add_stub(python_stub MODULE _core OUTPUT ${stub} PYTHON_PATH ${package} DEPENDS python_core)
+install(FILES ${stub} DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+
 # Links give it the same shape in the build folder, so PYTHONPATH=build/python runs the sources as they are edited.
-file(GLOB files CONFIGURE_DEPENDS warpglass/*.py warpglass/*.pyi warpglass/py.typed)
+file(GLOB files CONFIGURE_DEPENDS warpglass/*.py warpglass/py.typed)
 file(MAKE_DIRECTORY ${package})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_warpglass_command ${PROJECT_BINARY_DIR}/python/_warpglass_command SYMBOLIC)
-foreach(file IN LISTS files ITEMS ${PROJECT_BINARY_DIR}/bin)
+foreach(file IN LISTS files ITEMS ${stub} ${PROJECT_BINARY_DIR}/bin)
   cmake_path(GET file FILENAME name)
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
 endforeach()

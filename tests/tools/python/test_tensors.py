@@ -1,9 +1,7 @@
-import ast
 import copy
 import gc
 import pickle
 import weakref
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,24 +23,6 @@ LAYOUTS = {
 def device():
     with wg.Device("tiny", mode="functional") as device:
         yield device
-
-
-def test_the_stub_declares_what_the_extension_has():
-    def declared(scope):
-        return {
-            node.target.id if isinstance(node, ast.AnnAssign) else node.name
-            for node in scope.body
-            if isinstance(node, (ast.AnnAssign, ast.FunctionDef, ast.ClassDef))
-        }
-
-    def public(names):
-        return {name for name in names if not name.startswith("_")}
-
-    stub = ast.parse(Path(wg.__file__).with_name("_core.pyi").read_text())
-    assert declared(stub) == public(vars(wg._core))
-    for node in stub.body:
-        if isinstance(node, ast.ClassDef) and not node.bases:
-            assert public(declared(node)) == public(vars(getattr(wg._core, node.name)))
 
 
 @pytest.mark.parametrize("backend", ["reference", "cpu", "simt"])

@@ -1,4 +1,4 @@
-// warpglass._core: the libraries as they are, for the package to make Python of. _core.pyi declares it.
+// warpglass._core: the libraries as they are, for the package to make Python of. The build generates _core.pyi.
 #pragma once
 
 #include <nanobind/ndarray.h>
@@ -12,7 +12,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "simt/instruments/instrumented_gpu.h"
-#include "tools/python/native/turn.h"
+#include "tools/python/native/library_lock.h"
 
 namespace warpglass::python {
 

@@ -10,7 +10,7 @@ using Data = TensorData;
 
 nb::bytearray copy_out(const Data& data) {
   const std::vector<std::byte> bytes = [&] {
-    const Work work;
+    const GilReleasingLock lock;
     return data.to_bytes();
   }();
   return nb::bytearray(bytes.data(), bytes.size());
@@ -31,7 +31,7 @@ void bind_tensor_data(nb::module_& module) {
       .def("offset", &Data::offset)
       .def("dtype", &Data::dtype)
       .def("is_contiguous", &Data::is_contiguous)
-      .def("address", &Data::device_address, kGlance)
+      .def("address", &Data::device_address, kKeepGil)
       .def("permute", &Data::permute)
       .def("view", &Data::view)
       .def("to_bytes", copy_out)
@@ -45,8 +45,8 @@ void bind_tensor_data(nb::module_& module) {
       [](const Bytes& bytes, DType dtype, const Shape& shape) {
         return Data::from_bytes(span_of(bytes), dtype, shape);
       },
-      kWork);
-  module.def("compare", compare_data, kWork);
+      kReleaseGil);
+  module.def("compare", compare_data, kReleaseGil);
 }
 
 void bind_backend(nb::module_& module) {
@@ -54,24 +54,25 @@ void bind_backend(nb::module_& module) {
       .def("name", &Backend::name)
       .def("identity", [](const Backend& on) { return reinterpret_cast<std::uintptr_t>(&on.engine()); })
       .def(
-          "map", [](const Backend& on, std::string_view op, const Data& x) { return on.map(op)(x); }, kWork)
+          "map", [](const Backend& on, std::string_view op, const Data& x) { return on.map(op)(x); }, kReleaseGil)
       .def(
           "zip", [](const Backend& on, std::string_view op, const Data& a, const Data& b) { return on.zip(op)(a, b); },
-          kWork)
+          kReleaseGil)
       .def(
           "reduce",
-          [](const Backend& on, std::string_view op, const Data& x, int dim) { return on.reduce(op)(x, dim); }, kWork)
-      .def("matmul", &Backend::matmul, kWork)
-      .def("gather", &Backend::gather, kWork)
-      .def("scatter_add", &Backend::scatter_add, kWork)
-      .def("empty", &Backend::empty, kWork)
+          [](const Backend& on, std::string_view op, const Data& x, int dim) { return on.reduce(op)(x, dim); },
+          kReleaseGil)
+      .def("matmul", &Backend::matmul, kReleaseGil)
+      .def("gather", &Backend::gather, kReleaseGil)
+      .def("scatter_add", &Backend::scatter_add, kReleaseGil)
+      .def("empty", &Backend::empty, kReleaseGil)
       .def(
           "memory",
           [](const Backend& on) {
             const MemoryUse use = on.memory();
             return std::array{use.allocated, use.peak_allocated, use.reserved, use.peak_reserved};
           },
-          kGlance);
+          kKeepGil);
   module.def("reference_backend", reference_backend);
   module.def("cpu_backend", cpu_backend);
   module.def("kernel_variants", kernel_variants);

@@ -60,26 +60,26 @@ simt::InstrumentedGpu& gpu_of(const Backend& backend) {
 void bind_devices(nb::module_& module) {
   nb::class_<simt::Run>(module, "Run")
       .def(
-          "json", [](const simt::Run& run) { return simt::to_json_text(run); }, kWork)
+          "json", [](const simt::Run& run) { return simt::to_json_text(run); }, kReleaseGil)
       .def(
-          "summary", [](const simt::Run& run) { return simt::summary_text(run); }, kWork)
-      .def("trace", simt::trace_text, kWork);
-  module.def("open_device", open_device, kWork);
+          "summary", [](const simt::Run& run) { return simt::summary_text(run); }, kReleaseGil)
+      .def("trace", simt::trace_text, kReleaseGil);
+  module.def("open_device", open_device, kReleaseGil);
   module.def("is_gathered", simt::cuda::is_gathered);
   module.def("device_names", simt::built_in_device_names);
   module.def("device_keys", device_key_names);
   module.def("empty_run", [](const Backend& on) { return simt::Run(gpu_of(on).spec(), gpu_of(on).options().mode); });
-  module.def("run_so_far", [](const Backend& on) { return gpu_of(on).run(); }, kWork);
-  module.def("launch_count", [](const Backend& on) { return gpu_of(on).run().totals().launches; }, kGlance);
-  module.def("restart_run", restart_run, kWork);
+  module.def("run_so_far", [](const Backend& on) { return gpu_of(on).run(); }, kReleaseGil);
+  module.def("launch_count", [](const Backend& on) { return gpu_of(on).run().totals().launches; }, kKeepGil);
+  module.def("restart_run", restart_run, kReleaseGil);
   module.def(
       "record_detail", [](const Backend& on) { gpu_of(on).add_instrument(simt::detail_recorder(gpu_of(on).run())); },
-      kWork);
+      kReleaseGil);
   module.def(
       "record_trace", [](const Backend& on) { gpu_of(on).add_instrument(simt::trace_recorder(gpu_of(on).run(), {})); },
-      kWork);
-  module.def("page", [](std::string_view run) { return simt::page_html_from_text(run); }, kWork);
-  module.def("flush_caches", [](const Backend& on) { gpu_of(on).flush_caches(); }, kWork);
+      kReleaseGil);
+  module.def("page", [](std::string_view run) { return simt::page_html_from_text(run); }, kReleaseGil);
+  module.def("flush_caches", [](const Backend& on) { gpu_of(on).flush_caches(); }, kReleaseGil);
   module.def("take_output", [] { return to_text(std::exchange(kernel_output, {})); });
 }
 

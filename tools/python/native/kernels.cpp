@@ -25,7 +25,7 @@ using DeclaredKernel = std::tuple<std::string, std::string, std::string, std::ve
 /// compute capability that it was compiled for.
 nb::tuple compile(std::string_view source, std::string_view name, const std::vector<std::string>& flags) {
   const auto [ptx, ir, warnings, capability] = [&] {
-    const Work work;
+    const GilReleasingLock lock;
     simt::cuda::Compiler compiler(simt::cuda::options_for_text(name, flags));
     const simt::cuda::Product product = compiler.ptx_of_text(source, name);
     return std::array{read_file(product.file), read_file(compiler.ir_of_text(source, name).file), product.warnings,
@@ -74,7 +74,7 @@ std::vector<std::byte> packed(const simt::LoadedKernel& kernel, const std::vecto
 nb::tuple launch(const Loaded& loaded, std::string_view name, const Sizes& grid, const Sizes& block,
                  std::uint32_t shared_bytes, const std::vector<nb::bytes>& arguments) {
   const simt::LaunchResult result = [&] {
-    const Work work;
+    const GilReleasingLock lock;
     simt::InstrumentedGpu& gpu = gpu_of(loaded.backend);
     simt::LoadedKernel& kernel = loaded.module->kernel(name);
     kernel.opted_in_shared_bytes = shared_bytes;
@@ -109,17 +109,17 @@ void bind_kernels(nb::module_& module) {
       .value("simulated", simt::Timing::Simulated);
   nb::class_<Loaded>(module, "Loaded").def("launch", launch);
   module.def("compile", compile);
-  module.def("declared_kernels", declared_kernels, kWork);
-  module.def("load", load, kWork);
+  module.def("declared_kernels", declared_kernels, kReleaseGil);
+  module.def("load", load, kReleaseGil);
   module.def(
-      "allocate", [](const Backend& on, std::uint64_t bytes) { return gpu_of(on).memory().allocate(bytes); }, kGlance);
-  module.def("free", [](const Backend& on, std::uint64_t address) { gpu_of(on).memory().free(address); }, kGlance);
+      "allocate", [](const Backend& on, std::uint64_t bytes) { return gpu_of(on).memory().allocate(bytes); }, kKeepGil);
+  module.def("free", [](const Backend& on, std::uint64_t address) { gpu_of(on).memory().free(address); }, kKeepGil);
   module.def("take_finding", [] {
     const std::optional<simt::Finding> finding = take_finding();
     return finding ? std::optional(to_dict(*finding)) : std::nullopt;
   });
-  module.def("upload", upload, kWork);
-  module.def("download", download, kWork);
+  module.def("upload", upload, kReleaseGil);
+  module.def("download", download, kReleaseGil);
 }
 
 }  // namespace warpglass::python

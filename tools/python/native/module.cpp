@@ -74,10 +74,10 @@ NB_MODULE(_core, module) {       // NOLINT: nanobind's own code.
       .value("json", FileKind::Json)
       .value("page", FileKind::Page)
       .value("trace", FileKind::Trace);
-  module.def("check_output", check_output, kGlance);
+  module.def("check_output", check_output, kKeepGil);
   module.def("write_file", [](const std::string& path, std::string_view text) { write_file(path, text); });
 
-  bind_turns(module);
+  bind_threading(module);
   bind_data(module);
   bind_devices(module);
   bind_kernels(module);

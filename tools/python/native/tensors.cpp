@@ -14,11 +14,10 @@ Tensor record_python(std::string_view op, const Tensor& result, const std::vecto
   const std::shared_ptr<PyObject> held(rule.release().ptr(), [](PyObject* function) {
     if (const nb::gil_scoped_acquire gil; gil) Py_DECREF(function);
   });
-  const Work work;
+  const GilReleasingLock lock;
   return record_function(op, result, parents, saved, [held, count = parents.size()](const Tensor& grad) {
     Gradients gradients;
-    back_in_python(
-        [&] { gradients = nb::cast<Gradients>(nb::handle(held.get())(nb::cast(grad, nb::rv_policy::copy))); });
+    call_python([&] { gradients = nb::cast<Gradients>(nb::handle(held.get())(nb::cast(grad, nb::rv_policy::copy))); });
     gradients.resize(count);
     return gradients;
   });
@@ -32,39 +31,39 @@ Tensor restride(const Tensor& x, const Shape& shape, const Strides& strides) {
 
 void bind_graph(nb::class_<Tensor>& tensor) {
   tensor.def(
-            "data", [](const Tensor& x) { return x.data(); }, kGlance)
+            "data", [](const Tensor& x) { return x.data(); }, kKeepGil)
       .def(
-          "backend", [](const Tensor& x) { return x.backend(); }, kGlance)
+          "backend", [](const Tensor& x) { return x.backend(); }, kKeepGil)
       .def(
-          "shape", [](const Tensor& x) { return x.shape(); }, kGlance)
-      .def("dtype", &Tensor::dtype, kGlance)
+          "shape", [](const Tensor& x) { return x.shape(); }, kKeepGil)
+      .def("dtype", &Tensor::dtype, kKeepGil)
       .def(
           "identities",
           [](const Tensor& x) {
             return std::pair(reinterpret_cast<std::uintptr_t>(&TensorState::of(x)),
                              reinterpret_cast<std::uintptr_t>(&engine_of(x)));
           },
-          kGlance)
+          kKeepGil)
       .def(
-          "name", [](const Tensor& x) { return x.name(); }, kGlance)
-      .def("set_name", &Tensor::set_name, kGlance)
-      .def("set_requires_grad", &Tensor::requires_grad_, kGlance)
-      .def("requires_grad", &Tensor::requires_grad, kGlance)
-      .def("is_leaf", &Tensor::is_leaf, kGlance)
-      .def("grad", &Tensor::grad, kGlance)
+          "name", [](const Tensor& x) { return x.name(); }, kKeepGil)
+      .def("set_name", &Tensor::set_name, kKeepGil)
+      .def("set_requires_grad", &Tensor::requires_grad_, kKeepGil)
+      .def("requires_grad", &Tensor::requires_grad, kKeepGil)
+      .def("is_leaf", &Tensor::is_leaf, kKeepGil)
+      .def("grad", &Tensor::grad, kKeepGil)
       .def(
-          "set_grad", [](const Tensor& x, const Tensor& grad) { TensorState::of(x).grad = grad; }, kGlance)
-      .def("zero_grad", &Tensor::zero_grad_, kGlance)
+          "set_grad", [](const Tensor& x, const Tensor& grad) { TensorState::of(x).grad = grad; }, kKeepGil)
+      .def("zero_grad", &Tensor::zero_grad_, kKeepGil)
       .def(
           "history",
           [](const Tensor& x) {
             const std::optional<History> history = x.history();
             return history ? std::optional(std::pair(history->op, history->module)) : std::nullopt;
           },
-          kGlance)
-      .def("parents", &Tensor::parents, kGlance)
-      .def("detach", &Tensor::detach, kGlance)
-      .def("backward", &Tensor::backward, nb::arg("grad").none(), kWork);
+          kKeepGil)
+      .def("parents", &Tensor::parents, kKeepGil)
+      .def("detach", &Tensor::detach, kKeepGil)
+      .def("backward", &Tensor::backward, nb::arg("grad").none(), kReleaseGil);
 }
 
 void bind_methods(nb::class_<Tensor>& tensor) {
@@ -82,7 +81,7 @@ void bind_methods(nb::class_<Tensor>& tensor) {
                                                             {"transpose_last2", &Tensor::transpose_last2},
                                                             {"clone", &Tensor::clone},
                                                             {"contiguous", &Tensor::contiguous}}) {
-    tensor.def(name, op, kWork);
+    tensor.def(name, op, kReleaseGil);
   }
   for (const auto& [name, op] : {std::pair{"sum", &Tensor::sum},
                                  {"mean", &Tensor::mean},
@@ -90,25 +89,25 @@ void bind_methods(nb::class_<Tensor>& tensor) {
                                  {"argmax", &Tensor::argmax},
                                  {"any", &Tensor::any},
                                  {"all", &Tensor::all}}) {
-    tensor.def(name, op, nb::arg("dim").none(), nb::arg("keepdim").none(), kWork);
+    tensor.def(name, op, nb::arg("dim").none(), nb::arg("keepdim").none(), kReleaseGil);
   }
-  tensor.def("to_dtype", nb::overload_cast<DType>(&Tensor::to, nb::const_), kWork)
-      .def("to_backend", nb::overload_cast<const Backend&>(&Tensor::to, nb::const_), kWork)
-      .def("item", &Tensor::item<double>, kWork)
+  tensor.def("to_dtype", nb::overload_cast<DType>(&Tensor::to, nb::const_), kReleaseGil)
+      .def("to_backend", nb::overload_cast<const Backend&>(&Tensor::to, nb::const_), kReleaseGil)
+      .def("item", &Tensor::item<double>, kReleaseGil)
       .def(
-          "neg", [](const Tensor& x) { return -x; }, kWork)
+          "neg", [](const Tensor& x) { return -x; }, kReleaseGil)
       .def(
-          "invert", [](const Tensor& x) { return ~x; }, kWork)
-      .def("permute", &Tensor::permute, kWork)
-      .def("view", &Tensor::view, kWork)
-      .def("reshape", &Tensor::reshape, kWork)
-      .def("broadcast_to", &Tensor::broadcast_to, kWork)
-      .def("restride", restride, kWork)
-      .def("slice", &Tensor::slice, kWork)
-      .def("index", &Tensor::index, kWork)
-      .def("index_put", &Tensor::index_put_, kWork)
-      .def("copy", &Tensor::copy_, kWork)
-      .def("embedding", &Tensor::embedding, kWork);
+          "invert", [](const Tensor& x) { return ~x; }, kReleaseGil)
+      .def("permute", &Tensor::permute, kReleaseGil)
+      .def("view", &Tensor::view, kReleaseGil)
+      .def("reshape", &Tensor::reshape, kReleaseGil)
+      .def("broadcast_to", &Tensor::broadcast_to, kReleaseGil)
+      .def("restride", restride, kReleaseGil)
+      .def("slice", &Tensor::slice, kReleaseGil)
+      .def("index", &Tensor::index, kReleaseGil)
+      .def("index_put", &Tensor::index_put_, kReleaseGil)
+      .def("copy", &Tensor::copy_, kReleaseGil)
+      .def("embedding", &Tensor::embedding, kReleaseGil);
 }
 
 void bind_functions(nb::module_& module) {
@@ -117,8 +116,8 @@ void bind_functions(nb::module_& module) {
   nb::class_<Number>(module, "Number").def(nb::init<bool>()).def(nb::init<std::int64_t>()).def(nb::init<double>());
   nb::class_<Side>(module, "Side").def(nb::init<Tensor>()).def(nb::init<Number>());
   const auto binary = [&](const char* name, Binary op, InPlace in_place = nullptr) {
-    module.def(name, op, kWork);
-    if (in_place != nullptr) module.def((std::string(name) + "_").c_str(), in_place, kWork);
+    module.def(name, op, kReleaseGil);
+    if (in_place != nullptr) module.def((std::string(name) + "_").c_str(), in_place, kReleaseGil);
   };
   binary("add", warpglass::operator+, warpglass::operator+=);
   binary("sub", warpglass::operator-, warpglass::operator-=);
@@ -133,23 +132,24 @@ void bind_functions(nb::module_& module) {
   binary("eq", eq);
   binary("ne", ne);
   module.def(
-            "tensor", [](const TensorData& data, const Backend& on) { return Tensor(data, on); }, kWork)
-      .def("full", full, kWork)
-      .def("arange", arange, kWork)
-      .def("where", where, kWork)
-      .def("matmul", matmul, kWork)
-      .def("concat", concat, kWork)
-      .def("softmax", softmax, kWork)
-      .def("log_softmax", log_softmax, kWork)
-      .def("cross_entropy", cross_entropy, nb::arg("logits"), nb::arg("labels"), nb::arg("dim").none(), kWork)
-      .def("layer_norm", layer_norm, kWork)
+            "tensor", [](const TensorData& data, const Backend& on) { return Tensor(data, on); }, kReleaseGil)
+      .def("full", full, kReleaseGil)
+      .def("arange", arange, kReleaseGil)
+      .def("where", where, kReleaseGil)
+      .def("matmul", matmul, kReleaseGil)
+      .def("concat", concat, kReleaseGil)
+      .def("softmax", softmax, kReleaseGil)
+      .def("log_softmax", log_softmax, kReleaseGil)
+      .def("cross_entropy", cross_entropy, nb::arg("logits"), nb::arg("labels"), nb::arg("dim").none(), kReleaseGil)
+      .def("layer_norm", layer_norm, kReleaseGil)
       .def(
-          "dropout", [](const Tensor& x, double p, std::uint64_t seed) { return dropout(x, p, Random(seed)); }, kWork)
-      .def("causal_attention", causal_attention, kWork)
+          "dropout", [](const Tensor& x, double p, std::uint64_t seed) { return dropout(x, p, Random(seed)); },
+          kReleaseGil)
+      .def("causal_attention", causal_attention, kReleaseGil)
       .def("conv2d", conv2d, nb::arg("x"), nb::arg("weight"), nb::arg("bias").none(), nb::arg("stride"),
-           nb::arg("padding"), kWork)
-      .def("max_pool2d", max_pool2d, kWork)
-      .def("avg_pool2d", avg_pool2d, kWork)
+           nb::arg("padding"), kReleaseGil)
+      .def("max_pool2d", max_pool2d, kReleaseGil)
+      .def("avg_pool2d", avg_pool2d, kReleaseGil)
       .def("record", record_python);
 }
 

@@ -42,28 +42,31 @@ std::unique_ptr<Trainer> make_trainer(std::string_view model, const workloads::C
 void bind_training(nb::module_& module) {
   nb::class_<Parameter>(module, "Parameter")
       .def("value", [](const Parameter& parameter) { return parameter.value(); })
-      .def("update", &Parameter::update, kWork);
-  module.def("move_parameters", [](const Parameters& all, const Backend& to) { Group(all).to(to); }, kWork);
-  module.def("convert_parameters", [](const Parameters& all, DType to) { Group(all).to(to); }, kWork);
-  module.def("load_parameters", [](const Parameters& all, const State& state) { Group(all).load_state(state); }, kWork);
+      .def("update", &Parameter::update, kReleaseGil);
+  module.def("move_parameters", [](const Parameters& all, const Backend& to) { Group(all).to(to); }, kReleaseGil);
+  module.def("convert_parameters", [](const Parameters& all, DType to) { Group(all).to(to); }, kReleaseGil);
+  module.def(
+      "load_parameters", [](const Parameters& all, const State& state) { Group(all).load_state(state); }, kReleaseGil);
   module.def(
       "zero_grad",
       [](const Parameters& all) {
         for (const Parameter& parameter : all) Tensor(parameter.value()).zero_grad_();
       },
-      kWork);
+      kReleaseGil);
   module.def(
       "parameter",
       [](const TensorData& data, const std::string& name, const Backend& on) { return Parameter(data, name, on); },
-      kWork);
+      kReleaseGil);
 
   nb::class_<Optimizer>(module, "Optimizer")
       .def_rw("lr", &Optimizer::lr)
-      .def("zero_grad", &Optimizer::zero_grad, kWork)
-      .def("step", &Optimizer::step, kWork)
-      .def("state", &Optimizer::state, kWork)
-      .def("load_state", &Optimizer::load_state, kWork);
-  module.def("sgd", make_sgd, kWork).def("adam", make_adam, kWork).def("clip_grad_norm", clip_grad_norm, kWork);
+      .def("zero_grad", &Optimizer::zero_grad, kReleaseGil)
+      .def("step", &Optimizer::step, kReleaseGil)
+      .def("state", &Optimizer::state, kReleaseGil)
+      .def("load_state", &Optimizer::load_state, kReleaseGil);
+  module.def("sgd", make_sgd, kReleaseGil)
+      .def("adam", make_adam, kReleaseGil)
+      .def("clip_grad_norm", clip_grad_norm, kReleaseGil);
 
   using workloads::Choices;
   nb::class_<Choices>(module, "Choices")
@@ -75,7 +78,7 @@ void bind_training(nb::module_& module) {
       .def_rw("lr", &Choices::lr)
       .def_rw("seed", &Choices::seed);
   nb::class_<Trainer>(module, "Trainer")
-      .def("step", &Trainer::step, kWork)
+      .def("step", &Trainer::step, kReleaseGil)
       .def("steps_per_epoch", &Trainer::steps_per_epoch)
       .def("warning",
            [](const Trainer& trainer) { return to_text(fmt::format("{}", fmt::join(trainer.data().warnings, "\n"))); })
@@ -86,8 +89,8 @@ void bind_training(nb::module_& module) {
             if (!result) fail(ErrorKind::Input, "evaluate: the data has no held-out examples");
             return std::pair(result->loss, result->accuracy);
           },
-          kWork);
-  module.def("trainer", make_trainer, kWork);
+          kReleaseGil);
+  module.def("trainer", make_trainer, kReleaseGil);
 }
 
 }  // namespace warpglass::python

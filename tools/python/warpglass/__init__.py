@@ -11,10 +11,9 @@ print(x.grad, run)
 from numpy import bool_, float32, float64, int64
 
 from . import _core, _magic
-from ._backend import Backend, MemoryUse, get_backend
+from ._backend import Backend, Device, MemoryUse, current_device, devices, get_backend, kernel_variants, profile
 from ._compare import compare
 from ._data import Storage, TensorData
-from ._device import Device, current_device, devices, kernel_variants, profile
 from ._errors import (
     ArgumentError,
     CompileError,

@@ -1,11 +1,14 @@
-"""Where tensors live and how their primitives are computed."""
+"""Where tensors live: backends, and the simulated device that each `simt` backend has."""
 
 from __future__ import annotations
 
 import functools
+import json
+import os
 import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Literal, NamedTuple, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -15,10 +18,9 @@ from . import _core
 from ._arrays import ShapeLike, integers, native_dtype
 from ._data import TensorData
 from ._errors import InputError
-from ._reporting import reporting
-
-if TYPE_CHECKING:
-    from ._device import Device
+from ._files_read import note_file
+from ._recorder import Recorder
+from ._run import Run
 
 
 class MemoryUse(NamedTuple):
@@ -57,9 +59,8 @@ class Backend:
             raise TypeError("a backend comes from wg.get_backend(name), or from a Device")
         self._native = native
         self._loaded: dict[tuple[str, ...], _core.Loaded] = {}
-        self._profiling = self._records_detail = False
+        self._recorder = Recorder(native)
         self._times_entered = 0
-        self._ended_runs: list[_core.Run] | None = None  # If it is a list, `profile` adds each run that it ends.
         self._point = _entered.point
         self.name = native.name()
 
@@ -98,8 +99,6 @@ class Backend:
 
     @property
     def device(self) -> Device | None:
-        from ._device import Device
-
         return Device._of(self) if self.name == "simt" else None
 
     def __enter__(self) -> Self:
@@ -123,6 +122,98 @@ class Backend:
         return get_backend, (self.name,)
 
 
+def _figure_text(value: Any) -> str:
+    value = np.asarray(value).tolist()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+class Device:
+    """Within `with device:`, new tensors and launches go to it. It lives as long as any of its tensors.
+
+    The options are those of the command line: `name` is a built-in device or a TOML file, `set` changes its figures,
+    and `kernels` chooses variants, as in `{"matmul": "naive"}`.
+    """
+
+    backend: Backend
+
+    def __init__(
+        self,
+        name: str | os.PathLike[str] = "a100",
+        *,
+        set: Mapping[str, object] | None = None,
+        mode: Literal["sampled", "timed", "functional"] = "sampled",
+        kernels: Mapping[str, str] | None = None,
+        check: Literal["all", "memory"] = "all",
+        max_instructions: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        options = {"device": os.fspath(name), "mode": mode, "check": check}
+        limits = {"max-instructions": max_instructions, "threads": threads}
+        options |= {key: _figure_text(value) for key, value in limits.items() if value is not None}
+        figures = {key: _figure_text(value) for key, value in dict(set or {}).items()}
+        variants = {op: str(variant) for op, variant in dict(kernels or {}).items()}
+        for file in (name, *variants.values()):
+            note_file(file)
+        self.backend = _open_device(options, figures, variants, from_environment=False)
+
+    @staticmethod
+    def _of(backend: Backend) -> Device:
+        device = Device.__new__(Device)
+        device.backend = backend
+        return device
+
+    def _describe(self) -> Any:
+        return json.loads(_core.empty_run(self.backend._native).json())
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """Every key that `set` can change, with its value."""
+        return dict(self._describe()["device"])
+
+    @property
+    def name(self) -> str:
+        return str(self.figures["name"])
+
+    @property
+    def mode(self) -> str:
+        return str(self._describe()["mode"])
+
+    @contextmanager
+    def profile(self, trace: str | os.PathLike[str] | None = None) -> Iterator[Run]:
+        """Makes the device current, and gives a `Run` of what it does until the block ends.
+
+        `trace` names a file to write then, for Perfetto.
+        """
+        with self.backend._recorder.profile(trace) as run, self.backend:
+            yield run
+
+    def flush_caches(self) -> None:
+        """Empties the caches, as Nsight Compute does before each kernel."""
+        _core.flush_caches(self.backend._native)
+
+    def __enter__(self) -> Self:
+        self.backend.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.backend.__exit__()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Device) and other.backend is self.backend
+
+    def __hash__(self) -> int:
+        return hash(self.backend)
+
+    def __repr__(self) -> str:
+        return f"<Device {self.name}, {self.mode}>"
+
+    def __deepcopy__(self, memo: object) -> Device:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Device cannot be sent to another process; make it there")
+
+
 def backend_of(native: _core.Backend) -> Backend:
     return _alive.setdefault(native.identity(), Backend(native))
 
@@ -131,13 +222,21 @@ def find_backend(identity: int) -> Backend | None:
     return _alive.get(identity)
 
 
+def _open_device(
+    options: dict[str, str], figures: dict[str, str], kernels: dict[str, str], *, from_environment: bool
+) -> Backend:
+    backend = backend_of(_core.open_device(options, figures, kernels, from_environment))
+    backend._recorder.report_when_dropped()
+    return backend
+
+
 _HOST = {"reference": backend_of(_core.reference_backend()), "cpu": backend_of(_core.cpu_backend())}
 _making_default = threading.Lock()
 
 
 @functools.cache
 def _default_simt() -> Backend:
-    return reporting(backend_of(_core.open_device({}, {}, {}, True)))
+    return _open_device({}, {}, {}, from_environment=True)
 
 
 def get_backend(backend: str | Backend | Device | None = None) -> Backend:
@@ -154,3 +253,23 @@ def get_backend(backend: str | Backend | Device | None = None) -> Backend:
     if not isinstance(found, Backend):
         raise InputError(f"the backend must be 'simt', 'cpu' or 'reference', not {backend!r}")
     return found
+
+
+def current_device() -> Device:
+    """That of the innermost `with` block. Outside any, one that the WARPGLASS_ variables describe: an A100 if none."""
+    return Device._of(get_backend("simt"))
+
+
+def profile(trace: str | os.PathLike[str] | None = None) -> AbstractContextManager[Run]:
+    """Profiles the current device."""
+    return current_device().profile(trace)
+
+
+def devices() -> list[str]:
+    """The names of the built-in devices."""
+    return _core.device_names()
+
+
+def kernel_variants() -> dict[str, list[str]]:
+    """What `Device(kernels=...)` accepts, by op, slowest first."""
+    return _core.kernel_variants()

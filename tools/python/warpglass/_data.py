@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -12,9 +12,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
 from ._arrays import Array, Shape, ShapeLike, integers, to_native, to_numpy
-
-if TYPE_CHECKING:
-    from ._backend import Backend
 
 _storages: WeakValueDictionary[int, Storage] = WeakValueDictionary()
 
@@ -65,7 +62,7 @@ class TensorData(ArrayOut):
     """Element (i, j, ...) is `storage[offset + i * strides[0] + j * strides[1] + ...]`."""
 
     _native: _core.Data
-    _backend: Backend | None  # None until a backend has taken it.
+    _backend: Any  # The Backend that has taken it, or None.
 
     def __init__(
         self, storage: Storage | ArrayLike, shape: Sequence[int], strides: Sequence[int] | None = None, offset: int = 0
@@ -77,7 +74,7 @@ class TensorData(ArrayOut):
         self._backend = whole._backend
 
     @staticmethod
-    def _of(native: _core.Data, backend: Backend | None) -> TensorData:
+    def _of(native: _core.Data, backend: object) -> TensorData:
         data = TensorData.__new__(TensorData)
         data._native, data._backend = native, backend
         return data

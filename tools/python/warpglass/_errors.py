@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -99,6 +100,13 @@ class KernelWarning(UserWarning):
     def __init__(self, message: str, finding: Finding | None = None) -> None:
         super().__init__(message)
         self.finding = finding
+
+
+def require_extra(extra: str, feature: str, *modules: str) -> None:
+    """Raises unless these modules, which an extra of the package installs, are there."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise ModuleNotFoundError(f"{feature} needs {module}: pip install 'warpglass[{extra}]'", name=module)
 
 
 def warn_of_finding() -> None:

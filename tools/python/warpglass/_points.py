@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._device import Device
+from ._backend import Device
 from ._errors import InputError
 from ._files_read import recording_files
 from ._other_devices import refusing_other_devices
@@ -108,11 +108,11 @@ def run_point(function: Callable[..., Any], point: Point, threads: int | None) -
                 threads=threads,
             )
             runs: list[_core.Run] = []
-            device.backend._ended_runs = runs
+            device.backend._recorder.ended_runs = runs
             with fresh_stream(), device:
                 result = function(**_taken(function, point))
-            device._restart_run()
-            device.backend._ended_runs = None
+            device.backend._recorder.restart()
+            device.backend._recorder.ended_runs = None
         returned = dict(result) if isinstance(result, Mapping) else {} if result is None else {"result": result}
         # Through JSON, an outcome is the same whether it is new or resumed.
         return Outcome(json.loads(json.dumps(returned, default=_plain)), _totals(runs), files)

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._errors import Finding, read_finding
+from ._errors import Finding, read_finding, require_extra
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -58,6 +58,7 @@ class KernelProfile:
 
 
 def _table(columns: list[str], rows: Iterable[tuple[Mapping[str, Any], Mapping[str, float]]]) -> DataFrame:
+    require_extra("pandas", "a table of a run", "pandas")
     import pandas
 
     records = [{name: fields[name] for name in columns} | dict(metrics) for fields, metrics in rows]

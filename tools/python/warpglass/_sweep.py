@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from ._errors import InputError
+from ._errors import InputError, require_extra
 from ._journal import Journal
 from ._points import Grid, Outcome, Point, check_names, expand, failure, run_point
 from ._sweep_table import table_of
@@ -87,7 +87,7 @@ def _on_cluster(
     finally:
         if pending and client.status == "running":
             client.cancel(list(pending))
-    # Dask may blame a point that merely shared a worker with the one that ends it, so each gets a turn alone.
+    # Dask may blame a point that merely shared a worker with the one that ends it, so each runs again alone.
     for key in suspects:
         yield from _on_cluster(client, function, {key: points[key]})
 
@@ -131,6 +131,7 @@ def sweep(
     With `resume`, each point that succeeds is added to that file, and those already in it do not run again unless
     the function, a value that it uses, or a file of CUDA or of a device has changed.
     """
+    require_extra("sweep", "wg.sweep", "pandas", "dask", "distributed")
     if workers is not None and (workers < 0 or client is not None):
         raise InputError("workers must be 0 or more, and is only for a sweep without a client")
     points = expand(grid)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, Union
+from typing import Any, NamedTuple, Union
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -24,15 +24,12 @@ from ._arrays import (
     to_native,
     to_numpy,
 )
-from ._backend import Backend, backend_of, find_backend, get_backend
+from ._backend import Backend, Device, backend_of, find_backend, get_backend
 from ._data import ArrayOut, TensorData
 from ._errors import InputError, warn_of_finding
 from ._indexing import get_item, set_item
 
-if TYPE_CHECKING:
-    from ._device import Device
-
-BackendLike = Union[str, Backend, "Device", None]
+BackendLike = str | Backend | Device | None
 Operand = Union["Tensor", ArrayLike]
 
 # One object for each tensor, so that `is` and sets work when walking the graph.

@@ -67,7 +67,7 @@ def finish_before_exit() -> None:
         try:
             import ctypes
 
-            if package := sys.modules.get("warpglass._reporting"):
+            if package := sys.modules.get("warpglass._recorder"):
                 package.report_all()
             ctypes.CDLL(RUNTIME, os.RTLD_NOLOAD)["__cudaFinishRun"]()
         finally:  # Also when the runtime was never loaded.

@@ -1,4 +1,4 @@
-#include "tools/python/native/turn.h"
+#include "tools/python/native/library_lock.h"
 
 #include <cxxabi.h>
 #include <nanobind/stl/string.h>
@@ -18,15 +18,15 @@ namespace {
 using namespace std::chrono_literals;
 
 /// What Python's `with` blocks have set. The libraries' own scopes must end in order, and those need not.
-struct Ambient {
+struct ThreadContext {
   simt::Label label{.phase = "forward"};
   bool records = true;
 };
 
-thread_local Ambient ambient;
+thread_local ThreadContext thread_context;
 thread_local PyThreadState* released_gil = nullptr;
 
-std::timed_mutex turn;
+std::timed_mutex library_mutex;
 std::atomic<std::thread::id> main_thread;
 std::atomic<bool> exiting = false;
 struct sigaction python_handler = {};
@@ -46,35 +46,35 @@ void take_gil(PyThreadState* state) {
   }
 }
 
-/// With the GIL, which it lets go of while it waits.
-void take_turn(bool interruptible) {
+/// The caller holds the GIL, which is released during the wait.
+void lock_library(bool interruptible) {
   if (exiting && !on_main_thread()) {
     PyEval_SaveThread();
     sleep_until_exit();
   }
-  for (bool taken = turn.try_lock(); !taken;) {
+  for (bool taken = library_mutex.try_lock(); !taken;) {
     if (interruptible && PyErr_CheckSignals() != 0) throw nb::python_error();
     PyThreadState* const state = PyEval_SaveThread();
-    taken = turn.try_lock_for(50ms);
+    taken = library_mutex.try_lock_for(50ms);
     if (exiting && !on_main_thread()) {
-      if (taken) turn.unlock();
+      if (taken) library_mutex.unlock();
       sleep_until_exit();
     }
     take_gil(state);
   }
 }
 
-void stop_work(int signal) {
+void on_sigint(int signal) {
   stop_requested = true;
   ::sigaction(signal, &python_handler, nullptr);
   ::raise(signal);
 }
 
-void begin_work(bool interruptible) {
-  take_turn(interruptible);
+void enter_library(bool interruptible) {
+  lock_library(interruptible);
   if (on_main_thread()) {
     struct sigaction action = {};
-    action.sa_handler = stop_work;
+    action.sa_handler = on_sigint;
     ::sigaction(SIGINT, nullptr, &python_handler);
     if (python_handler.sa_handler != SIG_IGN) ::sigaction(SIGINT, &action, nullptr);
     stop_requested = false;
@@ -82,10 +82,10 @@ void begin_work(bool interruptible) {
   released_gil = PyEval_SaveThread();
 }
 
-void end_work() {
+void leave_library() {
   if (on_main_thread()) ::sigaction(SIGINT, &python_handler, nullptr);
   stop_requested = false;
-  turn.unlock();
+  library_mutex.unlock();
   if (exiting && !on_main_thread()) sleep_until_exit();
   take_gil(released_gil);
 }
@@ -94,28 +94,28 @@ void end_work() {
 void stop_other_threads() {
   exiting = true;
   const nb::gil_scoped_release released;
-  while (!turn.try_lock_for(1ms)) stop_requested = true;
+  while (!library_mutex.try_lock_for(1ms)) stop_requested = true;
   stop_requested = false;
-  turn.unlock();
+  library_mutex.unlock();
 }
 
 }  // namespace
 
-Glance::Glance() { take_turn(true); }
-Glance::~Glance() { turn.unlock(); }
+LibraryLock::LibraryLock() { lock_library(true); }
+LibraryLock::~LibraryLock() { library_mutex.unlock(); }
 
-Work::Work() : label_(ambient.label) {
-  if (!ambient.records) no_grad_.emplace();
-  begin_work(true);
+GilReleasingLock::GilReleasingLock() : label_(thread_context.label) {
+  if (!thread_context.records) no_grad_.emplace();
+  enter_library(true);
 }
 
-Work::~Work() { end_work(); }
+GilReleasingLock::~GilReleasingLock() { leave_library(); }
 
-void back_in_python(const std::function<void()>& call) {
+void call_python(const std::function<void()>& call) {
   stop_if_requested();
-  const Ambient outer = std::exchange(ambient, {.label = current_label(), .records = false});
+  const ThreadContext outer = std::exchange(thread_context, {.label = current_label(), .records = false});
   std::exception_ptr failure;
-  end_work();
+  leave_library();
   try {
     call();
   } catch (const abi::__forced_unwind&) {
@@ -123,29 +123,31 @@ void back_in_python(const std::function<void()>& call) {
   } catch (...) {
     failure = std::current_exception();
   }
-  begin_work(false);
-  ambient = outer;
+  enter_library(false);
+  thread_context = outer;
   if (failure) std::rethrow_exception(failure);
 }
 
-void bind_turns(nb::module_& module) {
-  module.def("label", [] { return std::tuple(ambient.label.op, ambient.label.module, ambient.label.phase); });
-  module.def("set_label", [](const std::string& op, const std::string& path, const std::string& phase) {
-    ambient.label = {op, path, phase};
+void bind_threading(nb::module_& module) {
+  module.def("label", [] {
+    return std::tuple(thread_context.label.op, thread_context.label.module, thread_context.label.phase);
   });
-  module.def("set_recording", [](bool on) { return std::exchange(ambient.records, on); });
+  module.def("set_label", [](const std::string& op, const std::string& path, const std::string& phase) {
+    thread_context.label = {op, path, phase};
+  });
+  module.def("set_recording", [](bool on) { return std::exchange(thread_context.records, on); });
 
   // A thread's id in C++ is its pthread_t, and so is its `ident` in Python.
   main_thread =
       std::thread::id(nb::cast<pthread_t>(nb::module_::import_("threading").attr("main_thread")().attr("ident")));
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(stop_other_threads));
-  // A child must not inherit a device in the middle of a launch, or a turn that nobody will end.
+  // A child must not inherit a device in the middle of a launch, or a mutex that nobody will unlock.
   nb::module_::import_("os").attr("register_at_fork")(
-      nb::arg("before") = nb::cpp_function([] { take_turn(false); }),
-      nb::arg("after_in_parent") = nb::cpp_function([] { turn.unlock(); }),
+      nb::arg("before") = nb::cpp_function([] { lock_library(false); }),
+      nb::arg("after_in_parent") = nb::cpp_function([] { library_mutex.unlock(); }),
       nb::arg("after_in_child") = nb::cpp_function([] {
         main_thread = std::this_thread::get_id();
-        turn.unlock();
+        library_mutex.unlock();
       }));
 }
 
