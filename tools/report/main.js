@@ -1,4 +1,16 @@
-// The bar at the top, and moving between views. The address after # says where the reader is.
+// Draws the bar at the top and the view that the address names, and handles the keyboard.
+
+import { modelled } from 'common/charts.js';
+import { el, fill, HEADER, MAIN, nothing } from 'common/dom.js';
+import { kernels, RUN, unpackKernels } from 'common/model.js';
+import { go, link, route } from 'common/route.js';
+import { kernelView } from 'kernel/kernel_view.js';
+import { sourceView } from 'kernel/source_view.js';
+import { aboutView } from 'run/about_view.js';
+import { runView } from 'run/run_view.js';
+import { accessesView } from 'warp/accesses_view.js';
+import { branchesView } from 'warp/branches_view.js';
+import { cyclesView } from 'warp/cycles_view.js';
 
 /** @type {Record<string, {title: string, draw: (kernel: Kernel) => Part}>} */
 const KERNEL_VIEWS = {
@@ -10,60 +22,14 @@ const KERNEL_VIEWS = {
 };
 const VIEW_NAMES = ['run', ...Object.keys(KERNEL_VIEWS)];
 
-/** @type {Route} */
-let route = { view: 'run', kernel: 0, place: '' };
-
-/**
- * In full, since within a notebook's frame a bare # would mean the notebook.
- * @param {Partial<Route>} change
- */
-function addressOf(change) {
-  const { view, kernel, place } = { ...route, ...change };
-  return `${location.href.split('#')[0]}#${new URLSearchParams({
-    view,
-    kernel: String(kernel + 1),
-    ...(place && { place }),
-  })}`;
-}
-
-/** @param {Partial<Route>} change */
-function go(change) {
-  const control = HEADER.contains(document.activeElement) ? document.activeElement?.id : '';
-  history.pushState(null, '', addressOf(change));
-  render();
-  // The keyboard stays in the bar if it was there, and otherwise goes to what the arrow keys can move.
-  const target = MAIN.querySelector(route.view === 'cycles' ? '[role=application]' : '.scroll [tabindex="0"]');
-  const next = document.getElementById(control ?? '') ?? target ?? MAIN;
-  if (next instanceof HTMLElement || next instanceof SVGElement) next.focus({ preventScroll: true });
-}
-
-/**
- * Remembers the chosen line, for the next view.
- * @param {string} place
- */
-function stayAt(place) {
-  route.place = place;
-}
-
-/** @param {Partial<Route>} change @param {Part[]} parts */
-function link(change, ...parts) {
-  /** @param {MouseEvent} event */
-  const click = (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    go(change);
-  };
-  return el('a', { href: addressOf(change), click }, parts);
-}
-
 function readRoute() {
   const query = new URLSearchParams(location.hash.slice(1));
   const views = kernels.length > 0 ? [...VIEW_NAMES, 'about'] : ['about'];
-  route = {
+  Object.assign(route, {
     view: views.find((name) => name === query.get('view')) ?? 'run',
     kernel: kernels[Number(query.get('kernel')) - 1]?.index ?? 0,
     place: query.get('place') ?? '',
-  };
+  });
 }
 
 function switchTheme() {
@@ -122,8 +88,6 @@ function guarded(draw) {
     fill(MAIN, nothing('This part of the run cannot be drawn', `Its JSON is not as Warpglass wrote it (${error}).`));
   }
 }
-
-const [HEADER, MAIN] = [document.getElementsByTagName('header')[0], document.getElementsByTagName('main')[0]];
 
 /** Stands above every view, since each of their figures lacks the work that is missing. */
 function partialNotice() {

@@ -132,6 +132,8 @@ interface SavedKernel {
   launches: number;
   launches_differ?: boolean;
   limited_by?: string;
+  /** The blocks that an SM's largest carve-out of shared memory would hold. */
+  shared_limit?: number;
   metrics: PackedMetrics;
   lines?: [string, number, PackedMetrics][];
 }
@@ -192,6 +194,8 @@ interface Kernel extends Omit<SavedKernel, 'metrics' | 'lines'> {
   findings: Finding[];
   detail?: Detail;
 }
+
+type SourceRow = Place & { text: string; costs?: Costs };
 
 interface Route {
   view: string;

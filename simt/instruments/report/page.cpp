@@ -4,6 +4,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "simt/arch/keys.h"
+#include "simt/arch/occupancy.h"
 #include "simt/base/error.h"
 #include "simt/base/files.h"
 #include "simt/base/installation.h"
@@ -55,15 +57,42 @@ double page_weight_of(const Json& kernel) {
   return 0;
 }
 
+/// None if the run had no device, or its figures are not those of one.
+std::optional<DeviceSpec> saved_device(const Json& run) try {
+  DeviceSpec device;
+  for (const DeviceKey& key : device_keys()) {
+    const Json& figures = run.at("device");
+    const Json value = figures.contains(key.name) ? figures[key.name] : Json(key.default_text.value());
+    key.set(device, key.name, value.is_string() ? value.get<std::string>() : value.dump());
+  }
+  return find_contradiction(device) ? std::nullopt : std::optional(device);
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+/// The occupancy calculator's limit by shared memory, which is not among Nsight Compute's metrics.
+Json shared_limit(const DeviceSpec& device, const Json& metrics) {
+  double bytes = 0;
+  for (const char* name : {"launch__shared_mem_per_block_static", "launch__shared_mem_per_block_dynamic"}) {
+    if (!metrics.contains(name) || !metrics[name].is_number()) return {};
+    bytes += metrics[name].get<double>();
+  }
+  const BlockResources block{.shared_bytes = static_cast<std::uint32_t>(std::clamp<double>(bytes, 0, UINT32_MAX))};
+  const std::uint32_t limit = occupancy(device, block).limit_shared;
+  return limit == Occupancy::kUnlimited ? Json() : Json(limit);
+}
+
 /// Heaviest first, so that it is the lightest that lose their lines.
-Json page_kernels(const Json& kernels, PageMetrics& of_kernels, PageMetrics& of_lines) {
+Json page_kernels(const Json& run, PageMetrics& of_kernels, PageMetrics& of_lines) {
+  const std::optional<DeviceSpec> device = saved_device(run);
   std::multimap<double, const Json*, std::greater<>> by_weight;
-  for (const Json& kernel : kernels) by_weight.emplace(page_weight_of(kernel), &kernel);
+  for (const Json& kernel : run["kernels"]) by_weight.emplace(page_weight_of(kernel), &kernel);
   Json packed = Json::array();
   std::size_t bytes = 0;
   for (const auto& [weight, kernel] : by_weight) {
     Json copy = page_copy_without(*kernel, {"metrics", "lines"});
     copy["metrics"] = of_kernels.pack((*kernel)["metrics"]);
+    if (device) copy["shared_limit"] = shared_limit(*device, (*kernel)["metrics"]);
     Json lines = Json::array();
     for (const Json& line : (*kernel)["lines"])
       lines.push_back(Json::array({line["file"], line["line"], of_lines.pack(line["metrics"])}));
@@ -95,7 +124,7 @@ Json page_data(const Json& run) {
   Json data = page_copy_without(run, {"kernels", "launches", "metric_names", "glossary", "limits"});
   PageMetrics of_kernels;
   PageMetrics of_lines;
-  data["kernels"] = page_kernels(run["kernels"], of_kernels, of_lines);
+  data["kernels"] = page_kernels(run, of_kernels, of_lines);
   data["metric_names"] = {{"kernels", of_kernels.names}, {"lines", of_lines.names}};
   std::map<std::string, std::size_t> numbers;  // Templates can have very long names.
   for (const Json& kernel : data["kernels"]) numbers.emplace(kernel["name"], numbers.size());

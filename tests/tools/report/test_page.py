@@ -27,9 +27,15 @@ class Reader:
         self.page.goto(saved.html_path.as_uri())
         self.show(view, kernel)
 
+    def exports(self):
+        return self.page.evaluate_handle(
+            "async () => ({...await import('common/route.js'), ...await import('common/model.js')})"
+        )
+
     def show(self, view, kernel=None):
         self.page.evaluate(
-            "([view, name]) => go({view, ...(name && {kernel: kernelNamed(name).index})})", [view, kernel]
+            "([view, name, {go, kernelNamed}]) => go({view, ...(name && {kernel: kernelNamed(name).index})})",
+            [view, kernel, self.exports()],
         )
 
     @property
@@ -39,13 +45,13 @@ class Reader:
     def tour(self, *names):
         """The text of every view of these kernels, or of the heaviest, with each list item and switch chosen in turn."""
         texts = self.page.evaluate(
-            """([views, names]) => names.flatMap((name) => views.flatMap((view) => {
+            """([views, names, {go, kernelNamed}]) => names.flatMap((name) => views.flatMap((view) => {
               go({view, kernel: kernelNamed(name)?.index ?? 0});
               const main = document.querySelector('main');
               const controls = [...main.querySelectorAll('.choices li, .switcher button')].slice(0, 12);
               return [main.textContent, ...controls.map((control) => (control.click(), main.textContent))];
             }))""",
-            [VIEWS, names or [""]],
+            [VIEWS, names or [""], self.exports()],
         )
         return "\n".join(texts)
 
@@ -221,7 +227,7 @@ def test_hostile_text_stays_text(reader, record, redraw, tmp_path):
     reader.show("kernel")
     assert reader.page.text_content("h1 bdi") == attack
     reader.tour(attack)
-    assert [reader.page.locator(tag).count() for tag in ("img", "script")] == [0, 2]
+    assert [reader.page.locator(tag).count() for tag in ("img", "script")] == [0, 3]
 
 
 # For each piece of visible text: its size on the screen, its colour, and the backgrounds behind it from the top down.

@@ -1,7 +1,12 @@
 // Bars, legends and axes. A colour is the name of a class in styles/colours.css.
 
+import { append, caption, drawing, el, svg } from 'common/dom.js';
+import { formatShort } from 'common/format.js';
+import { TIMED } from 'common/model.js';
+import { link } from 'common/route.js';
+
 /** @param {[string, number][]} parts Colours, and their shares of the whole width from 0 to 1. */
-function bar(...parts) {
+export function bar(...parts) {
   const pieces = parts.filter(([, share]) => share > 0).map(
     ([colour, share]) => el(`span.${colour}`, { style: `width:${100 * Math.min(share, 1)}%` }),
   );
@@ -9,7 +14,7 @@ function bar(...parts) {
 }
 
 /** @param {{label: Part, colour: string, share: number, value: Part, title?: string}[]} rows */
-function barList(rows) {
+export function barList(rows) {
   return el(
     'div.bars',
     rows.map(({ label, colour, share, value, title }) => [
@@ -21,12 +26,12 @@ function barList(rows) {
 }
 
 /** @param {string} colour */
-function swatch(colour) {
+export function swatch(colour) {
   return el(`span.swatch.${colour}`);
 }
 
 /** @param {{colour: string, label: Part}[]} entries */
-function legend(entries) {
+export function legend(entries) {
   return el('ul.legend', entries.map(({ colour, label }) => el('li', swatch(colour), el('span.name', label))));
 }
 
@@ -34,7 +39,7 @@ function legend(entries) {
  * Round numbers, about `wanted` of them.
  * @param {number} least @param {number} most @param {number} wanted
  */
-function roundTicks(least, most, wanted) {
+export function roundTicks(least, most, wanted) {
   const rough = (most - least) / wanted;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
@@ -61,7 +66,7 @@ function scaleOf(axis, from, to) {
  * Empty axes, and the functions that place values on them.
  * @param {number} width @param {number} height @param {string} label @param {Axis} across @param {Axis} up
  */
-function plot(width, height, label, across, up) {
+export function plot(width, height, label, across, up) {
   const [left, right, top, bottom] = [up.label ? 68 : 44, width - 18, 12, height - 42];
   const x = scaleOf(across, left, right);
   const y = scaleOf(up, bottom, top);
@@ -82,14 +87,14 @@ function plot(width, height, label, across, up) {
 }
 
 /** @param {string} classes @param {number[][]} points */
-function curve(classes, points) {
+export function curve(classes, points) {
   return svg(`polyline.curve${classes}`, {
     points: points.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join(' '),
   });
 }
 
 /** Goes beside every figure that comes from the timing model. */
-function modelled(words = '≈ modelled') {
+export function modelled(words = '≈ modelled') {
   const title = 'Not a measurement of a real GPU: docs/accuracy.md says how close it comes';
   return TIMED && link({ view: 'about' }, { class: 'modelled', title }, words);
 }

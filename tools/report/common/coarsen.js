@@ -1,11 +1,13 @@
 // Spans too thin to draw one by one.
 
+import { STALL_FAMILIES } from 'common/stalls.js';
+
 /**
  * Where a cycle is thinner than a pixel, each `grain` of cycles is drawn as a stack of its colours' shares.
  * Drawing every span a pixel wide would make a warp that issues now and then look always busy.
  * @param {Span[]} spans @param {number} grain
  */
-function coarsened(spans, grain) {
+export function coarsened(spans, grain) {
   /** @type {Box[]} */
   const boxes = [];
   /** @type {Map<number, Record<string, number>>} */

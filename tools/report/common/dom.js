@@ -1,11 +1,14 @@
 // Elements are built from nodes and text, never from markup, so nothing that a user wrote can become a tag.
 
+export const HEADER = document.getElementsByTagName('header')[0];
+export const MAIN = document.getElementsByTagName('main')[0];
+
 /**
  * @template {Element} T
  * @param {T} node
  * @param {Part} part A child, a list of parts, or an object of attributes and listeners.
  */
-function append(node, part) {
+export function append(node, part) {
   if (part === false || part === null || part === undefined) return node;
   if (Array.isArray(part)) {
     for (const item of part) append(node, item);
@@ -24,20 +27,20 @@ function append(node, part) {
  * @param {string} selector 'p.note.wide'
  * @param {Part[]} parts
  */
-function el(selector, ...parts) {
+export function el(selector, ...parts) {
   const [tag, ...classes] = selector.split('.');
   return append(document.createElement(tag), [{ class: classes.join(' ') || undefined }, parts]);
 }
 
 /** @param {string} selector @param {Part[]} parts */
-function svg(selector, ...parts) {
+export function svg(selector, ...parts) {
   const [tag, ...classes] = selector.split('.');
   const node = document.createElementNS('http://www.w3.org/2000/svg', tag);
   return append(node, [{ class: classes.join(' ') || undefined }, parts]);
 }
 
 /** @param {Element} node @param {Part[]} parts */
-function fill(node, ...parts) {
+export function fill(node, ...parts) {
   node.replaceChildren();
   append(node, parts);
 }
@@ -46,22 +49,22 @@ function fill(node, ...parts) {
  * A drawing that scales with its card.
  * @param {number} width @param {number} height @param {string} label
  */
-function drawing(width, height, label) {
+export function drawing(width, height, label) {
   return svg('svg.drawing', { 'viewBox': `0 0 ${width} ${height}`, 'role': 'img', 'aria-label': label });
 }
 
 /** @param {string} classes @param {number} x @param {number} y @param {Part[]} parts */
-function caption(classes, x, y, ...parts) {
+export function caption(classes, x, y, ...parts) {
   return svg(`text${classes}`, { x, y }, parts);
 }
 
 /** @param {Part} title @param {Part} aside Stands at the right of the title. @param {Part[]} parts */
-function card(title, aside, ...parts) {
+export function card(title, aside, ...parts) {
   return el('section.card', el('div.card-head', el('h2', title), el('div.aside', aside)), parts);
 }
 
 /** @param {Part} title @param {Part[]} parts */
-function heading(title, ...parts) {
+export function heading(title, ...parts) {
   return el('div.heading', el('h1', title), el('p', parts));
 }
 
@@ -69,17 +72,17 @@ function heading(title, ...parts) {
  * Says why there is nothing to draw.
  * @param {string} title @param {Part[]} parts
  */
-function nothing(title, ...parts) {
+export function nothing(title, ...parts) {
   return el('section.card.nothing', el('h1', title), el('p', parts));
 }
 
 /** @param {Part} label @param {Part} value @param {Part} [remark] */
-function tile(label, value, remark) {
+export function tile(label, value, remark) {
   return el('div.tile', el('dt', label), el('dd', value), el('dd.remark', remark));
 }
 
 /** @param {string[]} headings Those that start with '>' are of numbers. @param {Part} rows */
-function table(headings, rows) {
+export function table(headings, rows) {
   const cells = headings.map((text) => el(text.startsWith('>') ? 'th.number' : 'th', text.replace('>', '')));
   return el('table', el('thead', el('tr', cells)), el('tbody', rows));
 }
@@ -90,7 +93,7 @@ function table(headings, rows) {
  * @param {string[]} choices
  * @param {(choice: string) => void} choose
  */
-function switcher(label, choices, choose, first = choices[0]) {
+export function switcher(label, choices, choose, first = choices[0]) {
   /** @param {string} choice */
   const press = (choice) => {
     buttons.forEach((button, i) => button.setAttribute('aria-pressed', String(choices[i] === choice)));
@@ -107,7 +110,7 @@ function switcher(label, choices, choose, first = choices[0]) {
  * @param {number} first
  * @param {(index: number) => void} choose
  */
-function selectable(items, first, choose) {
+export function selectable(items, first, choose) {
   let current = first;
   /** @param {number} index */
   const select = (index) => {

@@ -1,28 +1,16 @@
 // Errors, warnings and advice.
 
-/** The view that shows each kind of advice best, and the words of the link to it. */
-const EVIDENCE = new Map([
-  ['uncoalesced-access', ['accesses', 'See the lanes land on sectors']],
-  ['bank-conflicts', ['accesses', 'See the lanes land on banks']],
-  ['contended-atomics', ['accesses', 'See the lanes collide']],
-  ['divergence', ['branches', 'See the lanes split']],
-  ['partial-warps', ['branches', 'See the idle lanes']],
-  ['low-occupancy', ['cycles', 'See the warps wait']],
-]);
-
-/**
- * A line of source that leads to its place in the kernel.
- * @param {Kernel|undefined} kernel @param {Place} place
- */
-function quotedLine(kernel, place) {
-  if (!place.file) return null;
-  const parts = [el('span.place', { title: placeKey(place) }, formatPlace(place)), code(sourceAt(kernel, place))];
-  if (!kernel) return el('div.quote', parts);
-  return link({ view: 'source', kernel: kernel.index, place: placeKey(place) }, { class: 'quote' }, parts);
-}
+import { modelled } from 'common/charts.js';
+import { el } from 'common/dom.js';
+import { capitalised, formatCount, formatPosition } from 'common/format.js';
+import { kernelNamed, placeKey } from 'common/model.js';
+import { EVIDENCE, link, quotedLine } from 'common/route.js';
+import { accessPicture } from 'warp/access_picture.js';
+import { accessBehind, accessCost } from 'warp/accesses_view.js';
+import { ALL_LANES, maskPicture, sidesOf, stepIdlesAt } from 'warp/branches_view.js';
 
 /** @param {Finding} finding */
-function findingTitle(finding) {
+export function findingTitle(finding) {
   return capitalised(finding.kind.replace(/-/g, ' '));
 }
 
@@ -96,7 +84,7 @@ function findingCard(finding, { namesKernel, pictured }) {
  * Errors come first. The first two cards have pictures, if there are any for them.
  * @param {Finding[]} findings @param {number} shown @param {boolean} namesKernel
  */
-function findingList(findings, shown, namesKernel) {
+export function findingList(findings, shown, namesKernel) {
   /** @param {Finding} finding */
   const rank = (finding) => ['error', 'warning', 'advice'].indexOf(finding.severity);
   const cards = [...findings].sort((a, b) => rank(a) - rank(b)).map((finding, i) =>

@@ -1,32 +1,40 @@
 // The run, unpacked.
 
+import { ratio, sum } from 'common/format.js';
+
 /** @type {RunData} */
-const RUN = JSON.parse(document.getElementById('run')?.textContent ?? '');
+export const RUN = JSON.parse(document.getElementById('run')?.textContent ?? '');
 // The page shows advice as the mildest kind of finding.
 RUN.findings = [...RUN.findings, ...RUN.advice ?? []];
-const DEVICE = RUN.device ?? {};
-const TIMED = RUN.mode === 'sampled' || RUN.mode === 'timed';
-const LANES = Array.from({ length: 32 }, (_, lane) => lane);
-const SECTOR_BYTES = 32;
+export const DEVICE = RUN.device ?? {};
+export const TIMED = RUN.mode === 'sampled' || RUN.mode === 'timed';
+export const LANES = Array.from({ length: 32 }, (_, lane) => lane);
+export const SECTOR_BYTES = 32;
+export const COMPUTE_METRIC = 'sm__throughput.avg.pct_of_peak_sustained_elapsed';
+export const MEMORY_METRIC = 'gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed';
+const L1_METRIC = 'l1tex__throughput.avg.pct_of_peak_sustained_active';
+export const L2_METRIC = 'lts__throughput.avg.pct_of_peak_sustained_elapsed';
+export const DRAM_METRIC = 'gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed';
+export const OCCUPANCY_METRIC = 'sm__maximum_warps_per_active_cycle_pct';
 const STALL_METRIC = /^smsp__average_warps_issue_stalled_(\w+)_per_issue_active\.ratio$/;
 
 /** @param {Place} place */
-function placeKey(place) {
+export function placeKey(place) {
   return `${place.file}:${place.line}`;
 }
 
 /** @param {Detail} detail @param {CodeLine|[number, number]} line @return {Place} */
-function placeOf(detail, line) {
+export function placeOf(detail, line) {
   return { file: detail.files[line[0]], line: line[1] };
 }
 
 /** @param {number} mask @param {number} lane */
-function hasLane(mask, lane) {
+export function hasLane(mask, lane) {
   return (mask >>> lane & 1) === 1;
 }
 
 /** @param {number} mask */
-function laneCount(mask) {
+export function laneCount(mask) {
   return sum(LANES, (lane) => Number(hasLane(mask, lane)));
 }
 
@@ -39,8 +47,16 @@ function unpackMetrics(values, names) {
  * The sum of a family of metrics.
  * @param {Metrics} metrics @param {string} stem @param {string[]} ops
  */
-function sumOfOps(metrics, stem, ops = ['ld', 'st', 'atom']) {
+export function sumOfOps(metrics, stem, ops = ['ld', 'st', 'atom']) {
   return sum(ops, (op) => metrics[`${stem}_op_${op}.sum`] ?? 0);
+}
+
+/**
+ * Over the whole launch, like the other levels; its metric counts only the cycles in which the SM has a warp.
+ * @param {Metrics} metrics
+ */
+export function l1Busy(metrics) {
+  return metrics[L1_METRIC] * ratio(metrics['sm__cycles_active.avg'], metrics['sm__cycles_elapsed.max']);
 }
 
 /** @param {Metrics} metrics @return {Costs} */
@@ -74,7 +90,7 @@ function costsOf(metrics) {
  * Heaviest first, then those that never finished a launch.
  * @return {Kernel[]}
  */
-function unpackKernels() {
+export function unpackKernels() {
   const details = new Map((RUN.details ?? []).map((detail) => [detail.kernel, detail]));
   const finished = new Set(RUN.kernels.map((kernel) => kernel.name));
   /** @type {SavedKernel[]} */
@@ -109,10 +125,18 @@ function unpackKernels() {
 }
 
 /** @type {Kernel[]} */
-const kernels = []; // main.js fills it.
+export const kernels = []; // main.js fills it.
+
+/**
+ * Time, or in functional mode instructions.
+ * @param {Kernel} kernel
+ */
+export function kernelWeight(kernel) {
+  return TIMED ? kernel.time : kernel.costs.instructions;
+}
 
 /** @param {string} name */
-function kernelNamed(name) {
+export function kernelNamed(name) {
   return kernels.find((kernel) => kernel.name === name);
 }
 
@@ -120,7 +144,7 @@ function kernelNamed(name) {
  * The text of a line without its indentation, if it was recorded.
  * @param {Kernel|undefined} kernel @param {Place} place
  */
-function sourceAt(kernel, place) {
+export function sourceAt(kernel, place) {
   return kernel?.source.get(placeKey(place))?.text.trim() ?? '';
 }
 
@@ -128,6 +152,6 @@ function sourceAt(kernel, place) {
  * The six heaviest kernels have a colour each.
  * @param {Kernel} kernel
  */
-function kernelColour(kernel) {
+export function kernelColour(kernel) {
   return ['blue', 'orange', 'sky', 'pink', 'yellow', 'ink'][kernel.index] ?? 'grey';
 }

@@ -1,6 +1,11 @@
 // What warps wait for. Nsight Compute's reasons fall into families, which have the same colour in every view.
 
-const STALL_FAMILIES = [
+import { bar, barList, modelled } from 'common/charts.js';
+import { card, el } from 'common/dom.js';
+import { capitalised, formatPercent, formatShort, ratio, sum } from 'common/format.js';
+import { link } from 'common/route.js';
+
+export const STALL_FAMILIES = [
   { colour: 'ink', label: 'issuing', reasons: ['selected'] },
   { colour: 'yellow', label: 'ready, not chosen', reasons: ['not_selected'] },
   { colour: 'orange', label: 'global memory', reasons: ['long_scoreboard', 'lg_throttle', 'drain', 'membar'] },
@@ -27,17 +32,17 @@ const STALL_WORDS = new Map(Object.entries({
 }));
 
 /** @param {string} reason */
-function stallColour(reason) {
+export function stallColour(reason) {
   return STALL_FAMILIES.find((family) => family.reasons.includes(reason))?.colour ?? 'grey';
 }
 
 /** @param {string} reason */
-function stallWords(reason) {
+export function stallWords(reason) {
   return STALL_WORDS.get(reason) ?? reason;
 }
 
 /** @param {Costs} costs @param {number} whole The cycles that would fill the bar. */
-function stallBar(costs, whole) {
+export function stallBar(costs, whole) {
   return bar(...STALL_FAMILIES.map(({ colour, reasons }) => /** @type {[string, number]} */ (
     [colour, ratio(sum(reasons, (reason) => costs.stalls[reason] ?? 0), whole)]
   )));
@@ -47,7 +52,7 @@ function stallBar(costs, whole) {
  * The reasons that occurred, largest first.
  * @param {Costs} costs
  */
-function stallsByShare(costs) {
+export function stallsByShare(costs) {
   return Object.entries(costs.stalls)
     .filter(([, cycles]) => cycles > 0)
     .map(([reason, cycles]) => ({ reason, share: cycles / costs.warpCycles }))
@@ -55,7 +60,7 @@ function stallsByShare(costs) {
 }
 
 /** @param {Kernel} kernel */
-function stallCard(kernel) {
+export function stallCard(kernel) {
   const rows = stallsByShare(kernel.costs).map(({ reason, share }) => ({
     label: [capitalised(stallWords(reason)), ' ', el('small', reason)],
     title: reason,

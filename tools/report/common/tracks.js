@@ -1,8 +1,13 @@
 // Rows of spans along time, to zoom into and walk through by pointer or by keyboard.
 
+import { roundTicks } from 'common/charts.js';
+import { coarsened } from 'common/coarsen.js';
+import { append, caption, drawing, el, fill, svg } from 'common/dom.js';
+import { sum } from 'common/format.js';
+
 const TRACKS = { width: 1196, left: 116, top: 22, mostGrains: 800 };
 
-class TrackView {
+export class TrackView {
   /**
    * @param {{label: string, tracks: Track[], end: number, shown: number, shortest: number, inCycles?: boolean,
    *          format: (time: number) => string}} options `shown` is the length of time in view at first.

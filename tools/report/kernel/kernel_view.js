@@ -1,19 +1,34 @@
 // One kernel: why it takes as long as it does.
 
-const COMPUTE_METRIC = 'sm__throughput.avg.pct_of_peak_sustained_elapsed';
-const MEMORY_METRIC = 'gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed';
-const L1_METRIC = 'l1tex__throughput.avg.pct_of_peak_sustained_active';
-const L2_METRIC = 'lts__throughput.avg.pct_of_peak_sustained_elapsed';
-const DRAM_METRIC = 'gpu__dram_throughput.avg.pct_of_peak_sustained_elapsed';
-const OCCUPANCY_METRIC = 'sm__maximum_warps_per_active_cycle_pct';
-
-/**
- * Over the whole launch, like the other levels; its metric counts only the cycles in which the SM has a warp.
- * @param {Metrics} metrics
- */
-function l1Busy(metrics) {
-  return metrics[L1_METRIC] * ratio(metrics['sm__cycles_active.avg'], metrics['sm__cycles_elapsed.max']);
-}
+import { bar, barList, modelled } from 'common/charts.js';
+import { card, el, heading, table, tile } from 'common/dom.js';
+import { findingList } from 'common/findings.js';
+import {
+  capitalised,
+  formatCount,
+  formatLarge,
+  formatPercent,
+  formatShort,
+  formatTime,
+  largest,
+  ratio,
+  sum,
+} from 'common/format.js';
+import {
+  COMPUTE_METRIC,
+  DRAM_METRIC,
+  kernels,
+  kernelWeight,
+  l1Busy,
+  L2_METRIC,
+  OCCUPANCY_METRIC,
+  RUN,
+  TIMED,
+} from 'common/model.js';
+import { link, quotedLine } from 'common/route.js';
+import { stallBar, stallCard } from 'common/stalls.js';
+import { memoryCard } from 'kernel/memory_chart.js';
+import { occupancyCard } from 'kernel/occupancy.js';
 
 /** @param {Kernel} kernel */
 function kernelHeading(kernel) {
@@ -133,7 +148,7 @@ function metricsCard(kernel) {
 }
 
 /** @param {Kernel} kernel */
-function kernelView(kernel) {
+export function kernelView(kernel) {
   const findings = kernel.findings.length > 0 && findingList(kernel.findings, 3, false);
   if (kernel.launches === 0) return [kernelHeading(kernel), findings];
   return [
@@ -150,30 +165,4 @@ function kernelView(kernel) {
     occupancyCard(kernel),
     metricsCard(kernel),
   ];
-}
-
-/**
- * What the views of a warp say when they have nothing to draw from, or else null.
- * @param {Kernel} kernel
- */
-function missingDetail(kernel) {
-  if (kernel.detail?.finished) return null;
-  if (kernel.detail) {
-    return nothing('No launch of this kernel finished', link({ view: 'source' }, 'See where it stopped →'));
-  }
-  return nothing(
-    'No detail was recorded for this kernel',
-    RUN.details
-      ? 'Detail is kept for the heaviest kernels only, so that the page stays small.'
-      : 'This run was saved without it. Run the program again with --report or --json.',
-  );
-}
-
-/**
- * Names the launch that a view draws from.
- * @param {Detail} detail
- */
-function recordedLaunch(detail) {
-  const shape = `grid ${formatSize(detail.grid)}, block ${formatSize(detail.block)}`;
-  return `From launch ${formatCount(detail.launch + 1)} of the run: ${shape}.`;
 }

@@ -1,7 +1,16 @@
 // What stands beside the chosen line of source: its figures in words, and its instructions.
 
+import { swatch } from 'common/charts.js';
+import { el } from 'common/dom.js';
+import { findingTitle } from 'common/findings.js';
+import { counted, formatPercent, formatShort, sum } from 'common/format.js';
+import { placeKey, placeOf } from 'common/model.js';
+import { link } from 'common/route.js';
+import { stallColour, stallsByShare, stallWords } from 'common/stalls.js';
+import { hasIdleLanes } from 'warp/branches_view.js';
+
 /** @param {Kernel} kernel @param {SourceRow} row */
-function lineFacts(kernel, row) {
+export function lineFacts(kernel, row) {
   const { costs } = row;
   /** @param {Place} place */
   const isHere = (place) => placeKey(place) === placeKey(row);
@@ -42,7 +51,7 @@ function lineFacts(kernel, row) {
 }
 
 /** @param {string} title @param {Detail} detail @param {CodeLine[]} lines @param {string} key @param {boolean} whole */
-function listing(title, detail, lines, key, whole) {
+export function listing(title, detail, lines, key, whole) {
   const numbered = lines.map((line, pc) => ({ text: line[2], pc, own: placeKey(placeOf(detail, line)) === key }));
   const items = numbered.filter(({ own }) => own || whole).map(({ text, pc, own }) =>
     el(own && whole ? 'div.own' : 'div', lines === detail.lowered && el('span.pc', pc), text)

@@ -1,5 +1,11 @@
 // The bytes that pass between the levels of memory, and how often each cache hits.
 
+import { legend, modelled } from 'common/charts.js';
+import { append, caption, card, drawing, el, svg } from 'common/dom.js';
+import { formatBytes, formatLarge, formatPercent, formatShort, ratio, sum } from 'common/format.js';
+import { DRAM_METRIC, l1Busy, L2_METRIC, SECTOR_BYTES, sumOfOps, TIMED } from 'common/model.js';
+import { link } from 'common/route.js';
+
 const PASS_BYTES = 128;
 
 /** @param {number} x @param {number} y @param {number} height @param {string} name @param {Part[]} lines */
@@ -29,7 +35,7 @@ function memoryArrow(from, to, y, colour, share, label) {
 }
 
 /** @param {Kernel} kernel */
-function memoryCard(kernel) {
+export function memoryCard(kernel) {
   const { metrics, costs } = kernel;
   /** @param {string[]} ops */
   const throughL1 = (ops) =>

@@ -1,5 +1,10 @@
 // How many warps fit on an SM, what limits them, and what would change that.
 
+import { barList, curve, plot } from 'common/charts.js';
+import { append, caption, card, el, svg } from 'common/dom.js';
+import { capitalised, counted, formatBytes, formatCount, formatPercent, formatShort } from 'common/format.js';
+import { DEVICE, OCCUPANCY_METRIC } from 'common/model.js';
+
 /** @param {string} label @param {Detail['occupancy'][string]} resource @param {number} unit @param {number} step */
 function occupancyCurve(label, { now, most, warps }, unit, step) {
   const ticks = [0, 1, 2, 3, 4].map((i) => i * step * unit).filter((tick) => tick <= most);
@@ -36,11 +41,9 @@ function occupancyLimits(kernel) {
   const { metrics } = kernel;
   const sharedBytes = metrics.launch__shared_mem_per_block_static + metrics.launch__shared_mem_per_block_dynamic;
   // The metric divides the carve-out in use. Unless that is what limits the kernel, a larger one was to be had.
-  const unit = DEVICE.shared_allocation_unit;
-  const allocated = Math.ceil((sharedBytes + DEVICE.shared_reserved_per_block) / unit) * unit;
   const inUse = metrics.launch__occupancy_limit_shared_mem;
   const binds = ['warps', 'registers', 'blocks'].every((other) => inUse < metrics[`launch__occupancy_limit_${other}`]);
-  const byShared = binds ? inUse : Math.floor(Math.max(...(DEVICE.shared_carveouts_kib ?? [])) * 1024 / allocated);
+  const byShared = binds ? inUse : kernel.shared_limit ?? NaN;
   return [
     {
       name: 'warp slots',
@@ -58,7 +61,7 @@ function occupancyLimits(kernel) {
 }
 
 /** @param {Kernel} kernel */
-function occupancyCard(kernel) {
+export function occupancyCard(kernel) {
   const limits = occupancyLimits(kernel);
   const fit = Math.min(...limits.map(({ blocks }) => blocks));
   const tightest = limits.filter(({ blocks }) => blocks === fit).map(({ name }) => name).join(' and ');

@@ -1,6 +1,13 @@
 // A kernel's source with the cost of each line, beside the PTX and the lowered instructions of the chosen one.
 
-/** @typedef {Place&{text: string, costs?: Costs}} SourceRow */
+import { legend, modelled } from 'common/charts.js';
+import { append, card, el, fill, nothing, selectable, switcher, table } from 'common/dom.js';
+import { code, counted, formatCount, formatLarge, formatPercent, formatPlace, largest, ratio } from 'common/format.js';
+import { placeKey, placeOf, TIMED } from 'common/model.js';
+import { route, stayAt } from 'common/route.js';
+import { STALL_FAMILIES, stallBar } from 'common/stalls.js';
+import { lineFacts, listing } from 'kernel/line_panel.js';
+
 /** @typedef {'warpCycles'|'stalledCycles'|'instructions'|'sectors'|'conflicts'} CostName */
 
 /** @type {{name: string, cost: CostName, colour: string, timed?: boolean}[]} */
@@ -106,7 +113,7 @@ function sourceTable(kernel, rows) {
 }
 
 /** @param {Kernel} kernel */
-function sourceView(kernel) {
+export function sourceView(kernel) {
   const rows = sourceRows(kernel);
   if (rows.length === 0) {
     return nothing('The lines of this kernel were left out', 'The page stays small that way. The run’s JSON has them.');

@@ -1,7 +1,11 @@
 // How far to trust the page, what it leaves out, and its keys.
 
+import { card, el, heading } from 'common/dom.js';
+import { counted, formatPercent } from 'common/format.js';
+import { DEVICE, kernels, RUN, TIMED } from 'common/model.js';
+
 /** What the run as a whole left out, as sentences. */
-function omissions() {
+export function omissions() {
   const unlisted = [
     RUN.launches_left_out && counted(RUN.launches_left_out, 'launch', 'launches'),
     RUN.copies_left_out && counted(RUN.copies_left_out, 'copy', 'copies'),
@@ -33,7 +37,7 @@ const KEYS = [
   ['Enter', 'Open the chosen launch or instruction'],
 ];
 
-function aboutView() {
+export function aboutView() {
   const { estimated_ns: estimated = 0, kernel_ns: all = 0 } = RUN.totals ?? {};
   const byKernel = kernels.flatMap(({ name, detail }) =>
     (detail?.left_out ?? []).map((text) => el('li', el('bdi', name), `: ${text}.`))

@@ -1,7 +1,12 @@
 // The training curve.
 
+import { curve, plot, roundTicks } from 'common/charts.js';
+import { append, card, el, svg } from 'common/dom.js';
+import { formatCount, formatLarge, formatShort, largest, sum } from 'common/format.js';
+import { RUN } from 'common/model.js';
+
 /** @param {Training} training */
-function lossCard(training) {
+export function lossCard(training) {
   const first = (training.steps ?? training.losses.length) - training.losses.length + 1;
   const points = training.losses.flatMap((loss, i) => loss === null ? [] : [[first + i, loss]]);
   const last = first + training.losses.length - 1;

@@ -1,5 +1,11 @@
 // Each kernel's rate of work against its work per byte, under the two limits of the device.
 
+import { curve, modelled, plot } from 'common/charts.js';
+import { append, caption, card, el, fill, svg, switcher, table } from 'common/dom.js';
+import { counted, formatBytes, formatPercent, formatScaled, formatShort, largest } from 'common/format.js';
+import { DEVICE, kernelColour, kernels, SECTOR_BYTES } from 'common/model.js';
+import { kernelLink } from 'common/route.js';
+
 const ROOFLINE_KERNELS = 12;
 
 const FLOPS_OF_TENSOR_INSTRUCTION = 2 * 16 * 8 * 16;
@@ -111,7 +117,7 @@ function rooflinePicture(work, level) {
   ];
 }
 
-function rooflineCard() {
+export function rooflineCard() {
   const works = rooflineWorks();
   if (works.length === 0) return null;
   // It opens on the work and the level that the heaviest kernel uses most of.

@@ -1,25 +1,37 @@
 // The whole run.
 
+import { bar, barList, modelled } from 'common/charts.js';
+import { card, el, heading, nothing, switcher, table, tile } from 'common/dom.js';
+import { findingList } from 'common/findings.js';
+import {
+  counted,
+  formatBytes,
+  formatCount,
+  formatLarge,
+  formatPercent,
+  formatShort,
+  formatTime,
+  ratio,
+  sum,
+} from 'common/format.js';
+import {
+  COMPUTE_METRIC,
+  DEVICE,
+  kernelColour,
+  kernels,
+  kernelWeight,
+  MEMORY_METRIC,
+  RUN,
+  TIMED,
+} from 'common/model.js';
+import { kernelLink, link } from 'common/route.js';
+import { omissions } from 'run/about_view.js';
+import { lossCard } from 'run/loss.js';
+import { rooflineCard } from 'run/roofline.js';
+import { timelineCard } from 'run/timeline.js';
+
 const KERNELS_SHOWN_AT_FIRST = 8;
 const GROUPS_SHOWN = 8;
-
-/** @param {Kernel} kernel */
-function kernelLink(kernel) {
-  return link(
-    { view: 'kernel', kernel: kernel.index, place: '' },
-    { title: kernel.name },
-    el(`span.rank.${kernelColour(kernel)}`, kernel.index + 1),
-    kernel.name,
-  );
-}
-
-/**
- * Time, or in functional mode instructions.
- * @param {Kernel} kernel
- */
-function kernelWeight(kernel) {
-  return TIMED ? kernel.time : kernel.costs.instructions;
-}
 
 /** @param {number} weight */
 function formatWeight(weight) {
@@ -132,7 +144,7 @@ function kernelTable() {
   return card(`${TIMED ? 'Time' : 'Instructions'} by kernel`, aside, el('div.wide', list));
 }
 
-function runView() {
+export function runView() {
   const bugs = RUN.findings.filter((finding) => finding.severity !== 'advice');
   const advice = RUN.findings.filter((finding) => finding.severity === 'advice');
   const cards = [...(RUN.training ? [lossCard(RUN.training)] : []), ...groupCards()];

@@ -1,5 +1,12 @@
 // Launches and copies along simulated time, a row for each stream.
 
+import { legend, modelled } from 'common/charts.js';
+import { card, el } from 'common/dom.js';
+import { formatBytes, formatSize, formatTime } from 'common/format.js';
+import { kernelColour, kernels, RUN } from 'common/model.js';
+import { go } from 'common/route.js';
+import { TrackView } from 'common/tracks.js';
+
 const LAUNCHES_SHOWN_AT_FIRST = 120;
 const MOST_STREAMS = 16;
 
@@ -38,7 +45,7 @@ function timelineSpans() {
   return [...launches, ...copies];
 }
 
-function timelineCard() {
+export function timelineCard() {
   const spans = timelineSpans();
   /** @param {string} row */
   const endOf = (row) => Math.max(0, ...spans.filter((span) => span.row === row).map((span) => span.end));

@@ -1,11 +1,15 @@
 // The 32 lanes of one access, landing on sectors or on banks.
 
+import { append, caption, drawing, svg } from 'common/dom.js';
+import { counted, formatCount } from 'common/format.js';
+import { LANES, SECTOR_BYTES } from 'common/model.js';
+
 const PICTURE = { width: 884, left: 50, pitch: 26, lanesTop: 8, cellsTop: 128 };
 
 /** @typedef {{column: number, row: number, span: number, lanes: number[]}} Landing Words that some lanes want. */
 
 /** @param {Access} access */
-function activeLanes(access) {
+export function activeLanes(access) {
   return access.addresses.flatMap((address, lane) => address === null ? [] : [{ lane, address }]);
 }
 
@@ -172,6 +176,6 @@ function bankPicture(access, passes) {
 }
 
 /** @param {Access} access */
-function accessPicture(access) {
+export function accessPicture(access) {
   return access.passes ? bankPicture(access, access.passes) : sectorPicture(access);
 }

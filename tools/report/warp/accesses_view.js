@@ -1,5 +1,13 @@
 // The worst access that each line made.
 
+import { legend } from 'common/charts.js';
+import { card, el, fill, heading, nothing, selectable } from 'common/dom.js';
+import { code, counted, formatCount, formatPlace, formatWarp, largest, sum } from 'common/format.js';
+import { placeKey, SECTOR_BYTES, sourceAt } from 'common/model.js';
+import { EVIDENCE, quotedLine, route, stayAt } from 'common/route.js';
+import { accessPicture, activeLanes } from 'warp/access_picture.js';
+import { missingDetail, recordedLaunch } from 'warp/recorded.js';
+
 /**
  * The bytes between neighbouring lanes, if that is the same for all.
  * @param {Access} access
@@ -13,7 +21,7 @@ function strideOf(access) {
 }
 
 /** @param {Access} access */
-function accessCost(access) {
+export function accessCost(access) {
   return access.passes ? counted(access.cost, 'pass', 'passes') : counted(access.cost, 'sector');
 }
 
@@ -21,7 +29,7 @@ function accessCost(access) {
  * The access of a line that costs most for its ideal, of the sort that the finding is about.
  * @param {Detail} detail @param {Finding} finding
  */
-function accessBehind(detail, finding) {
+export function accessBehind(detail, finding) {
   /** @param {Access} access */
   const fits = (access) =>
     finding.kind === 'contended-atomics'
@@ -94,7 +102,7 @@ function accessPanel(kernel, detail, access) {
 }
 
 /** @param {Kernel} kernel */
-function accessesView(kernel) {
+export function accessesView(kernel) {
   const { detail } = kernel;
   if (!detail?.finished) return missingDetail(kernel);
   const { accesses } = detail;

@@ -1,15 +1,34 @@
 // The lanes that a warp has active as it goes through branches and predicated instructions.
 
-const ALL_LANES = 0xFFFFFFFF;
+import { bar } from 'common/charts.js';
+import { card, el, fill, heading, selectable, table } from 'common/dom.js';
+import {
+  capitalised,
+  code,
+  counted,
+  formatCount,
+  formatPercent,
+  formatPlace,
+  formatShort,
+  formatWarp,
+  largest,
+  ratio,
+  sum,
+} from 'common/format.js';
+import { hasLane, laneCount, LANES, placeKey, placeOf, sourceAt } from 'common/model.js';
+import { quotedLine, route } from 'common/route.js';
+import { missingDetail, recordedLaunch } from 'warp/recorded.js';
+
+export const ALL_LANES = 0xFFFFFFFF;
 const IDLE_LINES_SHOWN = 16;
 
 /** @param {Detail} detail @param {WarpPath['steps'][0]} step @param {string} key */
-function stepIdlesAt(detail, step, key) {
+export function stepIdlesAt(detail, step, key) {
   return step.lanes !== ALL_LANES && step.lines.some((line) => placeKey(placeOf(detail, line)) === key);
 }
 
 /** @param {Detail} detail @param {string} key */
-function hasIdleLanes(detail, key) {
+export function hasIdleLanes(detail, key) {
   return detail.branches.some((branch) => placeKey(branch) === key) ||
     detail.paths.some((path) => path.steps.some((step) => stepIdlesAt(detail, step, key)));
 }
@@ -18,12 +37,12 @@ function hasIdleLanes(detail, key) {
  * The lanes that reach it, those that jump, and those that go straight on.
  * @param {Branch} branch
  */
-function sidesOf(branch) {
+export function sidesOf(branch) {
   return [branch.lanes, branch.taken, (branch.lanes & ~branch.taken) >>> 0];
 }
 
 /** @param {number} mask @param {string} colour */
-function maskPicture(mask, colour) {
+export function maskPicture(mask, colour) {
   const label = `Lanes 0x${mask.toString(16).padStart(8, '0')}`;
   return el(
     `span.mask.${colour}`,
@@ -134,7 +153,7 @@ function idleLinesPanel(kernel) {
 }
 
 /** @param {Kernel} kernel */
-function branchesView(kernel) {
+export function branchesView(kernel) {
   const { detail } = kernel;
   if (!detail?.finished) return missingDetail(kernel);
   const choices = [

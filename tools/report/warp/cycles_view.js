@@ -1,5 +1,14 @@
 // One SM, cycle by cycle, with a row for each warp slot under its scheduler.
 
+import { legend, modelled, swatch } from 'common/charts.js';
+import { el, heading, nothing } from 'common/dom.js';
+import { code, counted, formatCount, formatPercent, sum } from 'common/format.js';
+import { placeKey, placeOf, sourceAt, TIMED } from 'common/model.js';
+import { go } from 'common/route.js';
+import { STALL_FAMILIES, stallColour, stallWords } from 'common/stalls.js';
+import { TrackView } from 'common/tracks.js';
+import { missingDetail, recordedLaunch } from 'warp/recorded.js';
+
 const CYCLES_SHOWN_AT_FIRST = 3200;
 
 /** @param {Kernel} kernel @param {Detail} detail @param {SmCycles} sm @param {SmWarp} warp @return {Span[]} */
@@ -67,7 +76,7 @@ function smTracks(kernel, detail, sm) {
 }
 
 /** @param {Kernel} kernel */
-function cyclesView(kernel) {
+export function cyclesView(kernel) {
   const { detail } = kernel;
   if (!detail?.finished) return missingDetail(kernel);
   const { sm } = detail;
