@@ -142,14 +142,12 @@ __global__ void tensor_matmul_vector_by_columns(T* out, Factor<T> a, Factor<T> b
 
 #define MATMUL(T, ...) INSTANTIATE(__VA_ARGS__(T*, Factor<T>, Factor<T>, Product))
 #define PLAIN_MATMULS(T) MATMUL(T, tensor_matmul_naive<T>) MATMUL(T, tensor_matmul_tiled<T>)
-#define FAST_MATMULS(T)                                    \
-  MATMUL(T, tensor_matmul_register_tiled<T, 32, 32, 4, 4>) \
-  MATMUL(T, tensor_matmul_vector_by_rows<T>)               \
+#define REGISTER_TILED(T, height, width, rows, columns, ...) \
+  MATMUL(T, tensor_matmul_register_tiled<T, height, width, rows, columns>)
+#define FAST_MATMULS(T)                      \
+  WARPGLASS_GENERAL_TILE(REGISTER_TILED, T)  \
+  MATMUL(T, tensor_matmul_vector_by_rows<T>) \
   MATMUL(T, tensor_matmul_vector_by_columns<T>)
 FOR_DTYPES(Numbers, PLAIN_MATMULS)
 FOR_DTYPES(Floats, FAST_MATMULS)
-// Models train in float32, so it has tiles for every shape.
-MATMUL(float, tensor_matmul_register_tiled<float, 16, 64, 4, 4>)
-MATMUL(float, tensor_matmul_register_tiled<float, 64, 16, 4, 4>)
-MATMUL(float, tensor_matmul_register_tiled<float, 64, 64, 8, 4>)
-MATMUL(float, tensor_matmul_register_tiled<float, 128, 64, 8, 8>)
+WARPGLASS_FLOAT32_TILES(REGISTER_TILED)

@@ -1,7 +1,7 @@
 // What the matmul kernels have in common: finding a block's tile, and bringing its operands into shared memory.
 #pragma once
-
 #include "kernels/common.cuh"
+#include "kernels/matmul_tiles.h"
 
 // The part of the product that this block computes.
 template <class T>

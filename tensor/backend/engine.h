@@ -50,50 +50,6 @@ class Engine {
   TensorData nonzero(const TensorData& mask);
   TensorData dropout(const TensorData& x, double p, std::uint64_t key);
 
-  // Composed from the above (composed.cpp), unless a backend has one kernel for the job. Arguments are checked already,
-  // contiguous and not empty; "rows" run along the last dimension.
-
-  /// Of scale * x, by rows. If causal, row i of n in each matrix leaves out its last n - 1 - i columns.
-  virtual TensorData softmax(const TensorData& x, double scale, bool causal);
-  virtual TensorData softmax_back(const TensorData& y, const TensorData& dy, double scale);
-
-  struct RowLosses {
-    TensorData losses;    ///< (rows, 1)
-    TensorData log_sums;  ///< (rows, 1): the log of the sum of the exponentials.
-  };
-  virtual RowLosses cross_entropy(const TensorData& logits, const TensorData& labels);
-  /// `grad` is that of the mean loss.
-  virtual TensorData cross_entropy_back(const TensorData& logits, const TensorData& labels, const TensorData& log_sums,
-                                        const TensorData& grad);
-
-  struct Normalised {
-    TensorData y;
-    TensorData unit;   ///< Before weight and bias.
-    TensorData scale;  ///< 1 / deviation, for each row.
-  };
-  virtual Normalised layer_norm(const TensorData& x, const TensorData& weight, const TensorData& bias, double eps);
-  virtual TensorData layer_norm_back(const TensorData& dy, const TensorData& unit, const TensorData& scale,
-                                     const TensorData& weight);
-
-  /// Images (batch, channels, height, width) to (batch, channels, places in a window, windows).
-  virtual TensorData im2col(const TensorData& images, const kernels::Window& window);
-  /// The other way, adding where windows overlap.
-  virtual TensorData col2im(const TensorData& columns, const kernels::Window& window);
-
-  struct Pooled {
-    TensorData y;
-    TensorData winners;  ///< The place of each maximum in its window.
-  };
-  virtual Pooled max_pool(const TensorData& images, const kernels::Window& window);
-  virtual TensorData max_pool_back(const TensorData& dy, const TensorData& winners, const kernels::Window& window);
-
-  struct AdamState {
-    TensorData value;
-    TensorData exp_avg;
-    TensorData exp_avg_sq;
-  };
-  virtual AdamState adam(const AdamState& before, const TensorData& grad, const kernels::AdamStep<double>& step);
-
   bool watching_for_nan = false;
   std::optional<NanSource> first_nan;
 

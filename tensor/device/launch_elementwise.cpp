@@ -70,11 +70,6 @@ std::vector<Piece<N>> pieces_of(const Piece<N>& whole, bool (*allows_quads)(cons
   return {body, piece.sliced(shape[0] / 4 * 4, shape[0])};
 }
 
-KernelName elementwise_kernel(std::string_view family, bool quads, DType dtype, OpInfo op) {
-  return {family,
-          fmt::format("tensor_{}_{}<{}, {}>", family, quads ? "vectorised" : "strided", c_type(dtype), op.type)};
-}
-
 template <class T>
 kernels::Source<T> source_of(const Operand& operand, const TensorData& array) {
   if (!operand.data) return {kernels::SourceKind::Number, convert<T>(operand.number), nullptr};
@@ -89,7 +84,7 @@ void SimtEngine::run_copy(const TensorData& out, const TensorData& x) {
     run_map(MapOp::Id, out, x);
     return;
   }
-  const KernelName kernel{"map", fmt::format("tensor_map_convert<{}, {}>", c_type(out.dtype()), c_type(x.dtype()))};
+  const KernelId kernel{"map", "tensor_map_convert", {out.dtype(), x.dtype()}};
   for (const Piece<2>& piece : pieces_of<2>({{out, x}}, never_in_quads)) {
     launch(kernel, thread_each(piece.arrays[0].size()), piece.arrays[0], piece.arrays[1], piece.layout());
   }
@@ -101,8 +96,8 @@ void SimtEngine::run_map(MapOp op, const TensorData& out, const TensorData& x) {
   for (const Piece<2>& piece :
        pieces_of<2>({{out, x}}, variant("map") == "strided" ? never_in_quads : dense_in_quads)) {
     const kernels::Layout<2> layout = piece.layout();
-    launch(elementwise_kernel("map", piece.quads, out.dtype(), info_of(op)), thread_each(layout.count), piece.arrays[0],
-           piece.arrays[1], layout);
+    launch({"map", piece.quads ? "tensor_map_vectorised" : "tensor_map_strided", {out.dtype(), op}},
+           thread_each(layout.count), piece.arrays[0], piece.arrays[1], layout);
   }
 }
 
@@ -113,8 +108,9 @@ void SimtEngine::run_zip(ZipOp op, DType dtype, const TensorData& out, const Ope
   for (const Piece<3>& piece : pieces_of(whole, variant("zip") == "strided" ? never_in_quads : dense_or_repeating)) {
     const kernels::Layout<2> layout = piece.layout();
     with_type(dtype, [&]<class T>(T) {
-      launch(elementwise_kernel("zip", piece.quads, dtype, info_of(op)), thread_each(layout.count), piece.arrays[0],
-             source_of<T>(a, piece.arrays[1]), source_of<T>(b, piece.arrays[2]), layout);
+      launch({"zip", piece.quads ? "tensor_zip_vectorised" : "tensor_zip_strided", {dtype, op}},
+             thread_each(layout.count), piece.arrays[0], source_of<T>(a, piece.arrays[1]),
+             source_of<T>(b, piece.arrays[2]), layout);
     });
   }
 }
@@ -124,7 +120,7 @@ void SimtEngine::run_where(const TensorData& out, const TensorData& mask, const 
        pieces_of<4>({{out, mask, a.data.value_or(out), b.data.value_or(out)}}, never_in_quads)) {
     const kernels::Layout<3> layout = piece.layout<3>();
     with_type(out.dtype(), [&]<class T>(T) {
-      launch(typed("zip", "tensor_where", out), thread_each(layout.count), piece.arrays[0], piece.arrays[1],
+      launch({"zip", "tensor_where", {out.dtype()}}, thread_each(layout.count), piece.arrays[0], piece.arrays[1],
              source_of<T>(a, piece.arrays[2]), source_of<T>(b, piece.arrays[3]), layout);
     });
   }

@@ -7,6 +7,18 @@
 namespace warpglass {
 namespace {
 
+constexpr std::string_view kSerial = "tensor_reduce_serial";
+constexpr std::string_view kShortRows = "tensor_reduce_short_rows";
+constexpr std::string_view kShortColumns = "tensor_reduce_short_columns";
+constexpr std::string_view kTree = "tensor_reduce_tree";
+constexpr std::string_view kShuffle = "tensor_reduce_shuffle";
+constexpr std::string_view kColumns = "tensor_reduce_columns";
+
+std::string_view reduction_of_variant(std::string_view variant) {
+  if (variant == "serial") return kSerial;
+  return variant == "tree" ? kTree : kShuffle;
+}
+
 Walk<1> line_starts(const TensorData& x, int dim) {
   return collapse<1>({with_length(x.shape(), dim, 1), {x.strides()}});
 }
@@ -31,25 +43,25 @@ std::string_view best_reduction(const kernels::Lines& lines, std::int64_t offset
   const unsigned between_lines = starts.inner_rank > 0 ? starts.inner_stride[0][0] : starts.outer_stride[0];
   const bool side_by_side = starts.count >= 8 && between_lines == 1;
   const bool is_short = lines.length <= 16;
-  if (is_short && lines.quads && lines.length % 4 == 0) return "short_rows";
+  if (is_short && lines.quads && lines.length % 4 == 0) return kShortRows;
   const bool rows_in_quads =
       starts.inner_rank == 0 && starts.count % 4 == 0 && lines.stride % 4 == 0 && offset % 4 == 0;
-  if (is_short && side_by_side && rows_in_quads) return "short_columns";
+  if (is_short && side_by_side && rows_in_quads) return kShortColumns;
   // A thread for each line will do if they are short, or if they coalesce and fill the GPU by themselves.
-  if (is_short || (side_by_side && starts.count >= 4 * kEnoughBlocks * kBlockSize)) return "serial";
-  return side_by_side ? "columns" : "shuffle";
+  if (is_short || (side_by_side && starts.count >= 4 * kEnoughBlocks * kBlockSize)) return kSerial;
+  return side_by_side ? kColumns : kShuffle;
 }
 
 /// The grid for whole lines, and how many threads share each.
-std::pair<simt::LaunchConfig, unsigned> reduction_grid(std::string_view variant, const kernels::Lines& lines) {
+std::pair<simt::LaunchConfig, unsigned> reduction_grid(std::string_view kernel, const kernels::Lines& lines) {
   const unsigned count = lines.starts.count;
   const auto threads_for = [&](unsigned terms_each) {
     return std::clamp(std::bit_ceil(divided_up(lines.length, terms_each)), kWarpSize, kBlockSize);
   };
-  if (variant == "serial" || variant == "short_rows") return {thread_each(count), 1};
-  if (variant == "short_columns") return {{{divided_up(count, 4 * 2 * kWarpSize)}, {2 * kWarpSize}}, 1};
-  if (variant == "tree") return {{{count}, {threads_for(1)}}, threads_for(1)};
-  if (variant == "columns") {
+  if (kernel == kSerial || kernel == kShortRows) return {thread_each(count), 1};
+  if (kernel == kShortColumns) return {{{divided_up(count, 4 * 2 * kWarpSize)}, {2 * kWarpSize}}, 1};
+  if (kernel == kTree) return {{{count}, {threads_for(1)}}, threads_for(1)};
+  if (kernel == kColumns) {
     constexpr unsigned kWarps = kBlockSize / kWarpSize;
     return {{{divided_up(count, kWarpSize)}, {kWarpSize, kWarps}}, kWarps};
   }
@@ -68,16 +80,15 @@ void SimtEngine::reduce_with(std::string_view wanted, ReduceOp op, const TensorD
                              int dim) {
   const TensorData input = within_kernel_limits(*this, x, dim);
   kernels::Lines lines = lines_of(input, dim);
-  const std::string_view chosen = wanted.empty() ? best_reduction(lines, input.offset()) : wanted;
-  const KernelName kernel{"reduce",
-                          fmt::format("tensor_reduce_{}<{}, {}>", chosen, c_type(out.dtype()), info_of(op).type)};
+  const std::string_view chosen = wanted.empty() ? best_reduction(lines, input.offset()) : reduction_of_variant(wanted);
+  const KernelId kernel{"reduce", chosen, {out.dtype(), op}};
   auto [config, threads] = reduction_grid(chosen, lines);
 
   // Streaming needs several blocks on every SM, but a thread should have enough terms to pay for its setting out.
   constexpr unsigned kTermsEach = 32;
   const unsigned chunks =
       std::min(divided_up(16 * kEnoughBlocks, config.grid.x), lines.length / (threads * kTermsEach));
-  if (chosen == "serial" || chunks < 2) {
+  if (chosen == kSerial || chunks < 2) {
     launch(kernel, config, out, input, lines);
     return;
   }
@@ -91,7 +102,7 @@ void SimtEngine::reduce_with(std::string_view wanted, ReduceOp op, const TensorD
 
 void SimtEngine::run_argmax(const TensorData& out, const TensorData& x, int dim) {
   const TensorData input = within_kernel_limits(*this, x, dim);
-  launch(typed("reduce", "tensor_reduce_argmax", x), warp_each(out.size()), out, input, lines_of(input, dim));
+  launch({"reduce", "tensor_reduce_argmax", {x.dtype()}}, warp_each(out.size()), out, input, lines_of(input, dim));
 }
 
 }  // namespace warpglass

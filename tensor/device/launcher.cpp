@@ -1,5 +1,7 @@
 #include "tensor/device/launcher.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -10,6 +12,19 @@ namespace {
 
 thread_local std::optional<simt::Finding> untaken_finding;
 
+std::string source_text(DType dtype) { return std::string(info_of(dtype).kernel_type); }
+std::string source_text(int number) { return std::to_string(number); }
+std::string source_text(auto op) { return std::string(info_of(op).type); }
+
+/// As a module knows it, and a run shows it.
+std::string source_name(const KernelId& kernel) {
+  if (kernel.template_arguments.empty()) return std::string(kernel.name);
+  std::vector<std::string> texts;
+  for (const TemplateArgument& argument : kernel.template_arguments)
+    texts.push_back(std::visit([](auto value) { return source_text(value); }, argument));
+  return fmt::format("{}<{}>", kernel.name, fmt::join(texts, ", "));
+}
+
 }  // namespace
 
 void note_findings(std::span<const simt::Finding> findings) {
@@ -18,8 +33,8 @@ void note_findings(std::span<const simt::Finding> findings) {
 
 std::optional<simt::Finding> take_finding() { return std::exchange(untaken_finding, std::nullopt); }
 
-simt::LoadedKernel& Launcher::find(const KernelName& kernel) {
-  simt::LoadedKernel*& loaded = kernels_[kernel.name];
+simt::LoadedKernel& Launcher::find(const KernelId& kernel) {
+  simt::LoadedKernel*& loaded = kernels_[kernel];
   if (loaded != nullptr) return *loaded;
   simt::LoadedModule*& module = modules_[kernel.file];
   if (module == nullptr) {
@@ -27,18 +42,18 @@ simt::LoadedKernel& Launcher::find(const KernelName& kernel) {
     module = &gpu_->load(std::ranges::find(kernels::embedded_ptx(), file, &EmbeddedFile::name)->text, file);
     for (const auto& [name, text] : kernels::embedded_sources()) module->add_source(std::string(name), text);
   }
-  loaded = &module->kernel(kernel.name);
+  loaded = &module->kernel(source_name(kernel));
   return *loaded;
 }
 
-void Launcher::launch(const KernelName& kernel, const simt::LaunchConfig& config,
-                      std::initializer_list<std::span<const std::byte>> arguments) {
+const simt::LoadedKernel& Launcher::launch(const KernelId& kernel, const simt::LaunchConfig& config,
+                                           std::initializer_list<std::span<const std::byte>> arguments) {
   simt::LoadedKernel& loaded = find(kernel);
   const auto fits = [](const auto& argument, const simt::KernelParameter& place) {
     return argument.size() == place.bytes;
   };
   if (!std::ranges::equal(arguments, loaded.parameters(), fits)) {
-    throw std::logic_error("the arguments do not match the parameters of " + kernel.name);
+    throw std::logic_error("the arguments do not match the parameters of " + loaded.name());
   }
   std::vector<std::byte> packed(loaded.parameter_bytes());
   for (std::size_t i = 0; const std::span<const std::byte> argument : arguments) {
@@ -47,6 +62,7 @@ void Launcher::launch(const KernelName& kernel, const simt::LaunchConfig& config
   const Labelled labelled(*gpu_);
   gpu_->launch(loaded, config, packed);
   note_findings(gpu_->last_findings());
+  return loaded;
 }
 
 simt::LaunchConfig thread_each(std::int64_t count) {

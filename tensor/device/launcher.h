@@ -1,14 +1,16 @@
-// Finds the kernels of kernels/ by name, and launches them with the current label.
+// Loads the kernels of kernels/, and launches them with the current label.
 #pragma once
 
 #include <bit>
 #include <map>
 #include <optional>
+#include <variant>
 
 #include "kernels/arguments.h"
 #include "simt/base/units.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "tensor/backend/labels.h"
+#include "tensor/backend/op_table.h"
 #include "tensor/storage/shape.h"
 #include "tensor/storage/storage.h"
 
@@ -24,25 +26,32 @@ struct Labelled : Scope {
 void note_findings(std::span<const simt::Finding> findings);
 std::optional<simt::Finding> take_finding();
 
-struct KernelName {
-  std::string_view file;  ///< "map", for kernels/map.cu.
-  std::string name;       ///< "tensor_map_strided<float, op::Relu>"
+using TemplateArgument = std::variant<DType, MapOp, ZipOp, ReduceOp, int>;
+
+/// {"map", "tensor_map_strided", {DType::Float32, MapOp::Relu}} is tensor_map_strided<float, op::Relu> of
+/// kernels/map.cu.
+struct KernelId {
+  std::string_view file;
+  std::string_view name;
+  std::vector<TemplateArgument> template_arguments{};
+
+  auto operator<=>(const KernelId&) const = default;
 };
 
 class Launcher {
  public:
   explicit Launcher(simt::InstrumentedGpu& gpu) : gpu_(&gpu) {}
 
-  /// Each argument is the bytes of one parameter.
-  void launch(const KernelName& kernel, const simt::LaunchConfig& config,
-              std::initializer_list<std::span<const std::byte>> arguments);
+  /// Each argument is the bytes of one parameter. Returns the kernel that ran.
+  const simt::LoadedKernel& launch(const KernelId& kernel, const simt::LaunchConfig& config,
+                                   std::initializer_list<std::span<const std::byte>> arguments);
 
  private:
-  simt::LoadedKernel& find(const KernelName& kernel);
+  simt::LoadedKernel& find(const KernelId& kernel);
 
   simt::InstrumentedGpu* gpu_;
   std::map<std::string_view, simt::LoadedModule*> modules_;
-  std::map<std::string, simt::LoadedKernel*> kernels_;
+  std::map<KernelId, simt::LoadedKernel*> kernels_;
 };
 
 using simt::kWarpSize;
@@ -52,6 +61,9 @@ inline constexpr unsigned kBlockSize = 256;
 inline unsigned narrow(std::int64_t value) { return static_cast<unsigned>(value); }
 inline unsigned divided_up(std::int64_t count, std::int64_t each) { return narrow(simt::ceil_div(count, each)); }
 inline kernels::Divisor divisor(std::int64_t value) { return kernels::Divisor(narrow(value)); }
+inline unsigned count_of(const TensorData& x) { return narrow(x.size()); }
+inline unsigned columns_of(const TensorData& x) { return narrow(x.size(-1)); }
+inline unsigned rows_of(const TensorData& x) { return count_of(x) / columns_of(x); }
 
 /// A thread for each of `count` things, in as few warps as hold them.
 simt::LaunchConfig thread_each(std::int64_t count);
@@ -62,8 +74,6 @@ simt::LaunchConfig warp_each(std::int64_t count);
 inline std::uint64_t address_of(const TensorData& data) {
   return data.storage()->device_address().value() + data.offset() * size_of(data.dtype());
 }
-
-inline std::string_view c_type(DType dtype) { return info_of(dtype).kernel_type; }
 
 /// For a field of a kernel's argument. The host never follows it.
 template <class T>

@@ -1,8 +1,7 @@
 // The simt backend: it chooses a kernel and a grid for each primitive, and computes nothing itself.
 #pragma once
 
-#include <fmt/core.h>
-
+#include "kernels/matmul_tiles.h"
 #include "tensor/backend/engine.h"
 #include "tensor/device/allocator.h"
 #include "tensor/device/launcher.h"
@@ -10,9 +9,7 @@
 
 namespace warpglass {
 
-/// Work is cut finer while it makes fewer blocks than this. It is the same on every device, and so therefore is the
-/// order of every sum: changing the device changes the time of a run, and no bit of its results.
-inline constexpr std::int64_t kEnoughBlocks = 128;
+using kernels::kEnoughBlocks;
 
 class SimtEngine final : public Engine {
  public:
@@ -22,19 +19,14 @@ class SimtEngine final : public Engine {
   [[nodiscard]] std::optional<simt::Device> device() const override { return device_; }
   [[nodiscard]] MemoryUse memory() const override { return allocator_->use(); }
 
-  TensorData softmax(const TensorData& x, double scale, bool causal) override;
-  TensorData softmax_back(const TensorData& y, const TensorData& dy, double scale) override;
-  RowLosses cross_entropy(const TensorData& logits, const TensorData& labels) override;
-  TensorData cross_entropy_back(const TensorData& logits, const TensorData& labels, const TensorData& log_sums,
-                                const TensorData& grad) override;
-  Normalised layer_norm(const TensorData& x, const TensorData& weight, const TensorData& bias, double eps) override;
-  TensorData layer_norm_back(const TensorData& dy, const TensorData& unit, const TensorData& scale,
-                             const TensorData& weight) override;
-  TensorData im2col(const TensorData& images, const kernels::Window& window) override;
-  TensorData col2im(const TensorData& columns, const kernels::Window& window) override;
-  Pooled max_pool(const TensorData& images, const kernels::Window& window) override;
-  TensorData max_pool_back(const TensorData& dy, const TensorData& winners, const kernels::Window& window) override;
-  AdamState adam(const AdamState& before, const TensorData& grad, const kernels::AdamStep<double>& step) override;
+  /// Launches a kernel whose first parameter is its result. A TensorData passes its address.
+  template <class... Arguments>
+  void launch(const KernelId& kernel, const simt::LaunchConfig& config, const TensorData& out,
+              const Arguments&... arguments) {
+    const simt::LoadedKernel& ran =
+        launcher_.launch(kernel, config, {bytes_of(passed(out)), bytes_of(passed(arguments))...});
+    look_for_nan(ran.name(), out);
+  }
 
   /// The user's file for "map", "zip", "reduce" or "matmul", if there is one and it serves that type.
   OwnKernel* own_kernel(const std::string& op, DType dtype = DType::Float32);
@@ -70,19 +62,6 @@ class SimtEngine final : public Engine {
   void own_matmul(const TensorData& out, const TensorData& a, const TensorData& b);
   void launch_own(const OwnCall& call, const TensorData& out, std::initializer_list<TensorData> inputs);
 
-  /// Launches a kernel whose first parameter is its result. A TensorData passes its address.
-  template <class... Arguments>
-  void launch(const KernelName& kernel, const simt::LaunchConfig& config, const TensorData& out,
-              const Arguments&... arguments) {
-    launcher_.launch(kernel, config, {bytes_of(passed(out)), bytes_of(passed(arguments))...});
-    look_for_nan(kernel.name, out);
-  }
-
-  /// The kernel whose one template argument is the type of `data`.
-  static KernelName typed(std::string_view file, std::string_view kernel, const TensorData& data) {
-    return {file, fmt::format("{}<{}>", kernel, c_type(data.dtype()))};
-  }
-
   static std::uint64_t passed(const TensorData& data) { return address_of(data); }
   template <class T>
   static T passed(const T& value) {
@@ -99,5 +78,8 @@ class SimtEngine final : public Engine {
   Launcher launcher_;
   std::map<std::string, OwnKernel> own_kernels_;
 };
+
+/// Null on a host backend. A fused op launches its kernel here, and elsewhere composes its result from primitives.
+inline SimtEngine* as_simt(Engine& engine) { return dynamic_cast<SimtEngine*>(&engine); }
 
 }  // namespace warpglass

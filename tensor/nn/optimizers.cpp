@@ -4,6 +4,7 @@
 
 #include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
+#include "tensor/device/simt_engine.h"
 #include "tensor/nn/changes.h"
 #include "tensor/nn/state.h"
 
@@ -19,6 +20,46 @@ double checked_setting(std::string_view name, double value, double below = INFIN
 std::string entry_name(std::size_t parameter, std::string_view what) { return fmt::format("{}.{}", parameter, what); }
 
 TensorData step_count(std::int64_t steps) { return TensorData::from_vector(std::vector{steps}, {1}); }
+
+struct AdamState {
+  TensorData value;
+  TensorData exp_avg;
+  TensorData exp_avg_sq;
+};
+
+template <class T>
+kernels::AdamArrays<T> adam_arrays(const AdamState& state) {
+  return {device_pointer<T>(state.value), device_pointer<T>(state.exp_avg), device_pointer<T>(state.exp_avg_sq)};
+}
+
+AdamState adam_step(Engine& on, const AdamState& before, const TensorData& grad,
+                    const kernels::AdamStep<double>& step) {
+  if (SimtEngine* gpu = as_simt(on)) {
+    const auto fresh = [&] { return on.empty(grad.shape(), grad.dtype()); };
+    AdamState after{fresh(), fresh(), fresh()};
+    const bool quads =
+        (grad.size() | grad.offset() | before.value.offset() | before.exp_avg.offset() | before.exp_avg_sq.offset()) %
+            4 ==
+        0;
+    const unsigned count = count_of(grad) / (quads ? 4 : 1);
+    with_float_type(grad.dtype(), [&]<class T>(T) {
+      const kernels::AdamStep<T> rounded{T(step.step_size), T(step.root_correction), T(step.rate1), T(step.rate2),
+                                         T(step.eps),       T(step.weight_decay)};
+      gpu->launch({"adam", quads ? "tensor_adam_vectorised" : "tensor_adam", {grad.dtype()}}, thread_each(count),
+                  after.value, after.exp_avg, after.exp_avg_sq, adam_arrays<T>(before), grad, count, rounded);
+    });
+    return after;
+  }
+  using enum ZipOp;
+  const auto towards = [&](const TensorData& from, const TensorData& to, double rate) {
+    return on.zip(Add, from, on.zip(Mul, on.zip(Sub, to, from), rate));
+  };
+  const TensorData g = step.weight_decay == 0 ? grad : on.zip(Add, grad, on.zip(Mul, before.value, step.weight_decay));
+  const TensorData exp_avg = towards(before.exp_avg, g, step.rate1);
+  const TensorData exp_avg_sq = towards(before.exp_avg_sq, on.zip(Mul, g, g), step.rate2);
+  const TensorData spread = on.zip(Add, on.zip(Mul, on.map(MapOp::Sqrt, exp_avg_sq), step.root_correction), step.eps);
+  return {on.zip(Sub, before.value, on.zip(Mul, on.zip(Div, exp_avg, spread), step.step_size)), exp_avg, exp_avg_sq};
+}
 
 }  // namespace
 
@@ -122,8 +163,8 @@ Tensor Adam::updated(const Tensor& value, const Tensor& grad, Slot& slot) {
                                        .rate2 = 1 - betas_.second,
                                        .eps = eps_,
                                        .weight_decay = weight_decay_};
-  const Engine::AdamState after =
-      engine_of(value).adam({value.contiguous().data(), slot.buffers[0], slot.buffers[1]}, grad.data(), step);
+  const AdamState after =
+      adam_step(engine_of(value), {value.contiguous().data(), slot.buffers[0], slot.buffers[1]}, grad.data(), step);
   slot.buffers = {after.exp_avg, after.exp_avg_sq};
   return beside(value, after.value);
 }

@@ -1,1 +1,1 @@
-warpglass_part(tensor_ops USES tensor_autograd)
+warpglass_part(tensor_ops USES tensor_autograd tensor_device)

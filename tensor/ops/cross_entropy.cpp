@@ -3,6 +3,7 @@
 #include "simt/base/error.h"
 #include "tensor/autograd/graph.h"
 #include "tensor/backend/indices.h"
+#include "tensor/device/simt_engine.h"
 #include "tensor/storage/shape.h"
 
 namespace warpglass {
@@ -45,17 +46,60 @@ Tensor with_dim_last(const Tensor& x, int dim) {
   return x.permute(order);
 }
 
+/// (rows, classes), true at each row's label.
+TensorData one_hot(Engine& on, const TensorData& labels, std::int64_t classes) {
+  return on.zip(ZipOp::Eq, labels.view({-1, 1}), on.arange(classes));
+}
+
+struct RowLosses {
+  TensorData losses;    ///< (rows, 1)
+  TensorData log_sums;  ///< (rows, 1): the log of the sum of the exponentials.
+};
+
+RowLosses cross_entropy_forward(Engine& on, const TensorData& logits, const TensorData& labels) {
+  if (SimtEngine* gpu = as_simt(on)) {
+    const unsigned rows = rows_of(logits);
+    RowLosses found{on.empty({rows, 1}, logits.dtype()), on.empty({rows, 1}, logits.dtype())};
+    gpu->launch({"rows", "tensor_cross_entropy", {logits.dtype()}}, warp_each(rows), found.losses, found.log_sums,
+                logits, labels, rows, columns_of(logits));
+    return found;
+  }
+  using enum ZipOp;
+  const TensorData top = on.reduce(ReduceOp::Max, logits, -1);
+  const TensorData sums = on.reduce(ReduceOp::Sum, on.map(MapOp::Exp, on.zip(Sub, logits, top)), -1);
+  const TensorData log_sums = on.zip(Add, on.map(MapOp::Log, sums), top);
+  const TensorData chosen = on.reduce(ReduceOp::Sum, on.where(one_hot(on, labels, logits.size(1)), logits, 0), -1);
+  return {on.zip(Sub, log_sums, chosen), log_sums};
+}
+
+/// `grad` is that of the mean loss.
+TensorData cross_entropy_back(Engine& on, const TensorData& logits, const TensorData& labels,
+                              const TensorData& log_sums, const TensorData& grad) {
+  if (SimtEngine* gpu = as_simt(on)) {
+    TensorData dx = on.empty(logits.shape(), logits.dtype());
+    with_float_type(dx.dtype(), [&]<class T>(T) {
+      gpu->launch({"rows", "tensor_cross_entropy_back", {dx.dtype()}}, thread_each(dx.size()), dx, logits, labels,
+                  log_sums, grad, count_of(dx), divisor(dx.size(1)), static_cast<T>(1.0 / rows_of(dx)));
+    });
+    return dx;
+  }
+  using enum ZipOp;
+  const TensorData probabilities = on.map(MapOp::Exp, on.zip(Sub, logits, log_sums));
+  return on.zip(Mul, on.zip(Sub, probabilities, one_hot(on, labels, logits.size(1))),
+                on.zip(Div, grad, static_cast<double>(logits.size(0))));
+}
+
 /// The classes are the last dimension, and every label is one of them.
 Tensor mean_loss(const Tensor& logits, const Tensor& labels) {
   if (labels.size() == 0) return logits.mean();  // NaN, as the mean of no losses is.
   Engine& engine = engine_of(logits);
   const Tensor rows = beside(logits, engine.contiguous(logits.data()).view({labels.size(), -1}));
   const Tensor right = labels.contiguous();
-  const Engine::RowLosses found = engine.cross_entropy(rows.data(), right.data());
+  const RowLosses found = cross_entropy_forward(engine, rows.data(), right.data());
   const auto back = [x = Saved(rows), y = Saved(right), log_sums = found.log_sums,
                      shape = logits.shape()](const Tensor& dy) {
     return beside(
-        dy, engine_of(dy).cross_entropy_back(x.tensor().data(), y.tensor().data(), log_sums, dy.data()).view(shape));
+        dy, cross_entropy_back(engine_of(dy), x.tensor().data(), y.tensor().data(), log_sums, dy.data()).view(shape));
   };
   return record("cross_entropy", beside(logits, found.losses).mean(), {{logits, back}, {labels, nullptr}});
 }

@@ -104,25 +104,25 @@ View<T> dense_view(T* data, Extent extent) {
 /// The kernel stores by rows. Read that way, C is its own transpose, which is op(B)' op(A)'.
 template <class T>
 void multiply(cudaStream_t stream, T* out, Extent extent, int depth, View<const T> a, View<const T> b) {
-  const auto launch_tiles = [&](auto kernel, int height, int width, int threads) {
-    const unsigned down = divided_up(extent.columns, height), across = divided_up(extent.rows, width);
-    Product product{unsigned(extent.columns), unsigned(extent.rows), unsigned(depth),          unsigned(depth),
-                    Divisor(across),          Divisor(down),         Divisor(extent.matrices), {}};
-    product.batch.outer_stride[0] = b.batch_step;
-    product.batch.outer_stride[1] = a.batch_step;
-    launch(kernel, down * across * extent.matrices, threads, stream, out,
-           factor_of(transposed(b), {extent.columns, depth, extent.matrices}),
-           factor_of(a, {extent.rows, depth, extent.matrices}), product);
-  };
-  if constexpr (std::is_same_v<T, float>) {
-    // Larger tiles do more for each load, and pay once there are enough of them to go round the SMs.
-    const auto fills_device = [&](int height, int width) {
-      return extent.columns >= height && extent.rows >= width && extent.count() >= 256LL * height * width;
-    };
-    if (fills_device(128, 64)) return launch_tiles(tensor_matmul_register_tiled<T, 128, 64, 8, 8>, 128, 64, 128);
-    if (fills_device(64, 64)) return launch_tiles(tensor_matmul_register_tiled<T, 64, 64, 8, 4>, 64, 64, 128);
+  constexpr bool kIsFloat = std::is_same_v<T, float>;
+  const MatmulTile tile =
+      cheapest_tile({extent.matrices, extent.columns, extent.rows, depth}, kIsFloat, Slicing::Never);
+  void (*kernel)(T*, Factor<T>, Factor<T>, Product) = nullptr;
+#define TAKE_IF_CHOSEN(T, kHeight, kWidth, kRows, kColumns, ...) \
+  if (tile.height == kHeight && tile.width == kWidth)            \
+    kernel = tensor_matmul_register_tiled<T, kHeight, kWidth, kRows, kColumns>;
+  WARPGLASS_GENERAL_TILE(TAKE_IF_CHOSEN, T)
+  if constexpr (kIsFloat) {
+    WARPGLASS_FLOAT32_TILES(TAKE_IF_CHOSEN)
   }
-  launch_tiles(tensor_matmul_register_tiled<T, 32, 32, 4, 4>, 32, 32, 64);
+  const unsigned down = divided_up(extent.columns, tile.height), across = divided_up(extent.rows, tile.width);
+  Product product{unsigned(extent.columns), unsigned(extent.rows), unsigned(depth),          unsigned(depth),
+                  Divisor(across),          Divisor(down),         Divisor(extent.matrices), {}};
+  product.batch.outer_stride[0] = b.batch_step;
+  product.batch.outer_stride[1] = a.batch_step;
+  launch(kernel, down * across * extent.matrices, tile.threads(), stream, out,
+         factor_of(transposed(b), {extent.columns, depth, extent.matrices}),
+         factor_of(a, {extent.rows, depth, extent.matrices}), product);
 }
 
 template <class Rounded, class In>
