@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 import sys
 from pathlib import Path
 
@@ -40,3 +41,9 @@ def test_only_the_tables_of_a_run_need_pandas(monkeypatch):
     for table in (run.launch_table, run.kernel_table, run.line_table):
         with pytest.raises(ImportError, match=r"pip install 'warpglass\[pandas\]'"):
             table()
+
+
+def test_the_reference_has_every_public_name_and_no_other():
+    text = (Path(__file__).parents[3] / "docs/reference.md").read_text().partition("## C++ only")[0]
+    first_cells = " ".join(re.findall(r"^\| ([^|]*) \|", text, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", first_cells)) == {*wg.__all__, "bool"}
