@@ -16,7 +16,8 @@ set_target_properties(python_core PROPERTIES
 install(TARGETS python_core LIBRARY DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 
 set(stub ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi)
-nanobind_add_stub(python_stub MODULE _core OUTPUT ${stub} PYTHON_PATH ${package} DEPENDS python_core)
+nanobind_add_stub(python_stub MODULE _core OUTPUT ${stub} PYTHON_PATH ${package} DEPENDS python_core
+  INCLUDE_PRIVATE)  # Which to stubgen is also a name that ends in _, such as add_.
 install(FILES ${stub} DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 
 # Links give it the same shape in the build folder, so PYTHONPATH=build/python runs the sources as they are edited.

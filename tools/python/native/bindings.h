@@ -24,7 +24,7 @@ inline std::span<const std::byte> span_of(const Bytes& bytes) {
 }
 
 /// Bytes that are not UTF-8, as a compiler or a kernel may print, become U+FFFD.
-nb::object to_text(std::string_view text);
+nb::str to_text(std::string_view text);
 
 /// Under the names that the run's JSON uses.
 nb::dict to_dict(const simt::Finding& finding);

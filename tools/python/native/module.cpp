@@ -37,8 +37,8 @@ void check_output(std::string_view writer, const std::string& path, FileKind kin
 
 }  // namespace
 
-nb::object to_text(std::string_view text) {
-  return nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+nb::str to_text(std::string_view text) {
+  return nb::str(nb::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace"));
 }
 
 nb::dict to_dict(const simt::Finding& finding) {
