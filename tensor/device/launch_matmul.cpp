@@ -33,7 +33,7 @@ MatmulKernel choose_matmul(std::string_view variant, const MatmulSizes& sizes, c
                            const kernels::Factor<T>& b) {
   constexpr MatmulTile kSquare{.height = 16, .width = 16, .cost = 450};
   const DType dtype = kDTypeOf<T>;
-  const MatmulKernel tiled{{"matmul", "tensor_matmul_tiled", {dtype}}, kSquare, {16, 16}};
+  MatmulKernel tiled{{"matmul", "tensor_matmul_tiled", {dtype}}, kSquare, {16, 16}};
   if (variant == "naive") return {{"matmul", "tensor_matmul_naive", {dtype}}, kSquare, {16, 16}};
   if (variant == "tiled" || !is_floating(dtype)) return tiled;
   if (variant == "tensor-core" && dtype == DType::Float32)

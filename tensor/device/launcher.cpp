@@ -20,6 +20,7 @@ std::string source_text(auto op) { return std::string(info_of(op).type); }
 std::string source_name(const KernelId& kernel) {
   if (kernel.template_arguments.empty()) return std::string(kernel.name);
   std::vector<std::string> texts;
+  texts.reserve(kernel.template_arguments.size());
   for (const TemplateArgument& argument : kernel.template_arguments)
     texts.push_back(std::visit([](auto value) { return source_text(value); }, argument));
   return fmt::format("{}<{}>", kernel.name, fmt::join(texts, ", "));
