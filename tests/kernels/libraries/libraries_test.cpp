@@ -43,7 +43,7 @@ BOOST_AUTO_TEST_CASE(gemm_agrees_with_the_host_and_runs_the_matmul_kernel) {
   check_contains(last_run().dump(), {"tensor_matmul_register_tiled<double"});
   BOOST_TEST(last_run()["findings"].empty());  // Nor is there advice on a kernel that only stands in for NVIDIA's.
   check_passes("blas", {"large_tiles"}, "--mode functional");
-  check_contains(last_run().dump(), {"<float, 64, 64", "<float, 128, 64"});
+  check_contains(last_run().dump(), {"<float, 64, 64", "<float, 128, 64", "<float, 16, 64", "<float, 64, 16"});
 }
 
 BOOST_AUTO_TEST_CASE(other_routines_agree_with_the_host) {

@@ -62,7 +62,9 @@ void gemm() {
 
 void large_tiles() {
   CHECK(multiplies<float>(cublasSgemm, {N, T, 1028, 1031, 3, 0, 1, 0}));
-  CHECK(multiplies<float>(cublasSgemm, {T, N, 1452, 1450, 2, 0, 1, 0}));
+  CHECK(multiplies<float>(cublasSgemm, {T, N, 1790, 1789, 2, 0, 1, 0}));
+  CHECK(multiplies<float>(cublasSgemm, {N, N, 8201, 10, 19, 0, 1, 0}));
+  CHECK(multiplies<float>(cublasSgemm, {T, T, 10, 8201, 19, 0, 1, 0}));
 }
 
 void batches() {
