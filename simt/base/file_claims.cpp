@@ -37,11 +37,9 @@ void FileClaims::add_output(Output output, FileKind kind) {
     fail(ErrorKind::Input, "{} and {} would both write {}; name another file for one", other.writer, output.writer,
          output.path.string());
   }
-  const FileKind present = is_replaced_whole(output.path) ? kind_of_file(output.path) : FileKind::Unknown;
-  const bool is_foreign_program = kind == FileKind::Compiled && present == FileKind::Binary;  // As built on Windows.
-  if (present != FileKind::Unknown && present != kind && !is_foreign_program) {
-    fail(ErrorKind::Input, "{} would replace {} {}; name another file", output.writer, describe(present),
-         output.path.string());
+  if (is_replaced_whole(output.path) && !may_replace(kind, output.path)) {
+    fail(ErrorKind::Input, "{} would replace {} {}; name another file", output.writer,
+         describe(kind_of_file(output.path)), output.path.string());
   }
   for (const std::filesystem::path& input : inputs_) check_not_replaced(input, output);
   outputs_.push_back(std::move(output));

@@ -33,6 +33,7 @@ constexpr auto kFileSignatures = std::to_array<FileSignature>({
     {FileKind::Source, "#!"},
     {FileKind::Source, "<!doctype html>"},
     {FileKind::Source, "<!DOCTYPE html>"},
+    {FileKind::Source, "<html"},
 });
 
 /// Whole names and extensions, in lower case.
@@ -73,6 +74,17 @@ FileKind kind_of_file(const std::filesystem::path& path) {
     return is_source && path.extension() != ".ptx" ? named : signature.kind;
   }
   return named == FileKind::Unknown && head.find('\0') != std::string_view::npos ? FileKind::Binary : named;
+}
+
+bool may_replace(FileKind output, const std::filesystem::path& path) {
+  std::error_code missing;
+  const FileKind present = kind_of_file(path);
+  if (present == output || !is_regular_file(path, missing) || file_size(path, missing) == 0) return true;
+  if (present == FileKind::Binary) return output == FileKind::Compiled;  // As a program built on Windows.
+  // Text that tells nothing of itself may be someone's work, unless it is named as outputs are.
+  constexpr std::array kOutputExtensions{".json", ".jsonl", ".html", ".npy", ".safetensors", ".o", ".d"};
+  return present == FileKind::Unknown &&
+         (output == FileKind::Text || std::ranges::count(kOutputExtensions, path.extension()) != 0);
 }
 
 std::string_view describe(FileKind kind) {

@@ -25,6 +25,9 @@ enum class FileKind {
 /// By its first bytes, or else by its name. Never throws.
 FileKind kind_of_file(const std::filesystem::path& path);
 
+/// Whether an output of that kind can take the file's place with nothing of value lost. Never throws.
+bool may_replace(FileKind output, const std::filesystem::path& path);
+
 /// Words that go before a file's name: "the source file", "the run in".
 std::string_view describe(FileKind kind);
 

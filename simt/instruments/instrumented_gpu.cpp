@@ -1,5 +1,6 @@
 #include "simt/instruments/instrumented_gpu.h"
 
+#include <filesystem>
 #include <utility>
 
 #include "simt/base/error.h"
@@ -33,6 +34,10 @@ class InstrumentedGpu::Profiler final : public Instrument {
   void copied(const CopyRecord& copy) override { run.add(copy); }
 
   void launch_ended(Launch& launch) override {
+    if (launch.kernel.is_stand_in && caller) {
+      for (Finding& finding : launch.findings) finding = at_caller(finding);
+      if (launch.error) launch.error = KernelError(launch.error->kind(), at_caller(launch.error->finding()));
+    }
     last_findings = launch.findings;
     for (const Finding& finding : launch.findings) run.add(finding);
     if (launch.is_finished) return run.add(launch.record, launch.executable.program.lines, launch.lines);
@@ -42,6 +47,16 @@ class InstrumentedGpu::Profiler final : public Instrument {
 
   Run run;
   std::vector<Finding> last_findings;
+  std::function<SourceLine()> caller;
+
+ private:
+  /// A line that the user can open, such as one of a functor that Thrust calls, is left as it is.
+  [[nodiscard]] Finding at_caller(Finding finding) const {
+    std::error_code missing;
+    if (std::filesystem::exists(finding.where.file, missing)) return finding;
+    if (const SourceLine line = caller(); line.line != 0) finding.where = line;
+    return finding;
+  }
 };
 
 /// Hands each op to the function that a user gave to Device::observe.
@@ -92,6 +107,8 @@ void InstrumentedGpu::start_recording(const SimulationOptions& wanted) {
   if (!wanted.json.empty() || !wanted.report.empty()) add_instrument(detail_recorder(profiler_->run));
   if (!wanted.trace.empty() || !wanted.warp_log.empty()) add_instrument(trace_recorder(profiler_->run, wanted));
 }
+
+void InstrumentedGpu::set_caller_lookup(std::function<SourceLine()> lookup) { profiler_->caller = std::move(lookup); }
 
 void InstrumentedGpu::observe(WarpObserver observer) { observer_->function = std::move(observer); }
 

@@ -26,6 +26,19 @@ void warn_of_untested(std::size_t count, const std::string& name, Dataset& data)
                                                            "examples repeat what is trained on, and are")));
 }
 
+/// Rows that were saved again with other rounding cannot be told from new ones.
+void warn_if_unrecognised(std::span<const Fingerprint> examples, const std::string& name, Dataset& data) {
+  const Preparation& preparation = data.preparation;
+  const std::size_t known =
+      std::ranges::count_if(examples, [&](Fingerprint one) { return was_trained_on(one, preparation); });
+  if (2 * known >= std::min(preparation.trained.size(), examples.size())) return;
+  data.warnings.push_back(
+      fmt::format("only {} of the {} examples in {} are among those trained on before, so the rest count as new. If "
+                  "they are the old "
+                  "ones with other rounding, the test accuracy is too high: resume with the original file",
+                  known, examples.size(), name));
+}
+
 /// As in a truth table. Holding out all copies of one would leave a hole in what the model can learn.
 bool has_few_different(std::vector<Fingerprint> sorted) {
   constexpr std::size_t kFewest = 10;
@@ -74,6 +87,7 @@ Split split_by_position(std::int64_t count, const std::string& name) {
 Split split_by_content(std::span<const Fingerprint> examples, const std::string& name, Dataset& data) {
   Preparation& preparation = data.preparation;
   Split split = split_by_position(std::ssize(examples), name);
+  warn_if_unrecognised(examples, name, data);
   std::vector<Fingerprint> sorted(examples.begin(), examples.end());
   std::ranges::sort(sorted);
   preparation.tests_on_repeats =

@@ -2,6 +2,8 @@
 #ifndef CURAND_KERNEL_H_
 #define CURAND_KERNEL_H_
 
+#include <wg/hide_macros.h>
+
 #include <math.h>
 
 #include "curand.h"
@@ -113,5 +115,7 @@ __WG_FOR_ANY_STATE double2 curand_uniform2_double(State* s) {
 __WG_FOR_ANY_STATE double4 curand_uniform4_double(State* s) {
   return double4{__wg::full_uniform(s), __wg::full_uniform(s), __wg::full_uniform(s), __wg::full_uniform(s)};
 }
+
+#include <wg/restore_macros.h>
 
 #endif

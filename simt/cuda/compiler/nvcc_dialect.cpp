@@ -105,6 +105,12 @@ bool return_zero(Cursor keyword) {
   return true;
 }
 
+bool drop_pragma_before(Cursor statement) {
+  if (!(statement - 1).is_inside() || !(statement - 1)->is_in_directive) return false;
+  for (Cursor at = statement - 1; at.is_inside() && std::exchange(at->text, "") != "#";) --at;
+  return true;
+}
+
 bool give_main_a_type(Cursor name) {
   if (name != "main") return false;
   name->text = "int main";
@@ -274,6 +280,8 @@ constexpr auto kDialectRules = std::to_array<DialectRule>({
     {.example = "void g(); __global__ void f() { (void)&g; }",
      .advice = "a function that can run on the device may use only __device__ functions and variables; add __device__ "
                "to the one, or remove it from the other", .lacking = device_launch},
+    {.example = R"(void f(int n) { _Pragma("unroll") if (n) {} })", .respell = at_any_site<drop_pragma_before>,
+     .warning = "#pragma unroll is ignored, since no loop follows it", .advice = "put the pragma just before a loop"},
     {.example = "void* f(void* p) { return p + 1; }", .advice = "cast the pointer to char* first"},
     {.example = "bool f(int* p) { return p > 0; }", .advice = "to test for a null pointer, write != nullptr"},
     {.example = "bool f(char* p) { return p == '\\0'; }", .advice = "compare the pointer with nullptr, or what it points to with the number"},

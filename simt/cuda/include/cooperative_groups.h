@@ -1,6 +1,8 @@
 // Cooperative groups: the grid, the block, tiles of a block, and whichever lanes are running together.
 #ifndef _COOPERATIVE_GROUPS_H_
 #define _COOPERATIVE_GROUPS_H_
+
+#include "wg/hide_macros.h"
 #ifdef __CUDACC__
 #pragma clang system_header
 
@@ -156,4 +158,6 @@ __WG_DEVICE auto group_size(const Group& group) -> decltype(group.size()) {
 }  // namespace cooperative_groups
 
 #endif
+#include "wg/restore_macros.h"
+
 #endif

@@ -1,7 +1,9 @@
 // bfloat16: __nv_bfloat16, __nv_bfloat162 and their intrinsics, for host and device.
 #ifndef __CUDA_BF16_H__
 #define __CUDA_BF16_H__
+
 #include "cuda_fp16.h"
+#include "wg/hide_macros.h"
 #ifdef __cplusplus
 #define __CUDA_BF16_TYPES_EXIST__
 
@@ -35,4 +37,7 @@ using nv_bfloat162 = __nv_bfloat162;
 #define CUDART_ONE_BF16 __ushort_as_bfloat16(0x3F80)
 
 #endif
+
+#include "wg/restore_macros.h"
+
 #endif

@@ -1,6 +1,8 @@
 // Half precision: __half, __half2 and their intrinsics, for host and device.
 #ifndef __CUDA_FP16_H__
 #define __CUDA_FP16_H__
+
+#include "wg/hide_macros.h"
 #ifdef __cplusplus
 #define __CUDA_FP16_TYPES_EXIST__
 
@@ -38,4 +40,7 @@ using __nv_half2 = __half2;
 #define CUDART_ONE_FP16 __ushort_as_half(0x3C00)
 
 #endif
+
+#include "wg/restore_macros.h"
+
 #endif

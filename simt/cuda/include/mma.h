@@ -2,6 +2,8 @@
 #pragma once
 #pragma clang system_header
 
+#include "wg/hide_macros.h"
+
 #include "cuda_bf16.h"
 #include "cuda_fp16.h"
 
@@ -125,3 +127,5 @@ __WG_PRODUCT(8, 8, 4, double, double, double, __WG_MULTIPLY(__dmma_m8n8k4_mma_f6
 }  // namespace wmma
 }  // namespace nvcuda
 #endif
+
+#include "wg/restore_macros.h"

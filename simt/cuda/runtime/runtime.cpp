@@ -146,6 +146,7 @@ Work host_work(cudaHostFn_t function, void* data) {
 }
 
 Runtime::Runtime(SimulationOptions chosen) : options(std::move(chosen)), gpu(options.device) {
+  gpu.set_caller_lookup(current_program_line);
   gpu.print = [this](std::string_view text) {
     printed_ += text;
     if (printed_.size() > kMostPrintedBytesHeld) flush_printed();

@@ -136,8 +136,8 @@ void BarrierCheck::check_barrier(exec::WarpMask waiting) {
       Actor waiter{
           .block = block_.index, .thread = warp.index * kWarpSize + std::countr_zero(path.lanes), .pc = path.pc};
       if (first.pc == kNoPc) first = waiter;
-      // The compiler may copy a barrier, so only another line is another barrier.
-      if (ops[waiter.pc].line == ops[first.pc].line) continue;
+      // The optimiser may copy a barrier, and then only another line is another barrier.
+      if (launch_.program.is_unoptimised ? waiter.pc == first.pc : ops[waiter.pc].line == ops[first.pc].line) continue;
       if (ops[waiter.pc].form->variant == isa::Variant::Unaligned && ops[first.pc].form == ops[waiter.pc].form)
         continue;
       if (waiter.pc < first.pc) std::swap(waiter, first);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "simt/instruments/check/races.h"
 
@@ -120,11 +121,28 @@ void BlockChecker::check(const Event& event, const Shape* known, ByteSet& writte
   event.in_shared ? races.in_shared(shared_lines_, shape, event.address) : races.in_global(shape, event.address);
 
   if (site.by_warp) order_.synchronize_warp(event.warp.index);
-  if (site.action != Action::Read && !written.is_full()) {
-    for (const LaneRun run : shape.runs()) written.add(offset + run.offset, run.bytes);
-  }
+  if (site.action != Action::Read && !written.is_full()) note_written(event, shape, written, offset);
   if (site.action != Action::Read) barriers_.note_store(event.warp.index, event.pc, event.pattern.lanes);
   if (launch_.sites.signals && (!site.is_plain || site.may_unlock)) acquire_and_release(event, shape);
+}
+
+// A struct is copied whole, so a member that was never set must stay unwritten in the copy. Its value tells which.
+void BlockChecker::note_written(const Event& event, const Shape& shape, ByteSet& written, std::uint64_t offset) const {
+  const Op& op = launch_.program.ops[event.pc];
+  const unsigned words = op.effect == isa::Effect::Store ? op.access.bytes / kWordBytes : 0;
+  const auto holds_unwritten = [&](unsigned word) {
+    return std::ranges::count(event.warp.word(op.source(2 + word)), kUnwrittenWord) != 0;
+  };
+  if (!launch_.may_store_unwritten || std::ranges::none_of(std::views::iota(0U, words), holds_unwritten)) {
+    for (const LaneRun run : shape.runs()) written.add(offset + run.offset, run.bytes);
+    return;
+  }
+  isa::for_each_lane(event.pattern.lanes, [&](unsigned lane) {
+    for (unsigned word = 0; word < words; ++word) {
+      if (event.warp.word(op.source(2 + word))[lane] != kUnwrittenWord)
+        written.add(offset + event.pattern.offsets[lane] + std::uint64_t{word} * kWordBytes, kWordBytes);
+    }
+  });
 }
 
 void BlockChecker::check_written(const Event& event, const Shape& shape, const ByteSet& written, std::uint64_t offset) {
@@ -140,7 +158,10 @@ void BlockChecker::check_written(const Event& event, const Shape& shape, const B
       // What is only copied, along with bytes that have been written, may be a struct's padding.
       const bool is_copied =
           op.effect == isa::Effect::Load && (launch_.sites[event.pc].computed_words >> within / kWordBytes & 1) == 0;
-      if (is_copied && written.count(offset + distance - within % whole, whole) != 0) continue;
+      if (is_copied && written.count(offset + distance - within % whole, whole) != 0) {
+        launch_.may_store_unwritten = true;
+        continue;
+      }
       const Actor actor{block_.index, event.warp.index * kWarpSize + lane, event.pc};
       const auto message = [&] {
         return fmt::format("{} of {}, {}which nothing has written. It may hold anything.",

@@ -44,6 +44,7 @@ class BlockChecker final : public Instrument {
   };
 
   void check(const Event& event, const Shape* known, ByteSet& written, std::uint64_t region);
+  void note_written(const Event& event, const Shape& shape, ByteSet& written, std::uint64_t offset) const;
   void check_written(const Event& event, const Shape& shape, const ByteSet& written, std::uint64_t offset);
   void acquire_and_release(const Event& event, const Shape& shape);
   void release(unsigned warp, Pc pc, Release kind);

@@ -82,16 +82,18 @@ void Checker::begin_launch(const Program& program, const LaunchConfig& config, R
   State& state = *state_;
   if (replay != Replay::None) state.written.take_snapshot();
   const State::Analysis& analysis = state.kernels.try_emplace(&program, program).first->second;
-  LaunchState& launch = state.launch.emplace(LaunchState{.program = program,
-                                                         .sites = analysis.sites,
-                                                         .regions = analysis.regions,
-                                                         .memory = state.memory,
-                                                         .written = state.written,
-                                                         .global = GlobalShadow(state.global_cells),
-                                                         .shared_cells = state.shared_cells,
-                                                         .findings = Findings(program, config),
-                                                         .shapes = std::vector<KnownShapes>(program.ops.size()),
-                                                         .replay = replay});
+  LaunchState& launch =
+      state.launch.emplace(LaunchState{.program = program,
+                                       .sites = analysis.sites,
+                                       .regions = analysis.regions,
+                                       .memory = state.memory,
+                                       .written = state.written,
+                                       .global = GlobalShadow(state.global_cells),
+                                       .shared_cells = state.shared_cells,
+                                       .findings = Findings(program, config),
+                                       .shapes = std::vector<KnownShapes>(program.ops.size()),
+                                       .may_store_unwritten = program.local_bytes != 0 || !program.unset_words.empty(),
+                                       .replay = replay});
   if (is_too_long(program)) {
     launch.findings.add(Kind::Unchecked, Severity::Warning, {.pc = 0}, kNoPc, [] {
       return "the kernel has over a million instructions, so only the bounds and alignment of its accesses are "

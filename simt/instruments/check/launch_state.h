@@ -26,6 +26,7 @@ struct LaunchState {
   Releases releases;
   std::vector<KnownShapes> shapes;            ///< By pc.
   std::optional<std::pair<Pc, Pc>> lockstep;  ///< The first race of code that counts on it, into which the rest fold.
+  bool may_store_unwritten = false;  ///< A register or local variable may hold kUnwrittenWord because nothing set it.
   Replay replay = Replay::None;
 
   /// "global memory, 8 bytes into a 64-byte allocation at 0x...". A shared address is an offset in the block's memory.

@@ -30,7 +30,7 @@ const char* excuse_for(const Conflict& conflict) {
     return "A shuffle or vote between them orders no memory. That is harmless if it needs the value that was read; "
            "__syncwarp() makes sure.";
   }
-  if (!conflict.in_shared && writer.is_volatile && other.is_volatile) {
+  if (!conflict.in_shared && writer.is_volatile && other.is_volatile && !is_lost_update(conflict)) {
     return "Both are volatile, so either may come first; that is harmless only if both orders give a right result.";
   }
   return nullptr;

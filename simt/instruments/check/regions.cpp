@@ -60,7 +60,8 @@ Regions::Regions(const Program& program) : bypass_at_(program.ops.size()) {
   for (Pc branch = 0; branch < ops.size(); ++branch) {
     const Pc join = ops[branch].reconverge;
     if (ops[branch].effect != Effect::Branch || ops[branch].guard == 0 || join == kNoPc) continue;
-    Bypass bypass{.branch = branch, .merged_line = ops[std::max<Pc>(join, 1) - 1].line};
+    Bypass bypass{.branch = branch};
+    if (!program.is_unoptimised) bypass.merged_line = ops[std::max<Pc>(join, 1) - 1].line;
     std::vector<Pc> meetings;
     walker.any_of(branch, join, [&](Pc pc) {
       if (synchronizes(ops[pc])) meetings.push_back(pc);

@@ -15,10 +15,10 @@ struct Bypass {
   [[nodiscard]] bool is_sequel(Pc store, std::uint32_t line) const;
 
   Pc branch = 0;
-  std::vector<Pc> stores;         ///< Those before the join, sorted.
-  std::uint32_t merged_line = 0;  ///< The line that falls to code after the join that has none of its own.
-  bool in_loop = false;           ///< The join leads back to the branch.
-  bool prints = false;            ///< A printf follows the join.
+  std::vector<Pc> stores;           ///< Those before the join, sorted.
+  std::uint32_t merged_line = ~0U;  ///< The line that falls to code after the join that has none of its own.
+  bool in_loop = false;             ///< The join leads back to the branch.
+  bool prints = false;              ///< A printf follows the join.
 };
 
 class Regions {

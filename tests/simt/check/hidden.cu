@@ -186,3 +186,36 @@ KERNEL(changes_memory) {
 KERNEL(short_branch) {
   if (T % 2 == 0) data[T] += 1;
 }
+
+// clang-format off
+KERNEL(barriers_on_one_line) {
+  if (T < 32) { data[T] = 1; __syncthreads(); } else { data[T] = 2; __syncthreads(); }  // barriers_on_one_line: barrier
+}
+KERNEL(skipped_on_one_line) {
+  if (T < 5) __syncthreads(); fresh[T] = T;  // skipped_on_one_line: barrier
+}
+// clang-format on
+__device__ void put_and_wait(int* data, int value) {
+  data[T] = value;
+  __syncthreads();  // barrier_in_helper: barrier
+}
+KERNEL(barrier_in_helper) { T < 32 ? put_and_wait(data, 1) : put_and_wait(data, 2); }
+
+struct Particle {
+  float x, y, z;
+};
+KERNEL(forgotten_member) {
+  Particle particle;
+  particle.x = particle.y = T;
+  reinterpret_cast<Particle*>(fresh)[T] = particle;
+  __syncthreads();
+  data[T] = reinterpret_cast<Particle*>(fresh)[63 - T].z * 2;  // forgotten_member: use
+}
+KERNEL(copied_while_unwritten) {
+  int4* cells = reinterpret_cast<int4*>(fresh);
+  cells[T].x = 1;
+  __syncthreads();
+  cells[64 + T] = cells[63 - T];
+  __syncthreads();
+  data[T] = cells[127 - T].w + 1;  // copied_while_unwritten: use
+}

@@ -41,7 +41,12 @@ BOOST_AUTO_TEST_CASE(an_unset_variable_is_named_where_it_is_first_used) {
   BOOST_TEST(mentions(hiding().run("unset_in_last_block", blocks_of(100'000, 32)), "`last`"));
 }
 
-BOOST_AUTO_TEST_CASE(so_is_one_in_ptx_from_elsewhere) {
+BOOST_AUTO_TEST_CASE(a_member_that_was_never_set_stays_so_when_its_struct_is_copied) {
+  hiding().expect("forgotten_member", blocks_of(1, 64), {"warning unwritten-read use"});
+  hiding().expect("copied_while_unwritten", blocks_of(1, 64), {"warning unwritten-read use"});
+}
+
+BOOST_AUTO_TEST_CASE(an_unset_variable_is_found_in_ptx_from_elsewhere) {
   const TestGpu gpu = checking_gpu(simt::Mode::Functional);
   const auto findings_of = [&](const char* body) {
     return gpu.launch(gpu.load_ptx(ptx_kernel(body)).kernel("k"), {}, {gpu.out, gpu.in}).findings.size();
@@ -69,6 +74,9 @@ BOOST_AUTO_TEST_CASE(barriers_and_races_are_found_as_the_source_has_them) {
   for (const CheckedKernels* kernels : {&hiding(), &hiding_unoptimised()}) {
     kernels->expect("barrier_in_if", blocks_of(1, 128), {"error barrier barrier"});
     kernels->expect("barrier_in_other_rounds", blocks_of(1, 64), {"error barrier barrier"});
+    kernels->expect("barriers_on_one_line", blocks_of(1, 64), {"error barrier barrier barrier"});
+    kernels->expect("skipped_on_one_line", blocks_of(1, 64), {"error barrier barrier"});
+    kernels->expect("barrier_in_helper", blocks_of(1, 64), {"error barrier barrier barrier"});
     kernels->expect("writes_read_only", blocks_of(1, 64), {"error race write read"});
     BOOST_TEST(mentions(kernels->run("shared_temporary", blocks_of(1, 64)), "shared memory, temporary"));
 

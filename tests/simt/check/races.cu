@@ -313,6 +313,7 @@ KERNEL(unrolled_lockstep) {
 
 KERNEL(adds_up) { data[0] += T; }
 KERNEL(counts_up) { ++data[T % 4]; }
+KERNEL(adds_up_volatile) { *static_cast<volatile int*>(data) += T; }
 KERNEL(adds_up_in_steps) {
   const int before = data[0];
   const int after = before + T;

@@ -90,7 +90,7 @@ BOOST_AUTO_TEST_CASE(code_that_counts_on_lockstep_gets_one_warning) {
 }
 
 BOOST_AUTO_TEST_CASE(a_lost_update_is_cured_by_an_atomic_and_by_no_barrier) {
-  for (const char* kernel : {"adds_up", "counts_up", "adds_up_in_steps"}) {
+  for (const char* kernel : {"adds_up", "counts_up", "adds_up_volatile", "adds_up_in_steps"}) {
     for (const unsigned blocks : {1, 4}) {
       const Findings findings = racing().run(kernel, blocks_of(blocks, 64));
       BOOST_TEST(std::ranges::count(findings, simt::Severity::Error, &simt::Finding::severity) != 0);

@@ -58,6 +58,31 @@ int main() { show << <{1, 1}, 1 >> > ((char*)0x100000007); })");
   check_contains(finished.err, {"lax.cu:6: warning: the constructor", "lax.cu:8: warning: an extern __shared__"});
 }
 
+BOOST_AUTO_TEST_CASE(a_programs_macros_do_not_reach_our_templates) {
+  file("macros.cu", R"(#define T 256
+#include <cooperative_groups/reduce.h>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <mma.h>
+__global__ void show() {
+#pragma unroll
+  if (K > 0) printf("%d\n", A + K + N + T);
+}
+int main() { show<<<1, 1>>>(); return cudaDeviceSynchronize(); })");
+  const Finished finished = shell("warpglass run -DA=1 -DK=2 -DN=4 macros.cu");
+  BOOST_TEST(finished.out == "263\n", finished.err);
+}
+
+BOOST_AUTO_TEST_CASE(a_finding_in_a_library_stands_at_the_programs_call) {
+  file("sum.cu", R"(#include <thrust/reduce.h>
+int main() {
+  float* fresh; cudaMalloc(&fresh, 256);
+  thrust::reduce(thrust::device_ptr<float>(fresh), thrust::device_ptr<float>(fresh + 64));
+  return cudaFree(fresh);
+})");
+  check_contains(shell("warpglass run sum.cu").err, {"sum.cu:4: warning: unwritten-read"});
+}
+
 BOOST_AUTO_TEST_CASE(host_code_is_respelled) {
   file("old.cpp", R"(#include <stdio.h>
 #define LEAVE_IF(condition) if (condition) return

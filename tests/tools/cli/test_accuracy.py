@@ -190,3 +190,16 @@ def test_a_passage_that_was_trained_on_is_never_tested_on(folder, change, least,
     resumed = folder.train("gpt --resume c --steps 0")
     assert least <= resumed["test_examples"] <= most
     assert ("test_accuracy" in resumed) == (resumed["test_examples"] > 0)
+
+
+def test_rows_that_were_saved_again_with_other_rounding_are_pointed_out(warpglass, tmp_path):
+    def table(digits):
+        return "".join(f"{row / 7:.{digits}f},{row * 37 % 101 / 3:.{digits}f},{'ab'[row % 2]}\n" for row in range(100))
+
+    (tmp_path / "long.csv").write_text(table(6))
+    (tmp_path / "short.csv").write_text(table(2))
+    train = ["train", "mlp", "--backend", "cpu", "--steps", 1]
+    warpglass(*train, "--data", "long.csv", "--save", "saved", cwd=tmp_path)
+    assert "other rounding" not in warpglass(*train, "--resume", "saved", cwd=tmp_path).stderr
+    resumed = warpglass(*train, "--resume", "saved", "--data", "short.csv", cwd=tmp_path)
+    assert "other rounding" in " ".join(resumed.stderr.split())

@@ -162,3 +162,10 @@ def test_a_run_that_is_told_to_stop_keeps_what_it_has(folder, program, sent):
 def test_an_option_that_would_do_nothing_is_refused(folder, command, option):
     folder.shell(f"{TRAIN} --save c")
     folder.refuses(command, f"{option} has no effect")
+
+
+@pytest.mark.parametrize("name", ["a.cu.bak", "kernel.hip", "NOTES"])
+def test_text_of_no_known_kind_is_not_replaced(warpglass, tmp_path, name):
+    (tmp_path / name).write_text("someone's work\n")
+    warpglass("train", "mlp", "--steps", 0, "--json", name, status=2, cwd=tmp_path)
+    assert (tmp_path / name).read_text() == "someone's work\n"

@@ -1,6 +1,8 @@
 #pragma once
 #pragma clang system_header
 
+#include "../wg/hide_macros.h"
+
 #include "scan.h"
 
 namespace cooperative_groups {
@@ -22,3 +24,5 @@ __WG_DEVICE T reduce(const coalesced_group& group, T value, Operation operation)
 }
 
 }  // namespace cooperative_groups
+
+#include "../wg/restore_macros.h"

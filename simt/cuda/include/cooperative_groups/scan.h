@@ -1,6 +1,8 @@
 #pragma once
 #pragma clang system_header
 
+#include "../wg/hide_macros.h"
+
 #include "../cooperative_groups.h"
 
 namespace cooperative_groups {
@@ -48,3 +50,5 @@ __WG_DEVICE T exclusive_scan(const __wide_tile<Size>& tile, T value, Operation o
 }
 
 }  // namespace cooperative_groups
+
+#include "../wg/restore_macros.h"

@@ -2,6 +2,8 @@
 #pragma once
 #pragma clang system_header
 
+#include "hide_macros.h"
+
 #define __CUDACC__ 1
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ 0
@@ -57,3 +59,5 @@ __attribute__((constructor(101))) static void __wg_register_managed() {
 __attribute__((used)) static __device__ char __wg_registers_its_file;
 #endif
 #endif
+
+#include "restore_macros.h"

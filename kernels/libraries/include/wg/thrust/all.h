@@ -2,6 +2,8 @@
 #pragma once
 #pragma GCC system_header
 
+#include <wg/hide_macros.h>
+
 #if __cplusplus < 201703L
 #error "Thrust needs -std=c++17 or later, as it does in CUDA 13"
 #endif
@@ -57,3 +59,5 @@
 #include "copy.h"
 #include "vectors.h"
 // clang-format on
+
+#include <wg/restore_macros.h>
