@@ -21,7 +21,7 @@ class CheckedKernels {
   static constexpr std::size_t kInts = 1 << 14;
 
   explicit CheckedKernels(const std::string& name, const std::vector<std::string>& flags = {})
-      : file_("simt/instruments/check/" + name, flags) {}
+      : file_("simt/check/" + name, flags) {}
 
   [[nodiscard]] const CudaFile& file() const { return file_; }
 
