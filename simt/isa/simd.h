@@ -63,7 +63,7 @@ template <auto kFunction, class... Args>
 
 /// The width that stands in for `wanted` in this build.
 constexpr Simd built([[maybe_unused]] Simd wanted) {
-#if defined(WARPGLASS_ONLY_SIMD)
+#ifdef WARPGLASS_ONLY_SIMD
   return Simd::WARPGLASS_ONLY_SIMD;
 #elif defined(__x86_64__)
   return wanted;

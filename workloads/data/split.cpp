@@ -34,8 +34,7 @@ void warn_if_unrecognised(std::span<const Fingerprint> examples, const std::stri
   if (2 * known >= std::min(preparation.trained.size(), examples.size())) return;
   data.warnings.push_back(
       fmt::format("only {} of the {} examples in {} are among those trained on before, so the rest count as new. If "
-                  "they are the old "
-                  "ones with other rounding, the test accuracy is too high: resume with the original file",
+                  "they are the old ones with other rounding, the test accuracy is too high: resume with the original file",
                   known, examples.size(), name));
 }
 

@@ -45,15 +45,13 @@ void Trainer::check_test_of_format_1(const Checkpoint& checkpoint) {
   if (ends_as_saved(data_.train.count(), steps_, checkpoint)) {
     data_.warnings.push_back(
         fmt::format("{} is of format 1, which does not record its data. {} has as many examples as it was trained on; "
-                    "the test is sound "
-                    "if their order and columns are the same too",
+                    "the test is sound if their order and columns are the same too",
                     checkpoint.file, settings_.data));
     return;
   }
   data_.warnings.push_back(
       fmt::format("{} is of format 1, which does not record its data, and its steps do not fit the size of {}. So any "
-                  "example there may "
-                  "have been trained on, and none is tested",
+                  "example there may have been trained on, and none is tested",
                   checkpoint.file, settings_.data));
   note_as_trained(data_.held_out, data_.preparation);
   data_.preparation.tests_on_repeats = false;
@@ -74,14 +72,12 @@ Checkpoint Trainer::snapshot() const {
 }
 
 Checkpoint Trainer::checkpoint_by(const std::function<TensorData(const TensorData&)>& to_host) const {
-  const auto on_host = [&](State state) {
-    for (auto& [name, array] : state) array = to_host(array);
-    return state;
-  };
   Checkpoint checkpoint{.notes = to_notes(settings_)};
   save_reading(data_, checkpoint);
-  checkpoint.groups["model"] = on_host(model_->state());
-  checkpoint.groups["optimizer"] = on_host(optimizer_->state());
+  State& weights = checkpoint.groups["model"];
+  for (const auto& [name, parameter] : model_->named_parameters()) weights.emplace(name, to_host(parameter.value().data()));
+  State& moments = checkpoint.groups["optimizer"];
+  for (const auto& [name, array] : optimizer_->state()) moments.emplace(name, to_host(array));
   checkpoint.groups["random"] = {{"model", random_.state()}, {"order", order_.random_state()}};
   checkpoint.groups["progress"] = {{"steps", count_array(steps_)}, {"position", count_array(order_.position())}};
   return checkpoint;

@@ -14,6 +14,7 @@ import pytest
 
 HERE = Path(__file__).parent
 SOURCE = (HERE / "kernels.cu").read_text().splitlines()
+UNWRITTEN = "-431602080"  # The float whose bytes are all 0xCD.
 
 
 def line(mark):
@@ -105,7 +106,7 @@ def test_next_shows_one_side_of_a_branch_and_then_the_other(debug):
 
 def test_stepping_over_a_barrier_runs_the_other_warps_up_to_it(debug):
     _, _, before, stepped, after, *_ = debug("tb [store]", "r", "p tile[7][7]", "n 2", "p tile[7][7]")
-    assert before.startswith("tile[7][7] = 0 ") and after.startswith("tile[7][7] = 63 ")
+    assert before.startswith(f"tile[7][7] = {UNWRITTEN} ") and after.startswith("tile[7][7] = 63 ")
     assert lines_shown(stepped) == [line("barrier"), line("load")]
 
 
@@ -146,9 +147,8 @@ def test_switching_starts_a_block_and_refuses_one_that_is_not_there(debug):
 
 def test_watchpoints_name_the_thread_and_both_values(debug):
     shown = debug("start", "watch tile[4][1]", "watch y[70]", "c", "c", "rc", "p y[70]")
-    assert (
-        f"kernels.cu:{line('store')} by block (0, 0, 0), thread (33, 0, 0)\nOld value = 0\nNew value = 33" in shown[3]
-    )
+    assert f"kernels.cu:{line('store')} by block (0, 0, 0), thread (33, 0, 0)\nOld value = {UNWRITTEN}\n" in shown[3]
+    assert "New value = 33" in shown[3]
     assert f"block (1, 0, 0), thread (6, 0, 0)\nOld value = 0\nNew value = {1.5 * 9:g}" in shown[4]
     assert lines_shown(shown[5]) == [line("result")] and shown[6].startswith("y[70] = 0 ")
 
