@@ -21,7 +21,7 @@ class Sm {
  public:
   Sm(std::uint32_t index, exec::Grid& grid, const MachineCode& code,
      const std::function<std::unique_ptr<BlockFeed>()>& new_feed);
-  Sm(Sm&&) = default;
+  Sm(Sm&&) noexcept = default;
 
   /// Blocks must be given in the order of their starts, and only while there is room for them.
   void give_block(std::uint64_t block, Cycles start);

@@ -32,10 +32,10 @@ void warn_if_unrecognised(std::span<const Fingerprint> examples, const std::stri
   const std::size_t known =
       std::ranges::count_if(examples, [&](Fingerprint one) { return was_trained_on(one, preparation); });
   if (2 * known >= std::min(preparation.trained.size(), examples.size())) return;
-  data.warnings.push_back(
-      fmt::format("only {} of the {} examples in {} are among those trained on before, so the rest count as new. If "
-                  "they are the old ones with other rounding, the test accuracy is too high: resume with the original file",
-                  known, examples.size(), name));
+  data.warnings.push_back(fmt::format(
+      "only {} of the {} examples in {} are among those trained on before, so the rest count as new. If "
+      "they are the old ones with other rounding, the test accuracy is too high: resume with the original file",
+      known, examples.size(), name));
 }
 
 /// As in a truth table. Holding out all copies of one would leave a hole in what the model can learn.

@@ -75,7 +75,8 @@ Checkpoint Trainer::checkpoint_by(const std::function<TensorData(const TensorDat
   Checkpoint checkpoint{.notes = to_notes(settings_)};
   save_reading(data_, checkpoint);
   State& weights = checkpoint.groups["model"];
-  for (const auto& [name, parameter] : model_->named_parameters()) weights.emplace(name, to_host(parameter.value().data()));
+  for (const auto& [name, parameter] : model_->named_parameters())
+    weights.emplace(name, to_host(parameter.value().data()));
   State& moments = checkpoint.groups["optimizer"];
   for (const auto& [name, array] : optimizer_->state()) moments.emplace(name, to_host(array));
   checkpoint.groups["random"] = {{"model", random_.state()}, {"order", order_.random_state()}};
