@@ -101,7 +101,8 @@ Site site_of(std::span<const Op> ops, Pc pc) {
 /// The load of the address that this store writes, if there is one nearby.
 std::optional<Pc> load_before(std::span<const Op> ops, Pc store) {
   const Op& to = ops[store];
-  for (Pc pc = store; pc-- > 0 && store - pc < kNearby;) {
+  for (Pc back = 1; back <= store && back < kNearby; ++back) {
+    const Pc pc = store - back;
     const Op& op = ops[pc];
     if (op.effect == Effect::Load && op.access.offset == to.access.offset && op.source(0) == to.source(0)) return pc;
     if (std::ranges::count(std::span(op.operands).first(op.result_count), to.source(0)) != 0 && !op.is_predicate(0))
