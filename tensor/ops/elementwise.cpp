@@ -124,10 +124,10 @@ Tensor operator/(const Side& a, const Side& b) {
 
 Tensor pow(const Side& base, const Side& exponent) {
   const Tensor y = zipped(ZipOp::Pow, base, exponent);
-  const Saved a(base);
-  const Saved b(exponent);
-  const auto by_base = [a, b](const Tensor& dy) { return dy * slope_in_base(a.operand(), b.operand()); };
-  const auto by_exponent = [a, b, power = Saved(y)](const Tensor& dy) {
+  const auto by_base = [a = Saved(base), b = Saved(exponent)](const Tensor& dy) {
+    return dy * slope_in_base(a.operand(), b.operand());
+  };
+  const auto by_exponent = [a = Saved(base), b = Saved(exponent), power = Saved(y)](const Tensor& dy) {
     return dy * slope_in_exponent(a.operand(), b.operand(), power.tensor());
   };
   return record("pow", y, {{base.tensor, by_base}, {exponent.tensor, by_exponent}});
