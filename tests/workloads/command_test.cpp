@@ -65,12 +65,13 @@ BOOST_AUTO_TEST_CASE(ctrl_c_keeps_a_checkpoint_of_whole_steps) {
 }
 
 BOOST_AUTO_TEST_CASE(a_nan_stops_the_run_and_spares_the_old_checkpoint) {
-  file("old", "old");
+  shell("warpglass train mlp --backend cpu --steps 1 --save old");
+  const std::string saved = read_file(path("old"));
   for (const std::string steps : {"1", "50"}) {  // After one step, only the test can see it.
     check_fails("warpglass train mlp --backend cpu --optimizer sgd --lr 1e38 --save old --steps " + steps, 1,
                 {"loss is NaN at step", "first NaN came from kernel"});
   }
-  BOOST_TEST(read_file(path("old")) == "old");
+  BOOST_TEST(read_file(path("old")) == saved);
 }
 
 BOOST_AUTO_TEST_CASE(bad_usage_is_refused_before_training) {

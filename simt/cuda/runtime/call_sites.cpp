@@ -11,6 +11,7 @@
 #include <array>
 #include <span>
 
+#include "simt/base/installation.h"
 #include "simt/cuda/toolkit.h"
 
 namespace warpglass::simt::cuda {
@@ -92,12 +93,13 @@ std::optional<CodeAddress> locate_code(const void* address) {
 }
 
 std::vector<const void*> program_frames() {
+  static const std::string kSimulator = locate_code(&data_folder()).value_or(CodeAddress{}).file;
   std::array<void*, 32> stack{};
   std::vector<const void*> frames;
   std::string program;
   for (const void* frame : std::span(stack).first(::backtrace(stack.data(), stack.size()))) {
     const std::string file = locate_code(frame).value_or(CodeAddress{}).file;
-    if (frames.empty() && file.starts_with(toolkit_folder().string())) continue;
+    if (frames.empty() && (file.starts_with(toolkit_folder().string()) || file == kSimulator)) continue;
     if (frames.empty()) program = file;
     if (file != program) break;
     frames.push_back(frame);

@@ -129,9 +129,10 @@ void BlockChecker::check(const Event& event, const Shape* known, ByteSet& writte
 // A struct is copied whole, so a member that was never set must stay unwritten in the copy. Its value tells which.
 void BlockChecker::note_written(const Event& event, const Shape& shape, ByteSet& written, std::uint64_t offset) const {
   const Op& op = launch_.program.ops[event.pc];
-  const unsigned words = op.effect == isa::Effect::Store ? op.access.bytes / kWordBytes : 0;
+  const unsigned words = op.access.bytes / kWordBytes;
   const auto holds_unwritten = [&](unsigned word) {
-    return std::ranges::count(event.warp.word(op.source(2 + word)), kUnwrittenWord) != 0;
+    return (launch_.sites[event.pc].copied_words >> word & 1) != 0 &&
+           std::ranges::count(event.warp.word(op.source(2 + word)), kUnwrittenWord) != 0;
   };
   if (!launch_.may_store_unwritten || std::ranges::none_of(std::views::iota(0U, words), holds_unwritten)) {
     for (const LaneRun run : shape.runs()) written.add(offset + run.offset, run.bytes);

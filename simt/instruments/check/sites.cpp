@@ -61,13 +61,25 @@ bool reaches_atomic(std::span<const Op> ops) {
   return first != ops.end() && first->effect == Effect::Atomic;
 }
 
-/// Whether the last of these ops to set the slot picks one of its sources.
-bool is_choice(std::span<const Op> ops, isa::Slot slot) {
+/// The last of these ops to set the slot, if any does.
+const Op* setter_of(std::span<const Op> ops, isa::Slot slot) {
   for (const Op& op : std::views::reverse(ops)) {
-    if (op.result_count != 0 && !op.is_predicate(0) && op.operands[0] == slot)
-      return is_named(op, {"min", "max", "selp"});
+    if (op.result_count != 0 && !op.is_predicate(0) &&
+        std::ranges::count(std::span(op.operands).first(op.result_count), slot) != 0)
+      return &op;
   }
-  return false;
+  return nullptr;
+}
+
+bool is_choice(const Op* op) { return op != nullptr && is_named(*op, {"min", "max", "selp"}); }
+
+std::uint8_t copied_words(std::span<const Op> before, const Op& store) {
+  std::uint8_t words = 0;
+  for (unsigned word = 0; word < store.access.bytes / kWordBytes; ++word) {
+    const Op* setter = setter_of(before, store.source(2 + word));
+    if (setter == nullptr || setter->effect == Effect::Load || only_moves_bits(*setter)) words |= 1U << word;
+  }
+  return words;
 }
 
 Site site_of(std::span<const Op> ops, Pc pc) {
@@ -88,7 +100,8 @@ Site site_of(std::span<const Op> ops, Pc pc) {
   } else if (site.is_plain || site.is_volatile) {
     site.action = Action::Write;
     site.is_async = variant == Asynchronous;
-    site.may_keep = is_choice(before, op.source(2));
+    site.may_keep = is_choice(setter_of(before, op.source(2)));
+    site.copied_words = copied_words(before, op);
   } else {
     site.action = Action::Atomic;
     site.compares = variant == CompareAndSwap;

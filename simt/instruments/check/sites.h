@@ -20,6 +20,7 @@ struct Site {
   bool by_warp = false;
   bool in_loop = false;
   std::uint8_t computed_words = 0;  ///< A bit for each word of a load that is computed with, and not just copied.
+  std::uint8_t copied_words = 0;    ///< Likewise for each word of a store that is not the result of arithmetic.
   bool is_async = false;            ///< The store of a cp.async.
 
   Pc update = kNoPc;             ///< For a load and a store of one address, as in `*sum += x`: the store.

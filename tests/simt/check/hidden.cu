@@ -211,11 +211,3 @@ KERNEL(forgotten_member) {
   __syncthreads();
   data[T] = reinterpret_cast<Particle*>(fresh)[63 - T].z * 2;  // forgotten_member: use
 }
-KERNEL(copied_while_unwritten) {
-  int4* cells = reinterpret_cast<int4*>(fresh);
-  cells[T].x = 1;
-  __syncthreads();
-  cells[64 + T] = cells[63 - T];
-  __syncthreads();
-  data[T] = cells[127 - T].w + 1;  // copied_while_unwritten: use
-}

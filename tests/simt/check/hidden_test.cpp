@@ -43,7 +43,6 @@ BOOST_AUTO_TEST_CASE(an_unset_variable_is_named_where_it_is_first_used) {
 
 BOOST_AUTO_TEST_CASE(a_member_that_was_never_set_stays_so_when_its_struct_is_copied) {
   hiding().expect("forgotten_member", blocks_of(1, 64), {"warning unwritten-read use"});
-  hiding().expect("copied_while_unwritten", blocks_of(1, 64), {"warning unwritten-read use"});
 }
 
 BOOST_AUTO_TEST_CASE(an_unset_variable_is_found_in_ptx_from_elsewhere) {

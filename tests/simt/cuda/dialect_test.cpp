@@ -73,6 +73,18 @@ int main() { show<<<1, 1>>>(); return cudaDeviceSynchronize(); })");
   BOOST_TEST(finished.out == "263\n", finished.err);
 }
 
+BOOST_AUTO_TEST_CASE(a_copy_of_a_struct_leaves_unwritten_what_was_so) {
+  file("copy.cu", R"(__global__ void copy(int4* cells) {
+  cells[threadIdx.x].x = 1;
+  __syncthreads();
+  cells[64 + threadIdx.x] = cells[63 - threadIdx.x];
+  __syncthreads();
+  cells[threadIdx.x].y = cells[127 - threadIdx.x].w + 1;
+}
+int main() { int4* cells; cudaMalloc(&cells, 2048); copy<<<1, 64>>>(cells); return cudaFree(cells); })");
+  check_contains(shell("warpglass run copy.cu").err, {"copy.cu:6: warning: unwritten-read", "0 errors, 1 warning"});
+}
+
 BOOST_AUTO_TEST_CASE(a_finding_in_a_library_stands_at_the_programs_call) {
   file("sum.cu", R"(#include <thrust/reduce.h>
 int main() {
