@@ -45,6 +45,10 @@ warpglass_test(simt/check)
 warpglass_test(simt/isa)
 warpglass_test(simt/compile)
 
+# tools/fuzz links and runs it. Here it is only kept compiling.
+add_library(fuzz_parsers OBJECT fuzz/parsers.cpp)
+target_link_libraries(fuzz_parsers PRIVATE test_support)
+
 # Fails if the model has moved away from published hardware; docs/accuracy.md has the method.
 add_test(NAME accuracy COMMAND ${PROJECT_SOURCE_DIR}/tools/calibrate/accuracy.py --warpglass $<TARGET_FILE:warpglass>
   --quick --check)
