@@ -43,7 +43,7 @@ __device__ void accumulate(int& total, int value) {
 }
 KERNEL(unset_by_reference) {
   int total;
-  accumulate(total, T);
+  accumulate(total, T + 1);
   __shared__ int staged[64];
   staged[T] = total;
   __syncthreads();
