@@ -52,12 +52,13 @@ def test_a_closed_pipe_keeps_a_checkpoint(folder):
 
 
 def test_a_run_that_is_stopped_before_its_first_step_spares_the_old_checkpoint(folder):
-    (folder / "stopped").write_text("old")
+    folder.shell("warpglass train mlp --backend cpu --steps 1 --save stopped")
+    old = (folder / "stopped").read_bytes()
     reader, writer = os.pipe()
     os.close(reader)
     assert folder.start(f"exec {ENDLESS}", stderr=writer).wait() == 128 + signal.SIGPIPE
     os.close(writer)
-    assert (folder / "stopped").read_text() == "old"
+    assert (folder / "stopped").read_bytes() == old
 
 
 def test_a_run_that_is_killed_has_left_a_checkpoint(folder):

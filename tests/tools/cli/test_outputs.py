@@ -18,44 +18,45 @@ LAUNCH = "warpglass launch saxpy.cu saxpy --grid 1 --block 4 4 2 float32:4:x.npy
         ("warpglass run main.cu --json main.cu", "--json would replace the source file"),
         ("warpglass run main.cu --trace link", "the source file link"),
         ("WARPGLASS_WARP_LOG=main.cu warpglass run main.cu", "WARPGLASS_WARP_LOG would replace"),
-        ("warpglass run main.cu --json sizes", "sizes, which is an input"),
-        ("warpglass run main.cu --json plain -- --from=plain", "plain, which is an input"),
-        ("warpglass run main.cu --json plain < plain", "which is an input"),
-        ("warpglass run main.cu --device gpu --json ./gpu", "gpu, which is an input"),
+        ("warpglass run main.cu --json sizes.d", "sizes.d, which is an input"),
+        ("warpglass run main.cu --json plain.d -- --from=plain.d", "plain.d, which is an input"),
+        ("warpglass run main.cu --json plain.d < plain.d", "which is an input"),
+        ("warpglass run main.cu --device gpu.d --json ./gpu.d", "gpu.d, which is an input"),
         ("warpglass run main.cu --json new --report folder/../new", "--json and --report would both write"),
         ("warpglass run main.cu --json new --trace dangling", "would both write"),
         ("warpglass run main.cu --json - --trace -", "would both write"),
         ("warpglass run main.cu --json Makefile", "the source file Makefile"),
         ("warpglass run main.cu --json weights", "the data in weights"),
-        ("warpglass cc main.cu -o sizes", "sizes, which is an input"),
+        ("warpglass cc main.cu -o sizes.d", "sizes.d, which is an input"),
         ("warpglass cc -o main.cu saxpy.cu", "-o would replace the source file main.cu"),
         ("warpglass cc -E main.cu -o main.cu", "the source file"),
         ("warpglass cc -c main.cu -MD -MF saxpy.cu", "-MF would replace"),
-        ("warpglass debug main.cu --batch -x plain --json plain", "which is an input"),
+        ("warpglass debug main.cu --batch -x plain.d --json plain.d", "which is an input"),
         ("warpglass lesson check threads saxpy.cu --json saxpy.cu", "the source file"),
-        ("warpglass devices gpu --json gpu", "which is an input"),
-        ("warpglass occupancy --block 32 --device gpu --json gpu", "which is an input"),
+        ("warpglass devices gpu.d --json gpu.d", "which is an input"),
+        ("warpglass occupancy --block 32 --device gpu.d --json gpu.d", "which is an input"),
         (f"{LAUNCH} --json y.npy", "--json and argument 4 would both write"),
         (LAUNCH.replace("4:x.npy", "5:y.npy"), "argument 3 and argument 4 would both write"),
         (f"{TRAIN} --data t.csv --save t.csv", "--save would replace the table t.csv"),
-        (f"{TRAIN} --data plain --save hard", "plain, which is an input"),
+        (f"{TRAIN} --data plain.d --save hard.d", "plain.d, which is an input"),
         (f"{TRAIN} --save o --json o", "would both write o"),
         ("warpglass train mlp --kernel map=saxpy.cu --report saxpy.cu", "the source file"),
     ],
 )
 def test_an_output_that_would_cost_a_file_is_refused(folder, command, complaint):
+    # An output may replace a file named *.d, so only being an input guards those.
     files = {
-        "main.cu": '#include "sizes"\nint main() {}\n',
-        "sizes": "constexpr int kSize = 4;\n",
-        "gpu": 'format = 1\nbase = "tiny"\n',
+        "main.cu": '#include "sizes.d"\nint main() {}\n',
+        "sizes.d": "constexpr int kSize = 4;\n",
+        "gpu.d": 'format = 1\nbase = "tiny"\n',
         "Makefile": "all:\n",
         "weights": "\0\1\2",
         "t.csv": TABLE,
-        "plain": TABLE,
+        "plain.d": TABLE,
     }
     for name, text in files.items():
         (folder / name).write_text(text)
-    folder.shell("mkdir folder && ln -s main.cu link && ln -s new dangling && ln plain hard")
+    folder.shell("mkdir folder && ln -s main.cu link && ln -s new dangling && ln plain.d hard.d")
     folder.refuses(command, complaint)
 
 
@@ -74,18 +75,18 @@ def test_an_output_replaces_only_its_own_kind(folder):
 
 def test_what_train_reads_on_the_way_is_guarded(folder):
     folder.shell(
-        "warpglass lesson start my_map && echo '#include \"sizes\"' >> my_map.cu && echo > sizes && mkdir data"
+        "warpglass lesson start my_map && echo '#include \"sizes.d\"' >> my_map.cu && echo > sizes.d && mkdir data"
     )
-    folder.refuses("warpglass train mlp --kernel map=my_map.cu --json sizes", "sizes, which is an input")
+    folder.refuses("warpglass train mlp --kernel map=my_map.cu --json sizes.d", "sizes.d, which is an input")
     (folder / "data/train-labels-idx1-ubyte").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 1, 0]))
     folder.refuses(f"{TRAIN} --data data --save data/train-labels-idx1-ubyte", "would replace the data in")
 
 
 def test_a_built_program_guards_its_files_too(folder, program):
-    (folder / "input").write_text("1 2 3")
+    (folder / "input.d").write_text("1 2 3")
     folder.refuses(f"WARPGLASS_JSON=saxpy.cu {program}", "WARPGLASS_JSON would replace the source file")
-    folder.refuses(f"WARPGLASS_JSON=input {program} input", "which is an input")
-    folder.refuses(f"warpglass run sh --json input -- -c '{program} input'", "which is an input")
+    folder.refuses(f"WARPGLASS_JSON=input.d {program} input.d", "which is an input")
+    folder.refuses(f"warpglass run sh --json input.d -- -c '{program} input.d'", "which is an input")
 
 
 @pytest.mark.parametrize("command", ["warpglass run {}", LAUNCH, "warpglass train mlp --steps 1 --save saved"])
