@@ -14,6 +14,7 @@
 #include "simt/base/independently.h"
 #include "simt/cuda/toolkit.h"
 #include "simt/cuda/verdict.h"
+#include "simt/instruments/debug_session.h"
 #include "simt/instruments/profile/outputs.h"
 #include "simt/instruments/profile/run_archive.h"
 #include "simt/instruments/profile/summary.h"
@@ -163,7 +164,7 @@ void Gathering::report(const std::string& partial_reason, bool writes_files) {
       missing = "work on a device with other settings is left out";
     } else if (file.extension() == ".owed") {
       missing = "a process was killed or is still running, so some of its work is missing";
-      print_message("warpglass: note: {}\n", missing);
+      if (!under_debugger()) print_message("warpglass: note: {}\n", missing);  // There, `quit` has killed it.
     } else if (file.extension() == ".run" || file.extension() == ".part") {
       parts.push_back({file, whole_.totals().launches});
       whole_.append(from_archive(read_file(file), whole_.device(), whole_.mode()));

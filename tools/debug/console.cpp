@@ -39,6 +39,11 @@ unsigned char complete_command(EditLine* editor, int /*key*/) {
   return CC_REFRESH;
 }
 
+unsigned char abandon_line(EditLine* /*editor*/, int /*key*/) {
+  interrupt_pressed = true;
+  return CC_EOF;
+}
+
 std::optional<std::string> edit_line(Prompting prompting, const std::vector<std::string>& earlier) {
   const std::unique_ptr<History, void (*)(History*)> past(history_init(), history_end);
   HistEvent event;
@@ -53,6 +58,10 @@ std::optional<std::string> edit_line(Prompting prompting, const std::vector<std:
   el_set(editor.get(), EL_HIST, history, past.get());
   el_set(editor.get(), EL_ADDFN, "complete", "Complete a command", complete_command);
   el_set(editor.get(), EL_BIND, "^I", "complete", nullptr);
+  // Ctrl-C is a key here. As a signal, the editor would send it on to the supervisor, which would send it back.
+  el_set(editor.get(), EL_SETTY, "-d", "-intr", nullptr);
+  el_set(editor.get(), EL_ADDFN, "abandon", "Abandon the line", abandon_line);
+  el_set(editor.get(), EL_BIND, "^C", "abandon", nullptr);
   el_set(editor.get(), EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor.get(), EL_BIND, "^W", "ed-delete-prev-word", nullptr);
   el_source(editor.get(), nullptr);

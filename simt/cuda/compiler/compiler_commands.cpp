@@ -21,7 +21,7 @@ Words toolkit_link_flags() {
   // Binding at start-up keeps the loader's work out of the program's own timings.
   Words flags{"-Xlinker", "-rpath", "-Xlinker", folder, "-Wl,-z,now,--allow-shlib-undefined,--as-needed"};
   for (const std::string name : {"cublas", "curand", "cuda"}) {
-    if (fs::exists(fmt::format("{}/lib{}.so", folder, name))) flags.push_back("-l" + name);
+    if (std::filesystem::exists(fmt::format("{}/lib{}.so", folder, name))) flags.push_back("-l" + name);
   }
   return flags + Words{"-Wl,--no-as-needed", "-lcudart"};
 }

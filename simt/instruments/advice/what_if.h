@@ -5,6 +5,7 @@
 
 #include "simt/gpu/launch.h"
 #include "simt/instruments/advice/advice_evidence.h"
+#include "simt/instruments/profile/run.h"
 
 namespace warpglass::simt {
 

@@ -1,12 +1,10 @@
 """Drives `warpglass debug` as scripts and people do. Expected values are worked out from kernels.cu."""
 
-import contextlib
 import os
 import pty
 import re
 import select
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
@@ -235,15 +233,6 @@ def test_scripts_run_in_order_and_mistakes_name_their_line(warpglass, tmp_path):
     assert "my script:9: error: the expression ends too early" in result.stderr
 
 
-def is_asleep(group):
-    states = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with contextlib.suppress(OSError):  # The process has gone.
-            state, _, its_group = stat.read_text().rpartition(")")[2].split()[:3]
-            states += [state] if int(its_group) == group else []
-    return set(states) == {"S"}
-
-
 def test_a_terminal_has_editing_history_and_ctrl_c(build):
     ours, theirs = pty.openpty()
     command = ["setsid", "--ctty", "--wait", build / "bin/warpglass", "debug", "kernels.cu"]
@@ -262,10 +251,6 @@ def test_a_terminal_has_editing_history_and_ctrl_c(build):
             typing(b"tart\x01s\r", b"Temporary breakpoint 1")  # Ctrl-A goes to the front.
             typing(b"nex\t\r", f"{line('first') + 1}\t".encode())
             typing(b"\r", f"{line('first') + 2}\t".encode())
-            # The prompt comes just before the read, and only a read can be interrupted.
-            deadline = time.monotonic() + 120
-            while not is_asleep(os.tcgetpgrp(ours)):
-                assert time.monotonic() < deadline
             typing(b"\x03", b"\n")
             typing(b"\x10\r", f"{line('first') + 3}\t".encode())  # Ctrl-P recalls a line.
             os.write(ours, b"quit\r")
