@@ -13,17 +13,20 @@ namespace warpglass::simt::check {
 namespace {
 
 constexpr std::uint64_t kBlocksPerReplayed = 64;
+constexpr std::uint64_t kEdgeBlocks = 2;
+constexpr std::int64_t kInstructionsPerReplayed = 16;
 constexpr std::size_t kMostFreeShapes = 16;
-constexpr std::uint64_t kLongestBlock =
-    20'000'000;                              // In instructions, so that an endless loop is not waited for twice.
-constexpr std::uint64_t kSetUpCost = 2'000;  // Likewise.
+// Both are in instructions. The first is so that an endless loop is not waited for twice.
+constexpr std::uint64_t kLongestBlock = 20'000'000;
+constexpr std::uint64_t kSetUpCost = 2'000;
 
 struct ReplayEnds : std::exception {};
 
 /// Stops a replay when the budget is spent, and undoes every store when it is destroyed.
 class ReplayObserver final : public Instrument {
  public:
-  ReplayObserver(std::uint64_t& credit, std::uint64_t paid_blocks) : credit_(credit), paid_blocks_(paid_blocks) {}
+  ReplayObserver(std::uint64_t& credit, std::int64_t& earned, std::uint64_t paid_blocks)
+      : credit_(credit), earned_(earned), paid_blocks_(paid_blocks) {}
   ReplayObserver(const ReplayObserver&) = delete;
   ReplayObserver& operator=(const ReplayObserver&) = delete;
   ~ReplayObserver() override {
@@ -39,6 +42,8 @@ class ReplayObserver final : public Instrument {
     if (blocks_.size() > paid_blocks_ || warp.block.executed > kLongestBlock) {
       if (credit_ == 0) throw ReplayEnds();
       --credit_;
+    } else {
+      earned_ -= kInstructionsPerReplayed;
     }
     const Op& op = warp.grid.program.ops[executed.pc];
     const bool writes = op.effect == isa::Effect::Store || op.effect == isa::Effect::Atomic;
@@ -70,6 +75,7 @@ class ReplayObserver final : public Instrument {
   }
 
   std::uint64_t& credit_;
+  std::int64_t& earned_;
   std::uint64_t paid_blocks_;
   std::set<std::uint64_t> blocks_;
   std::uint64_t block_ = ~std::uint64_t{0};
@@ -114,7 +120,8 @@ void Replayer::run(const Launch& launch, Checker& checker) {
   const LaunchConfig& config = launch.record.config;
   if (shapes_.size() < kMostFreeShapes && shapes_.insert(config).second) instruction_credit_ = free_instructions_;
   blocks_launched_ += config.grid.volume();
-  const std::uint64_t paid_blocks = blocks_launched_ / kBlocksPerReplayed;
+  // A debug build can be a hundred times as long, so its cost is also held to a share of the kernel's own.
+  const std::uint64_t paid_blocks = earned_ < 0 ? 0 : std::min(blocks_launched_ / kBlocksPerReplayed, kEdgeBlocks);
   blocks_launched_ %= kBlocksPerReplayed;
   fault_.reset();
   is_current_ = paid_blocks != 0 || instruction_credit_ > kSetUpCost;
@@ -123,7 +130,7 @@ void Replayer::run(const Launch& launch, Checker& checker) {
 
   checker.begin_launch(code_->program, config, debug_build_ ? Replay::DebugBuild : Replay::SameBuild);
   try {
-    ReplayObserver observer(instruction_credit_, paid_blocks);
+    ReplayObserver observer(instruction_credit_, earned_, paid_blocks);
     exec::Environment environment = launch.environment;
     environment.instruments = {&observer, &checker};
     environment.journal = nullptr;
@@ -141,8 +148,9 @@ void Replayer::run(const Launch& launch, Checker& checker) {
   std::erase_if(findings_, [](const Finding& finding) { return finding.kind == "unchecked"; });
 }
 
-void Replayer::amend(Launch& launch) const {
+void Replayer::amend(Launch& launch) {
   if (code_ == nullptr) return;
+  earned_ += static_cast<std::int64_t>(launch.record.counters[Counter::Instructions]);
   // An earlier replay can still tell the lines of a race that has come again.
   const auto is_misplaced_race = [&](const Finding& finding) {
     return finding.kind == "race" && !names_accesses(finding, code_->program);

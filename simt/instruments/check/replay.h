@@ -20,7 +20,7 @@ class Replayer {
   /// For a launch that is about to run.
   void run(const Launch& launch, Checker& checker);
   /// Corrects and completes the findings of the launch, once it has ended.
-  void amend(Launch& launch) const;
+  void amend(Launch& launch);
 
  private:
   std::optional<exec::Executable> debug_build_;
@@ -29,7 +29,8 @@ class Replayer {
   std::set<LaunchConfig> shapes_;
   std::uint64_t instruction_credit_ = 0;
   std::uint64_t blocks_launched_ = 0;  // Since the last that earned a replay.
-  std::vector<Finding> findings_;      // Of the latest replay, which may be that of an earlier launch.
+  std::int64_t earned_ = 0;        // The kernel's own instructions, less the price of the blocks that were replayed.
+  std::vector<Finding> findings_;  // Of the latest replay, which may be that of an earlier launch.
   std::optional<Finding> fault_;
   bool is_current_ = false;
 };
