@@ -19,7 +19,7 @@ if(WARPGLASS_HOST_SIMD)
 endif()
 
 if(WARPGLASS_SANITIZE)
-  target_compile_options(warpglass_options INTERFACE -fsanitize=${WARPGLASS_SANITIZE} -fno-sanitize-recover=all -g1)
+  target_compile_options(warpglass_options INTERFACE -fsanitize=${WARPGLASS_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${WARPGLASS_SANITIZE})
 endif()
 
