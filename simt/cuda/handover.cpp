@@ -138,7 +138,7 @@ void hand_over_part(const Run& run, const DeviceOptions& device) {
   options.device.device = device.device;
   options.device.set = device.set;
   options.device.mode = device.mode;
-  if (settings_of(options) == read_file(folder / "settings")) {
+  if (has_settings_of_command(folder, options)) {
     write_file(folder / (name + ".part"), to_archive(run));
   } else {
     write_file(folder / (name + ".apart"), summary_text(run, told_painter()));

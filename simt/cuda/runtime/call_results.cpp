@@ -110,7 +110,7 @@ class ResultSearch {
 bool uses_result(std::span<const void* const> frames) try {
   return ResultSearch(frames).is_read_after_return(0);
 } catch (const Error&) {
-  return true;  // Binutils is missing, which the look-up of lines has reported.
+  return true;  // Without objdump the question stays open.
 }
 
 }  // namespace warpglass::simt::cuda

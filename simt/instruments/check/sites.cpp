@@ -61,12 +61,14 @@ bool reaches_atomic(std::span<const Op> ops) {
   return first != ops.end() && first->effect == Effect::Atomic;
 }
 
+bool sets_word(const Op& op, isa::Slot slot) {
+  return std::ranges::count(std::span(op.operands).first(op.result_count), slot) != 0 && !op.is_predicate(0);
+}
+
 /// The last of these ops to set the slot, if any does.
 const Op* setter_of(std::span<const Op> ops, isa::Slot slot) {
   for (const Op& op : std::views::reverse(ops)) {
-    if (op.result_count != 0 && !op.is_predicate(0) &&
-        std::ranges::count(std::span(op.operands).first(op.result_count), slot) != 0)
-      return &op;
+    if (sets_word(op, slot)) return &op;
   }
   return nullptr;
 }
@@ -118,8 +120,7 @@ std::optional<Pc> load_before(std::span<const Op> ops, Pc store) {
     const Pc pc = store - back;
     const Op& op = ops[pc];
     if (op.effect == Effect::Load && op.access.offset == to.access.offset && op.source(0) == to.source(0)) return pc;
-    if (std::ranges::count(std::span(op.operands).first(op.result_count), to.source(0)) != 0 && !op.is_predicate(0))
-      break;
+    if (sets_word(op, to.source(0))) break;
   }
   return std::nullopt;
 }
