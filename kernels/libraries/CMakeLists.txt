@@ -17,10 +17,10 @@ add_custom_target(library_headers DEPENDS headers.stamp ${jump_tables})
 add_dependencies(cuda_toolkit library_headers)
 include(ThrustHeaders.cmake)
 
-# cuda_library(NAMES VERSION source...): what -lNAME links, for each name. Like the runtime, it has a file name of its
-# own. A source in kernels/ brings the PTX that was built for the tensor library.
-function(cuda_library names version)
-  list(GET names 0 name)
+# cuda_objects(NAME source...): compiles the sources of a library, and sets `objects`. A source in kernels/ brings the
+# PTX that was built for the tensor library.
+function(cuda_objects name)
+  set(objects)
   set(common -I ${PROJECT_SOURCE_DIR} -I ${CMAKE_CURRENT_SOURCE_DIR}/include -idirafter ${toolkit}/include -Wall -Wextra
     $<$<BOOL:${WARPGLASS_WERROR}>:-Werror> -fdebug-compilation-dir=. -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
     -ffile-prefix-map=${PROJECT_SOURCE_DIR}/kernels/=)
@@ -45,7 +45,14 @@ function(cuda_library names version)
       COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
   endforeach()
+  set(objects ${objects} PARENT_SCOPE)
+endfunction()
 
+# cuda_library(NAMES VERSION PYTORCH_VERSION source...): what -lNAME links, for each name. Like the runtime, it has a
+# file name of its own. PyTorch reaches it through empty libraries, which a wheel holds more cheaply than copies.
+function(cuda_library names version pytorch_version)
+  list(GET names 0 name)
+  cuda_objects(${name} ${ARGN})
   list(TRANSFORM names REPLACE "(.+)" "lib\\1.so" OUTPUT_VARIABLE aliases)
   list(TRANSFORM aliases APPEND .${version} OUTPUT_VARIABLE sonames)
   add_library(warpglass_${name} SHARED ${objects})
@@ -54,11 +61,21 @@ function(cuda_library names version)
   add_dependencies(warpglass_${name} library_headers)
   target_link_options(warpglass_${name} PRIVATE LINKER:-Bsymbolic LINKER:-z,defs)
   warpglass_refuse_functions(warpglass_${name} ${name})
-  warpglass_symbol_versions(warpglass_${name} ${name} "${sonames}" ${objects} $<TARGET_OBJECTS:warpglass_${name}>)
   warpglass_toolkit_library(warpglass_${name} ${aliases} ${sonames})
+  if(NOT pytorch_version EQUAL version)
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    foreach(each IN LISTS names)
+      add_library(pytorch_${each} SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+      target_link_options(pytorch_${each} PRIVATE LINKER:--no-as-needed)
+      target_link_libraries(pytorch_${each} PRIVATE warpglass_${name})
+      warpglass_place_for_pytorch(pytorch_${each} lib${each}.so.${pytorch_version})
+      list(APPEND sonames lib${each}.so.${pytorch_version})
+    endforeach()
+  endif()
+  warpglass_symbol_versions(warpglass_${name} ${name} "${sonames}" ${objects} $<TARGET_OBJECTS:warpglass_${name}>)
 endfunction()
 
-cuda_library("cublas;cublasLt" 13 cublas/gemm.cu cublas/handles.cu cublas/lt_descriptors.cu cublas/lt_matmul.cu
+cuda_library("cublas;cublasLt" 13 12 cublas/gemm.cu cublas/handles.cu cublas/lt_descriptors.cu cublas/lt_matmul.cu
   cublas/matrices.cu cublas/product.cu cublas/vectors.cu ../matmul.cu ../matmul_tensor_core.cu)
 add_dependencies(warpglass_cublas warpglass_kernels)
-cuda_library(curand 10 curand/generators.cu)
+cuda_library(curand 10 10 curand/generators.cu)

@@ -51,12 +51,47 @@ function(warpglass_refuse_functions target library)
   target_sources(${target} PRIVATE ${source})
 endfunction()
 
+# warpglass_pytorch_library(NAME VERSION source...): libNAME.so.VERSION, or libNAME.so if VERSION is "", as conda-forge's
+# PyTorch links it. The loader does not search its folder, so it hides no library that another package brought:
+# warpglass_hooks/stand_ins.py loads it. The target is warpglass_NAME. It refuses what unsupported/libNAME.txt lists.
+function(warpglass_pytorch_library name version)
+  add_library(warpglass_${name} SHARED ${ARGN})
+  warpglass_refuse_functions(warpglass_${name} ${name})
+  target_link_libraries(warpglass_${name} PRIVATE warpglass_cudart)
+  string(REGEX REPLACE "\\.$" "" file lib${name}.so.${version})
+  warpglass_place_for_pytorch(warpglass_${name} ${file})
+endfunction()
+
+# warpglass_place_for_pytorch(TARGET FILE): as in NVIDIA's libraries, FILE is the soname and the version of the symbols.
+function(warpglass_place_for_pytorch target file)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} PREFIX "" SUFFIX ""
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${WARPGLASS_TOOLKIT}/lib64/pytorch
+    INSTALL_RPATH "$ORIGIN/..;$ORIGIN/../../../..")
+  target_link_options(${target} PRIVATE -fuse-ld=bfd LINKER:--default-symver)
+  install(TARGETS ${target} LIBRARY DESTINATION ${WARPGLASS_TOOLKIT}/lib64/pytorch)
+  add_dependencies(cuda_toolkit ${target})
+endfunction()
+
 add_custom_command(OUTPUT headers.stamp DEPENDS ${WARPGLASS_CUDA_HEADERS} COMMENT "Copying the CUDA headers"
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${WARPGLASS_CUDA_INCLUDE_DIR} ${toolkit}/include
   COMMAND ${CMAKE_COMMAND} -E touch headers.stamp)
 add_custom_target(cuda_headers DEPENDS headers.stamp)
 add_dependencies(warpglass_simt cuda_headers)
 add_custom_target(cuda_toolkit ALL)
+
+warpglass_pytorch_library(cudnn 9)
+warpglass_pytorch_library(cudss 0)
+warpglass_pytorch_library(cufft 11)
+warpglass_pytorch_library(cufile 0)
+
+warpglass_pytorch_library(cupti 12)
+
+warpglass_pytorch_library(cusolver 11)
+warpglass_pytorch_library(cusparse 12)
+warpglass_pytorch_library(magma "" magma.cpp)
+warpglass_pytorch_library(nccl 2)
+
+warpglass_pytorch_library(nvrtc 12)
 
 configure_file(nvcc ${toolkit}/bin/nvcc COPYONLY)
 foreach(list IN ITEMS libraries names)
