@@ -78,11 +78,12 @@ void Gpu::flush_caches() {
   state_->policy->caches_flushed();
 }
 
-LoadedModule& Gpu::load(std::string_view ptx, std::string_view name, const lower::Passes& passes) {
+LoadedModule& Gpu::load(std::string_view ptx, std::string_view name, const lower::Passes& passes,
+                        VariableTable* shared) {
   ptx::Module module = ptx::parse(ptx, name);
   state_->policy->module_parsed(module, ptx);
   LoadedModule& loaded =
-      state_->modules.emplace_back(std::move(module), state_->spec, state_->memory, passes, *state_->policy);
+      state_->modules.emplace_back(std::move(module), state_->spec, state_->memory, passes, *state_->policy, shared);
   loaded.ptx_text = ptx;
   return loaded;
 }

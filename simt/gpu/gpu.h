@@ -40,7 +40,8 @@ class Gpu {
   Timeline& timeline();
 
   /// Parses the PTX and allocates its variables. The module lives as long as the device.
-  LoadedModule& load(std::string_view ptx, std::string_view name, const lower::Passes& passes = {});
+  LoadedModule& load(std::string_view ptx, std::string_view name, const lower::Passes& passes = {},
+                     VariableTable* shared = nullptr);
 
   /// `parameters` is laid out as kernel.parameters() says. An impossible launch throws LaunchError and runs nothing.
   /// A fault or hang is thrown as KernelError, once the instruments have heard of it.

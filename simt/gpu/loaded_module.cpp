@@ -52,9 +52,14 @@ const timing::MachineCode& LoadedKernel::machine_code() const { return state_->m
 std::string LoadedKernel::listing() const { return simt::listing(state_->executable.program); }
 
 LoadedModule::LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory,
-                           const lower::Passes& passes, LaunchPolicy& policy)
+                           const lower::Passes& passes, LaunchPolicy& policy, VariableTable* shared)
     : module_(std::move(module)), device_(device), memory_(memory), passes_(passes), policy_(policy) {
   lower::check_resource_limits(module_);
+  if (shared != nullptr) {
+    for (const ptx::Variable& declared : module_.variables) {
+      if (const auto found = shared->find(declared.name); found != shared->end()) variables_.insert(*found);
+    }
+  }
   addresses_ = load_variables(module_);
   by_ptx_name_ = kernels_of(module_);
   for (std::size_t index = 0; index < addresses_.size(); ++index) {
@@ -62,6 +67,7 @@ LoadedModule::LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceM
     if (addresses_[index] != 0)
       variables_.try_emplace(declared.name, LoadedVariable{addresses_[index], declared.bytes});
   }
+  if (shared != nullptr) shared->insert(variables_.begin(), variables_.end());
 }
 
 // The debug build shares the module's variables. Those that the optimiser removed get memory of the checkers'.

@@ -76,10 +76,14 @@ struct LoadedVariable {
   std::uint64_t bytes = 0;
 };
 
+/// By PTX name.
+using VariableTable = std::map<std::string, LoadedVariable, std::less<>>;
+
 class LoadedModule {
  public:
+  /// Parts of one module are given one table, and so share their variables.
   LoadedModule(ptx::Module module, const DeviceSpec& device, DeviceMemory& memory, const lower::Passes& passes,
-               LaunchPolicy& policy);
+               LaunchPolicy& policy, VariableTable* shared = nullptr);
 
   /// By PTX name, or by source name if that is unique. Lowers it on first use, which throws if it is not supported.
   LoadedKernel& kernel(std::string_view name);
@@ -117,7 +121,7 @@ class LoadedModule {
   std::map<std::string_view, const ptx::Function*> by_ptx_name_;
   std::map<std::string_view, const ptx::Function*> debug_twins_;
   std::multimap<std::string, const ptx::Function*, std::less<>> by_source_name_;  // Filled when first needed.
-  std::map<std::string_view, LoadedVariable> variables_;
+  VariableTable variables_;
   std::vector<DeviceAddress> debug_addresses_;
 };
 

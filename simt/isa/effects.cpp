@@ -87,6 +87,7 @@ void add_effect_rows(Table& table) {
   add("ret", Effect::Return);
   add("exit", Effect::Exit);
   add("trap", Effect::Trap);
+  add("brkpt", Effect::Trap);  // As on a device that no debugger is attached to.
 
   add("vprintf", Effect::Service, {Type::S32}, {Type::U64, Type::U64});
   add("__assertfail", Effect::Trap, {}, {Type::U64, Type::U64, Type::U32, Type::U64, Type::U64});

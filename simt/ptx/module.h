@@ -101,6 +101,8 @@ struct Function {
   std::uint32_t min_blocks_per_sm = 0;   ///< .minnctapersm
   std::uint32_t max_registers = 0;       ///< .maxnreg
   int ptx_line = 0;
+  /// What NVIDIA's assembler gave the kernel for this device, where that is known: `.pragma "registers 40"`.
+  std::uint32_t known_registers = 0;
 };
 
 struct Module {

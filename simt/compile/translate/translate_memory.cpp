@@ -8,6 +8,8 @@ namespace {
 
 using OperandKind = ptx::Operand::Kind;
 
+constexpr unsigned kWidestAccess = 16;
+
 struct Data {
   Type type;
   std::span<const ptx::Operand> elements;
@@ -15,15 +17,28 @@ struct Data {
 };
 
 Data take_data(Statement& statement, const ptx::Operand& operand) {
-  const auto vector = statement.take_one_of({"v2", "v4"});
+  const auto vector = statement.take_one_of({"v2", "v4", "v8"});
   const std::size_t count = vector ? vector->back() - '0' : 1;
   const Type type = statement.take_type();
   statement.expect_no_more_modifiers();
   const std::span elements = elements_of(operand);
   if (elements.size() != count || type == Type::Pred) statement.malformed("the data does not match the type");
   const auto bytes = static_cast<unsigned>(count * size_of(type));
-  if (bytes > 16) statement.unsupported();
+  if (bytes > 2 * kWidestAccess || (bytes > kWidestAccess && size_of(type) < kWordBytes)) statement.unsupported();
   return {.type = type, .elements = elements, .bytes = bytes};
+}
+
+/// PTX for sm_100 and later moves up to 32 bytes at once. The devices that we model take two instructions for that.
+void emit_access(Emitter& out, Access access, const Values& base, const Values& words, bool is_load) {
+  const unsigned parts = ceil_div<unsigned>(access.bytes, kWidestAccess);
+  const auto part_words = static_cast<std::ptrdiff_t>(words.size() / parts);
+  access.bytes /= parts;
+  for (auto first = words.begin(); first != words.end(); first += part_words, access.offset += kWidestAccess) {
+    const Values part(first, first + part_words);
+    Values sources = base;
+    if (!is_load) append(sources, part);
+    out.emit(is_load ? "ld" : "st", is_load ? part : Values{}, std::move(sources)).access = access;
+  }
 }
 
 /// The registers behind an access to a parameter of a call, if it is one.
@@ -61,6 +76,9 @@ void translate_load(Statement& statement) {
   }
 
   Values base = read_address(statement, address, access);
+  if (data.bytes > kWidestAccess) {  // The first half may overwrite the address.
+    for (Value& word : base) word = out.compute("mov.b32", {word});
+  }
   access.bytes = data.bytes;
   Values words;
   const bool packed = data.elements.size() > 1 && size_of(data.type) < kWordBytes;
@@ -70,7 +88,7 @@ void translate_load(Statement& statement) {
     access.sign_extend = is_signed(data.type);
     for (const ptx::Operand& element : data.elements) append(words, statement.target(element, data.type));
   }
-  out.emit("ld", words, std::move(base)).access = access;
+  emit_access(out, access, base, words, true);
   if (packed) return unpack(statement, data.elements, data.type, words);
   for (const ptx::Operand& element : data.elements) statement.widen(element, data.type);
 }
@@ -97,11 +115,10 @@ void translate_store(Statement& statement) {
   if (const ParameterPart part = parameter_part(statement, address, data.bytes); part.parameter != nullptr) {
     return store_parameter(statement.out(), part, words, data.bytes);
   }
-  Values sources = read_address(statement, address, access);
+  const Values base = read_address(statement, address, access);
   if (access.space == Space::Const || access.space == Space::Param) statement.malformed("that space is read-only");
-  append(sources, words);
   access.bytes = data.bytes;
-  statement.out().emit("st", {}, std::move(sources)).access = access;
+  emit_access(statement.out(), access, base, words, false);
 }
 
 /// atom, and red, which has no result.

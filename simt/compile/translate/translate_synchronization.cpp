@@ -72,6 +72,10 @@ bool translate_synchronization(Statement& statement) {
     translate_exchange(statement);
   } else if (mnemonic == "match") {
     translate_match(statement);
+  } else if (mnemonic == "griddepcontrol") {
+    // It lets a launch overlap the one before in its stream. Here that one has always ended.
+    if (!statement.take_one_of({"wait", "launch_dependents"})) statement.malformed("needs .wait or .launch_dependents");
+    statement.expect_no_more_modifiers();
   } else {
     return false;
   }

@@ -71,7 +71,7 @@ std::string read_image(const char* path) {
 template <class Handle>
 void load_image(Runtime& runtime, Handle* handle, const char* image, const char* name, const ErrorLog& log = {}) {
   pointee(handle) = nullptr;
-  RegisteredModule& module = registry().add_copy(ptx_in(&pointee(image)), name);
+  RegisteredModule& module = registry().add_copy(ptx_in(&pointee(image), runtime.gpu.spec()), name);
   log.around([&] { module.load(runtime.gpu); });
   *handle = reinterpret_cast<Handle>(driver_modules().add({&module}));
 }
@@ -119,11 +119,13 @@ auto finding_variable(CUdeviceptr* address, size_t* bytes, const void* module, c
   };
 }
 
-void add_to_link(CUlinkState link, CUjitInputType type, const std::string& data, std::string_view name) {
+void add_to_link(Runtime& runtime, CUlinkState link, CUjitInputType type, const std::string& data,
+                 std::string_view name) {
   const bool is_device_runtime = type == CU_JIT_INPUT_LIBRARY && name.find("cudadevrt") != std::string_view::npos;
   if (!is_device_runtime && type > CU_JIT_INPUT_FATBINARY)
     fail(ErrorKind::Unsupported, "linking {} is not supported: only PTX can be linked", name);
-  links().at(link).inputs.emplace_back(is_device_runtime ? kDeviceRuntimePtx : ptx_in(data.c_str()));
+  links().at(link).inputs.emplace_back(is_device_runtime ? kDeviceRuntimePtx
+                                                         : ptx_in(data.c_str(), runtime.gpu.spec()));
 }
 
 }  // namespace
@@ -174,16 +176,17 @@ CUresult cuLinkCreate(unsigned count, CUjit_option* options, void** values, CUli
 
 CUresult cuLinkAddData(CUlinkState link, CUjitInputType type, void* data, size_t bytes, const char* name,
                        unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/) {
-  return driver([&](Runtime&) {
-    add_to_link(link, type, {&pointee(static_cast<char*>(data)), bytes}, name != nullptr ? name : "this input");
+  return driver([&](Runtime& runtime) {
+    add_to_link(runtime, link, type, {&pointee(static_cast<char*>(data)), bytes},
+                name != nullptr ? name : "this input");
   });
 }
 
 CUresult cuLinkAddFile(CUlinkState link, CUjitInputType type, const char* path, unsigned /*count*/,
                        CUjit_option* /*options*/, void** /*values*/) {
-  return driver([&](Runtime&) {
+  return driver([&](Runtime& runtime) {
     const std::string data = read_image(path);
-    add_to_link(link, type, data, path);
+    add_to_link(runtime, link, type, data, path);
   });
 }
 

@@ -56,6 +56,7 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 #define cudaDeviceMapHost 8
 #define cudaDeviceLmemResizeToMax 16
 #define cudaOccupancyDefault 0
+#define cudaEnableDefault 0
 #define cudaCpuDeviceId (-1)
 #define cudaInvalidDeviceId (-2)
 
@@ -107,6 +108,9 @@ typedef enum cudaGraphExecUpdateResult {
   cudaGraphExecUpdateSuccess, cudaGraphExecUpdateError, cudaGraphExecUpdateErrorTopologyChanged,
   cudaGraphExecUpdateErrorNodeTypeChanged
 } cudaGraphExecUpdateResult;
+typedef enum cudaDriverEntryPointQueryResult {
+  cudaDriverEntryPointSuccess, cudaDriverEntryPointSymbolNotFound, cudaDriverEntryPointVersionNotSufficent
+} cudaDriverEntryPointQueryResult;
 typedef enum cudaAccessProperty {
   cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting
 } cudaAccessProperty;
@@ -191,7 +195,9 @@ typedef struct cudaMemsetParams {
   size_t width, height;
 } cudaMemsetParams;
 
-typedef struct cudaGraphEdgeData_st cudaGraphEdgeData;
+typedef struct cudaGraphEdgeData_st {
+  unsigned char from_port, to_port, type, reserved[5];
+} cudaGraphEdgeData;
 
 typedef struct cudaGraphExecUpdateResultInfo_st {
   cudaGraphExecUpdateResult result;

@@ -45,6 +45,12 @@ bool is_joined(const Capture& capture, NodeList last) {
   return reached.size() == graphs().drafts.at(capture.graph).size();
 }
 
+cudaStreamCaptureStatus capture_status(Runtime& runtime, const Stream& stream) {
+  runtime.streams.check_implicit_capture(stream, false);
+  if (!stream.capture) return cudaStreamCaptureStatusNone;
+  return stream.capture->is_invalid ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+}
+
 cudaGraph_t end_capture(Runtime& runtime, Stream& stream) {
   const std::shared_ptr<Capture> capture = stream.capture;
   if (!capture) reject(cudaErrorIllegalState, "the stream is not being captured");
@@ -142,13 +148,24 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   });
 }
 
-cudaError_t cudaStreamIsCapturing(cudaStream_t handle, cudaStreamCaptureStatus* status) {
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return api([&](Runtime& runtime) { pointee(status) = capture_status(runtime, runtime.streams.at(stream)); });
+}
+
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t handle, cudaStreamCaptureStatus* status, unsigned long long* id,
+                                     cudaGraph_t* graph, const cudaGraphNode_t** after, const cudaGraphEdgeData** edges,
+                                     size_t* count) {
   return api([&](Runtime& runtime) {
     const Stream& stream = runtime.streams.at(handle);
-    runtime.streams.check_implicit_capture(stream, false);
-    pointee(status) = cudaStreamCaptureStatusNone;
-    if (stream.capture)
-      *status = stream.capture->is_invalid ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
+    pointee(status) = capture_status(runtime, stream);
+    if (*status != cudaStreamCaptureStatusActive) return;
+    if (id != nullptr) *id = address_of(stream.capture->graph).value;  // Handles are never reused.
+    if (graph != nullptr) *graph = stream.capture->graph;
+    if (after != nullptr) *after = stream.last_nodes.data();
+    if (count != nullptr) *count = stream.last_nodes.size();
+    if (edges == nullptr) return;
+    stream.capture->plain_edges.resize(stream.last_nodes.size());
+    *edges = stream.capture->plain_edges.data();
   });
 }
 

@@ -18,6 +18,7 @@ struct Capture {
   StreamId origin = kDefaultStream;
   std::thread::id thread;
   bool is_invalid = false;
+  std::vector<cudaGraphEdgeData> plain_edges;  ///< What cudaStreamGetCaptureInfo last pointed to.
 };
 
 void add_to_capture(Stream& stream, Work work);

@@ -83,6 +83,15 @@ cudaError_t cudaMemcpyPeer(void* to, int to_device, const void* from, int from_d
   });
 }
 
+cudaError_t cudaMemcpyPeerAsync(void* to, int to_device, const void* from, int from_device, size_t bytes,
+                                cudaStream_t stream) {
+  return api([&](Runtime& runtime) {
+    require_device(to_device);
+    require_device(from_device);
+    copying(plain_copy(to, from, bytes, cudaMemcpyDeviceToDevice), stream, Form::Asynchronous)(runtime);
+  });
+}
+
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
                          cudaMemcpyKind kind) {
   return api(copying_rows({rows_at(to, to_pitch), rows_at(from, from_pitch), {width, height, 1}, kind}));

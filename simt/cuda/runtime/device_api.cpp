@@ -1,4 +1,5 @@
 #include <array>
+#include <cstdio>
 
 #include "simt/base/units.h"
 #include "simt/cuda/runtime/device_properties.h"
@@ -67,6 +68,15 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
     pointee(value) = *known;
   };
   return api(describe, AfterFault::Works);
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* id, int length, int device) {
+  return api([&](Runtime& runtime) {
+    require_device(device);
+    const cudaDeviceProp p = properties_of(runtime.gpu.spec());
+    if (length <= 0) reject(cudaErrorInvalidValue, "there is no room for the id");
+    std::snprintf(&pointee(id), length, "%04x:%02x:%02x.0", p.pciDomainID, p.pciBusID, p.pciDeviceID);
+  });
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) { return api(answer(&device_settings.flags, flags)); }

@@ -40,6 +40,12 @@ auto adding_node(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t
   };
 }
 
+/// Without an array, only counts them.
+void list_nodes(const NodeList& all, cudaGraphNode_t* nodes, std::size_t* count) {
+  pointee(count) = nodes == nullptr ? all.size() : std::min(pointee(count), all.size());
+  if (nodes != nullptr) std::copy_n(all.begin(), *count, nodes);
+}
+
 auto instantiating(cudaGraphExec_t* executable, cudaGraph_t graph) {
   return [=](Runtime&) { pointee(executable) = graphs().executables.add({graphs().steps_of(graph)}); };
 }
@@ -125,10 +131,14 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t* f
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t* nodes, size_t* count) {
+  return api([&](Runtime&) { list_nodes(graphs().drafts.at(graph), nodes, count); });
+}
+
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* after, cudaGraphEdgeData* edges,
+                                         size_t* count) {
   return api([&](Runtime&) {
-    const NodeList& all = graphs().drafts.at(graph);
-    pointee(count) = nodes == nullptr ? all.size() : std::min(pointee(count), all.size());
-    if (nodes != nullptr) std::copy_n(all.begin(), *count, nodes);
+    list_nodes(graphs().nodes.at(node).after, after, count);
+    if (after != nullptr && edges != nullptr) std::fill_n(edges, *count, cudaGraphEdgeData{});
   });
 }
 

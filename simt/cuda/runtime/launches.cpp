@@ -100,7 +100,7 @@ std::uint32_t resident_blocks(const DeviceSpec& device, const LoadedKernel& kern
 Work launch_work(Runtime& runtime, const void* stub, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
                  bool cooperative) {
   LoadedKernel& kernel = kernel_of(runtime, stub);
-  const LoadedModule& module = *registered_kernel(stub).module->loaded;
+  const LoadedModule& module = *kernel.module;
   const LaunchConfig config{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, saturated(shared_bytes)};
   if (cooperative) {
     const DeviceSpec& device = runtime.gpu.spec();

@@ -1,9 +1,11 @@
 #include "simt/cuda/runtime/registry.h"
 
+#include <elf.h>
+
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
+#include "simt/compile/passes/passes.h"
 #include "simt/cuda/compiler/register_cap.h"
 #include "simt/cuda/runtime/runtime.h"
 
@@ -16,57 +18,6 @@ struct FatBinaryWrapper {
   const char* contents;  ///< From our clang, plain PTX. From nvcc, a FatBinary.
 };
 
-struct FatBinary {
-  static constexpr std::string_view kMagic = "\x50\xED\x55\xBA";
-
-  std::uint32_t magic;
-  std::uint16_t version;
-  std::uint16_t header_bytes;
-  std::uint64_t bytes;
-};
-
-struct FatBinaryEntry {
-  static constexpr std::uint16_t kPtx = 1;
-
-  std::uint16_t kind;
-  std::uint16_t version;
-  std::uint32_t header_bytes;
-  std::uint64_t bytes;
-  std::uint32_t compressed_bytes;
-};
-
-template <class T>
-T read_header(const char* at) {
-  T header;
-  std::memcpy(&header, at, sizeof(T));
-  return header;
-}
-
-/// Nvcc leaves the options for ptxas in an entry's header, for the driver to assemble the PTX with.
-std::uint32_t register_cap_in(std::string_view header) {
-  constexpr std::string_view kOption = "maxrregcount";
-  const std::size_t at = header.find(kOption);
-  std::uint32_t registers = 0;
-  if (at != std::string_view::npos) std::from_chars(&header[at] + kOption.size() + 1, header.end(), registers);
-  return registers;
-}
-
-/// Nvcc's grid barrier finds its state at an address that the driver leaves in two special registers. Here each launch
-/// leaves it in a variable.
-std::string with_grid_workspace(std::string_view original) {
-  std::string ptx(original);
-  constexpr std::string_view kMove = "mov.u32";
-  for (const auto& [half, offset] : {std::pair<std::string_view, int>{"%envreg2;", 0}, {"%envreg1;", 4}}) {
-    for (std::size_t at = ptx.find(half); at != std::string::npos; at = ptx.find(half, at)) {
-      const std::size_t move = ptx.rfind(kMove, at);
-      if (move == std::string::npos) break;
-      ptx.replace(at, half.size(), fmt::format("[{}+{}];", kGridWorkspace, offset));
-      ptx.replace(move, kMove.size(), "ld.global.u32");
-    }
-  }
-  return ptx.size() == original.size() ? ptx : fmt::format("{}\n.global .align 8 .b8 {}[16];\n", ptx, kGridWorkspace);
-}
-
 /// Loads the relocatable modules: as one, if any needs another.
 void load_relocatable_modules(InstrumentedGpu& gpu) {
   std::vector<RegisteredModule*> modules;
@@ -74,7 +25,7 @@ void load_relocatable_modules(InstrumentedGpu& gpu) {
   for (RegisteredModule& module : registry().modules) {
     if (module.loaded != nullptr || !module.is_relocatable) continue;
     modules.push_back(&module);
-    texts.push_back(ptx_in(module.contents));
+    texts.push_back(ptx_in(module.contents, gpu.spec()));
   }
   const LinkedPtx linked =
       modules.size() > 1 ? link_ptx(std::vector<std::string_view>(texts.begin(), texts.end())) : LinkedPtx{};
@@ -102,39 +53,59 @@ RegisteredModule* module_of(void** handle) { return reinterpret_cast<RegisteredM
 
 }  // namespace
 
-std::string ptx_in(const char* image) {
-  const auto starts_with = [&](std::string_view magic) { return std::strncmp(image, magic.data(), magic.size()) == 0; };
-  if (starts_with(FatBinary::kMagic)) {
-    const auto binary = read_header<FatBinary>(image);
-    for (std::uint64_t offset = binary.header_bytes; offset < binary.header_bytes + binary.bytes;) {
-      const auto entry = read_header<FatBinaryEntry>(image + offset);
-      const char* text = image + offset + entry.header_bytes;
-      if (entry.kind == FatBinaryEntry::kPtx && entry.compressed_bytes == 0)
-        return with_register_cap({text, ::strnlen(text, entry.bytes)}, register_cap_in({image + offset, text}));
-      offset += entry.header_bytes + entry.bytes;
+std::string with_grid_workspace(std::string_view original) {
+  std::string ptx(original);
+  constexpr std::string_view kMove = "mov.u32";
+  for (const auto& [half, offset] : {std::pair<std::string_view, int>{"%envreg2;", 0}, {"%envreg1;", 4}}) {
+    for (std::size_t at = ptx.find(half); at != std::string::npos; at = ptx.find(half, at)) {
+      const std::size_t move = ptx.rfind(kMove, at);
+      if (move == std::string::npos) break;
+      ptx.replace(at, half.size(), fmt::format("[{}+{}];", kGridWorkspace, offset));
+      ptx.replace(move, kMove.size(), "ld.global.u32");
     }
-  } else if (!starts_with("\177ELF")) {
+  }
+  return ptx.size() == original.size() ? ptx : fmt::format("{}\n.global .align 8 .b8 {}[16];\n", ptx, kGridWorkspace);
+}
+
+std::string ptx_in(const char* image, const DeviceSpec& device) {
+  if (FatBinary::begins(image)) {
+    const FatBinary binary(image);
+    if (const FatBinary::Entry* ptx = binary.ptx_for(lower::architecture_of(device))) {
+      std::string text = ptx->unpack();
+      text.resize(std::strlen(text.c_str()));  // It is padded.
+      return with_register_cap(std::move(text), ptx->register_cap());
+    }
+  } else if (std::strncmp(image, ELFMAG, SELFMAG) != 0) {
     return image;
   }
-  fail(
-      ErrorKind::Unsupported,
-      "the program holds only machine code or compressed PTX, which is not supported.\n"
-      "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared --no-compress -arch=compute_80'.");
+  fail(ErrorKind::Unsupported,
+       "the program holds only machine code, which is not supported.\n"
+       "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared -arch=compute_80'.");
 }
 
 LoadedModule& RegisteredModule::load(InstrumentedGpu& gpu) {
   if (loaded == nullptr && is_relocatable) load_relocatable_modules(gpu);
-  if (loaded == nullptr) loaded = &gpu.load(with_grid_workspace(ptx_in(contents)), name);
+  if (loaded == nullptr) loaded = &gpu.load(with_grid_workspace(ptx_in(contents, gpu.spec())), name);
   return *loaded;
 }
 
+LoadedModule& RegisteredModule::part_with(InstrumentedGpu& gpu, const std::string& symbol) {
+  if (loaded == nullptr && !lazy && !is_relocatable && FatBinary::begins(contents)) {
+    const FatBinary binary(contents);
+    const FatBinary::Entry* ptx = binary.ptx_for(lower::architecture_of(gpu.spec()));
+    if (ptx != nullptr && std::max(ptx->unpacked_bytes, ptx->payload.size()) >= LazyModule::kLeastBytes)
+      lazy.emplace(*ptx);
+  }
+  return lazy ? lazy->part_with(gpu, symbol, name) : load(gpu);
+}
+
 std::optional<LoadedVariable> RegisteredName::variable(InstrumentedGpu& gpu) const {
-  const LoadedModule& loaded = module->load(gpu);
+  const LoadedModule& loaded = module->part_with(gpu, name);
   return loaded.variable(linked_name(*this));
 }
 
 LoadedKernel& RegisteredName::kernel(InstrumentedGpu& gpu) const {
-  LoadedModule& loaded = module->load(gpu);
+  LoadedModule& loaded = module->part_with(gpu, name);
   return loaded.kernel(linked_name(*this));
 }
 
@@ -152,7 +123,10 @@ DeviceAddress Registry::device_address_of(const void* pointer) const {
 
 void Registry::reload(InstrumentedGpu& gpu) {
   if (!managed_pointers.empty()) return;  // The host code of nvcc's programs holds on to their addresses.
-  for (RegisteredModule& module : modules) module.loaded = nullptr;
+  for (RegisteredModule& module : modules) {
+    module.loaded = nullptr;
+    module.lazy.reset();
+  }
   for (const auto& [shadow, variable] : managed_variables) share_variable(gpu, shadow);
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "simt/cuda/compiler/ptx_linking.h"
+#include "simt/cuda/runtime/lazy_module.h"
 #include "simt/instruments/instrumented_gpu.h"
 
 namespace warpglass::simt::cuda {
@@ -15,17 +16,24 @@ namespace warpglass::simt::cuda {
 /// A variable of modules from nvcc that sync their grid: the address of the barrier's state, and then that state.
 inline constexpr std::string_view kGridWorkspace = "__wg_grid_workspace";
 
+/// Nvcc's grid barrier finds its state at an address that the driver leaves in two special registers. Here each launch
+/// leaves it in a variable.
+std::string with_grid_workspace(std::string_view original);
+
 /// The PTX of an image, which is plain text or a fat binary. Throws ErrorKind::Unsupported if it has only machine code.
-std::string ptx_in(const char* image);
+std::string ptx_in(const char* image, const DeviceSpec& device);
 
 struct RegisteredModule {
   const char* contents = nullptr;
   bool is_relocatable = false;
   std::string name = "program.ptx";  ///< Stands for its source if the PTX has no lines.
   LoadedModule* loaded = nullptr;
-  Renames renames;  ///< If it has been linked with others.
+  Renames renames;                 ///< If it has been linked with others.
+  std::optional<LazyModule> lazy;  ///< In place of `loaded`, for a large fat binary.
 
   LoadedModule& load(InstrumentedGpu& gpu);
+  /// Loads all of it, or at least what the kernel or variable of this name needs.
+  LoadedModule& part_with(InstrumentedGpu& gpu, const std::string& symbol);
 };
 
 struct RegisteredName {

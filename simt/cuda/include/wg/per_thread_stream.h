@@ -16,7 +16,7 @@
   X(cudaStreamAddCallback, _ptsz) X(cudaStreamAttachMemAsync, _ptsz) X(cudaStreamBeginCapture, _ptsz)                  \
   X(cudaStreamEndCapture, _ptsz) X(cudaStreamGetFlags, _ptsz) X(cudaStreamGetPriority, _ptsz)                          \
   X(cudaStreamIsCapturing, _ptsz) X(cudaStreamQuery, _ptsz) X(cudaStreamSetAttribute, _ptsz)                           \
-  X(cudaStreamSynchronize, _ptsz) X(cudaStreamWaitEvent, _ptsz)
+  X(cudaStreamSynchronize, _ptsz) X(cudaStreamWaitEvent, _ptsz) X(cudaStreamGetCaptureInfo, _ptsz)
 /* clang-format on */
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
