@@ -161,8 +161,6 @@ __global__ void tensor_matmul_vector_by_columns(void* out, Factor<T> a, Factor<T
   WARPGLASS_GENERAL_TILE(REGISTER_TILED, T)  \
   MATMUL(T, tensor_matmul_vector_by_rows<T>) \
   MATMUL(T, tensor_matmul_vector_by_columns<T>)
-#define ADD_SLICES(T) \
-  INSTANTIATE(tensor_matmul_add_slices<T>(void*, const Accumulator<T>*, Slices, Epilogue<Accumulator<T>>))
 FOR_DTYPES(WideNumbers, PLAIN_MATMULS)
 FOR_DTYPES(WideFloats, FAST_MATMULS)
 FOR_DTYPES(Numbers, ADD_SLICES)

@@ -16,27 +16,32 @@ struct Factor {
   int aligned;      ///< That way it can be read 16 bytes at a time, and no such piece straddles an edge.
 };
 
-/// A pixel, or a step from one pixel to another.
+/// A pixel of an image with kRank dimensions, or a step from one pixel to another.
+template <int kRank>
 struct Place {
   int offset;
-  int y, x;
+  int at[kRank];  ///< x, y, and z if there is one.
 };
 
-/// A row or a column of a matrix that is never stored. Its index counts the pixels of planes, row by row.
+/// A row or a column of a matrix that is never stored. Its index counts the pixels of planes, row by row, or with
+/// `planes_innermost` the planes of each pixel. A plane is a channel, or an image of the batch.
+template <int kRank>
 struct Axis {
-  Divisor width, height, area;
-  int plane_stride, y_stride, x_stride;
-  int step;  ///< How far y and x move in the image from one pixel to the next.
-  Place origin;
+  Divisor lengths[kRank];  ///< Of the index's coordinates, innermost first. That of the outermost is never needed.
+  Divisor period;          ///< After so many indices, only the plane has changed.
+  int strides[kRank + 1];
+  int steps[kRank];  ///< How far x, y and z move in the image from one pixel to the next.
+  int planes_innermost;
+  Place<kRank> origin;
 };
 
 /// One side of a convolution. An element is at the sum of its places on the two axes, or is 0 if that is in the
 /// padding.
-template <class T>
+template <class T, int kRank = 2>
 struct ImplicitFactor {
   const T* data;
-  Axis across, depth;
-  unsigned image_height, image_width;
+  Axis<kRank> across, depth;
+  unsigned image_sizes[kRank];
   int along_depth;  ///< On which axis neighbours are near in memory.
 };
 

@@ -170,3 +170,6 @@ __global__ void tensor_matmul_add_slices(void* out, const Accumulator<T>* slices
     if (inside) finish<decltype(result)>(out, e, index * s.matrix_stride, row, column, sums);
   });
 }
+
+#define ADD_SLICES(T) \
+  INSTANTIATE(tensor_matmul_add_slices<T>(void*, const Accumulator<T>*, Slices, Epilogue<Accumulator<T>>))

@@ -1,11 +1,13 @@
-// The tiles that products are compiled for, and how a product is cut into them. The tensor library and cuBLAS both
-// plan here.
+// The tiles that products are compiled for, and how a product is cut into them. The tensor library, cuBLAS and cuDNN
+// all plan here.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <string>
+#include <string_view>
 #include <utility>
 
 #include "kernels/matmul_arguments.h"
@@ -139,6 +141,65 @@ struct BatchAxis {
 
 /// The first is the innermost.
 using Batch = std::array<BatchAxis, 2>;
+
+/// Where a side of a matmul lies. Strides are in elements.
+struct Strided {
+  const void* data;
+  std::int64_t across, depth;
+};
+
+/// The host never follows their pointers, so one type serves all.
+struct Factors {
+  Factors(const MatmulSizes& sizes, const Batch& batch, std::size_t element_bytes, const Strided& a, const Strided& b) {
+    const std::int64_t piece = element_bytes == 2 ? 8 : 4;
+    const auto factor_of = [&](const Strided& x, std::int64_t across, std::int64_t BatchAxis::* between) {
+      const auto is_in_pieces = [&](std::int64_t length, std::int64_t stride) {
+        return length == 1 || stride % piece == 0;
+      };
+      const bool along_depth = sizes.depth > 1 ? x.depth == 1 : x.across != 1 && across > 1;
+      bool aligned = reinterpret_cast<std::uintptr_t>(x.data) % (piece * element_bytes) == 0 &&
+                     (along_depth ? sizes.depth % piece == 0 && is_in_pieces(across, x.across)
+                                  : across % piece == 0 && is_in_pieces(sizes.depth, x.depth));
+      for (const BatchAxis& axis : batch) aligned &= is_in_pieces(axis.length, axis.*between);
+      return Factor<void>{x.data, static_cast<unsigned>(x.across), static_cast<unsigned>(x.depth), along_depth,
+                          aligned};
+    };
+    left = factor_of(a, sizes.rows, &BatchAxis::left);
+    right = factor_of(b, sizes.columns, &BatchAxis::right);
+  }
+
+  Factor<void> left{}, right{};
+};
+
+/// The kernel `name<T, shape>` of kernels/`file`.cu, and how the product is cut up for it.
+struct ProductKernel {
+  std::string_view file, name;
+  std::string shape;
+  MatmulCut cut;
+};
+
+inline std::string block_shape(const MatmulTile& tile) {
+  return std::to_string(tile.height) + ", " + std::to_string(tile.width);
+}
+
+inline std::string block_and_thread_shape(const MatmulTile& tile) {
+  return block_shape(tile) + ", " + std::to_string(tile.thread_rows) + ", " + std::to_string(tile.thread_columns);
+}
+
+inline ProductKernel tensor_core_matmul(const MatmulSizes& sizes, const Factors& factors, bool may_slice = true) {
+  const auto direction = [](const Factor<void>& x) { return x.along_depth != 0 ? ", AlongDepth" : ", Across"; };
+  const MatmulCut cut = cut_matmul(sizes, kTensorCoreTiles, kTensorCoreTiles[0], may_slice);
+  return {"matmul_tensor_core", "tensor_matmul_tensor_core",
+          block_shape(cut.tile) + direction(factors.left) + direction(factors.right), cut};
+}
+
+inline ProductKernel register_tiled_matmul(const MatmulSizes& sizes, std::size_t element_bytes,
+                                           const MatmulTile& fallback = kRegisterTiles[0], bool may_slice = true) {
+  const MatmulCut cut = element_bytes == sizeof(float)
+                            ? cut_matmul(sizes, kRegisterTiles, fallback, may_slice)
+                            : cut_matmul(sizes, std::array{kRegisterTiles[0]}, fallback, may_slice);
+  return {"matmul", "tensor_matmul_register_tiled", block_and_thread_shape(cut.tile), cut};
+}
 
 /// One launch, or two if the depth is sliced. Then the first takes scratch memory for its result, of `slices.count`
 /// times `slices.size` sums, and `to_slices` for its epilogue; the second is tensor_matmul_add_slices.

@@ -1,4 +1,4 @@
-# cuBLAS and cuRAND are CUDA programs that link our runtime; Thrust is headers alone. All go into the toolkit folder.
+# The libraries are CUDA programs that link our runtime; Thrust is headers alone. All go into the toolkit folder.
 set(toolkit ${PROJECT_BINARY_DIR}/${WARPGLASS_TOOLKIT})
 file(GLOB public_headers CONFIGURE_DEPENDS include/*.h include/wg/*.h)
 file(GLOB thrust_parts CONFIGURE_DEPENDS include/wg/thrust/*.h)
@@ -27,23 +27,24 @@ function(cuda_objects name)
   foreach(source IN LISTS ARGN)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     cmake_path(GET source STEM stem)
+    set(out ${name}_${stem})
     set(built_ptx)
-    set(make_ptx ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_DEVICE_FLAGS} ${common} -fno-verbose-asm ${source} -o ${stem}.ptx)
+    set(make_ptx ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_DEVICE_FLAGS} ${common} -fno-verbose-asm ${source} -o ${out}.ptx)
     if(source STREQUAL ${PROJECT_SOURCE_DIR}/kernels/${stem}.cu)
       set(built_ptx ${PROJECT_BINARY_DIR}/kernels/${stem}.ptx)
-      set(make_ptx ${CMAKE_COMMAND} -E copy ${built_ptx} ${stem}.ptx)
+      set(make_ptx ${CMAKE_COMMAND} -E copy ${built_ptx} ${out}.ptx)
     endif()
     add_custom_command(
-      OUTPUT ${stem}.o BYPRODUCTS ${stem}.ptx
+      OUTPUT ${out}.o BYPRODUCTS ${out}.ptx
       COMMAND ${make_ptx}
-      COMMAND truncate --size=+1 ${stem}.ptx  # The runtime reads up to a zero byte.
+      COMMAND truncate --size=+1 ${out}.ptx  # The runtime reads up to a zero byte.
       COMMAND ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_FLAGS} ${common} -isystem ${WARPGLASS_CUDA_INCLUDE_DIR}
               -include wg/prelude.h -std=c++17 --cuda-host-only -Qunused-arguments -fPIC
-              -Xclang -fcuda-include-gpubinary -Xclang ${stem}.ptx -c ${source} -o ${stem}.o
+              -Xclang -fcuda-include-gpubinary -Xclang ${out}.ptx -c ${source} -o ${out}.o
       DEPENDS ${source} ${built_ptx} ${jump_tables} ${public_headers} ${private_headers} ${WARPGLASS_CUDA_HEADERS}
       COMMENT "Compiling ${stem}.cu for ${name}"
       COMMAND_EXPAND_LISTS VERBATIM)
-    list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${stem}.o)
+    list(APPEND objects ${CMAKE_CURRENT_BINARY_DIR}/${out}.o)
   endforeach()
   set(objects ${objects} PARENT_SCOPE)
 endfunction()
@@ -76,6 +77,22 @@ function(cuda_library names version pytorch_version)
 endfunction()
 
 cuda_library("cublas;cublasLt" 13 12 cublas/gemm.cu cublas/handles.cu cublas/lt_descriptors.cu cublas/lt_matmul.cu
-  cublas/matrices.cu cublas/product.cu cublas/vectors.cu ../matmul.cu ../matmul_tensor_core.cu)
-add_dependencies(warpglass_cublas warpglass_kernels)
+  cublas/matrices.cu cublas/product.cu cublas/solvers.cu cublas/vectors.cu kernel_names.cu ../matmul.cu ../matmul_tensor_core.cu)
 cuda_library(curand 10 10 curand/generators.cu)
+
+# pytorch_library(NAME VERSION source...): a library with no header, which only PyTorch calls.
+function(pytorch_library name version)
+  cuda_objects(${name} ${ARGN})
+  warpglass_pytorch_library(${name} ${version} ${objects})
+  add_dependencies(warpglass_${name} library_headers)
+  target_link_options(warpglass_${name} PRIVATE LINKER:-Bsymbolic LINKER:-z,defs)
+endfunction()
+
+pytorch_library(cufft 11 cufft/transforms.cu)
+pytorch_library(cusolver 11 cusolver/dense.cu)
+pytorch_library(cudnn 9 cudnn/convolutions.cu cudnn/descriptors.cu cudnn/graphs.cu cudnn/handles.cu kernel_names.cu
+  ../convolution.cu)
+foreach(name IN ITEMS cublas cudnn)
+  add_dependencies(warpglass_${name} warpglass_kernels)
+  target_link_options(warpglass_${name} PRIVATE LINKER:--wrap=__cudaRegisterFunction)  # See kernel_names.cu.
+endforeach()

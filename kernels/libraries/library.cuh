@@ -1,5 +1,7 @@
-// What cuBLAS and cuRAND share. Both are ordinary CUDA programs, which reach the device through the runtime API.
+// What the libraries share. They are ordinary CUDA programs, which reach the device through the runtime API.
 #pragma once
+
+#include <library_types.h>
 
 #include <mutex>
 #include <set>
@@ -12,6 +14,8 @@ namespace library {
 constexpr int kBlock = 256;
 
 inline unsigned divided_up(long long count, int each) { return (count + each - 1) / each; }
+
+inline int size_of(cudaDataType type) { return type == CUDA_R_64F ? 8 : type == CUDA_R_32F ? 4 : 2; }
 
 /// Ends a call of a library with this status.
 struct Failure {
@@ -26,6 +30,13 @@ struct RuntimeFailure {
 
 inline void check(cudaError_t code) {
   if (code != cudaSuccess) throw RuntimeFailure{code};
+}
+
+inline int device_attribute(cudaDeviceAttr attribute) {
+  int device = 0, value = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&value, attribute, device));
+  return value;
 }
 
 template <class... Parts>
@@ -49,13 +60,51 @@ inline const char* written_name(const std::string& symbol) {
   return names.insert(symbol.substr(0, symbol.find("_v2"))).first->c_str();
 }
 
+/// What a library's functions return. 0 is success.
+template <class Status>
+struct Statuses {
+  const char* (*name_of)(Status);
+  Status out_of_memory, runtime_failed;
+};
+
+/// Why this thread's latest failed call failed.
+inline std::string& last_cause() {
+  thread_local std::string cause;
+  return cause;
+}
+
+/// Turns exceptions into a status. A library's `api` gives `name` and `site` as default arguments, which are evaluated
+/// in its caller, and so describe the API function.
+template <class Status, class Body>
+Status status_of(const Body& body, const Statuses<Status>& statuses, const char* name, const void* site) try {
+  body();
+  return Status{};
+} catch (const Failure& failure) {
+  const auto status = static_cast<Status>(failure.status);
+  last_cause() = failure.cause;
+  __cudaLibraryFailure(written_name(name), site, statuses.name_of(status), failure.cause.c_str());
+  return status;
+} catch (const RuntimeFailure& failure) {
+  last_cause() = cudaGetErrorString(failure.code);
+  return failure.code == cudaErrorMemoryAllocation ? statuses.out_of_memory : statuses.runtime_failed;
+}
+
+inline void refuse_unless(bool is_supported, const std::string& what) {
+  if (!is_supported) __cudaLibraryRefusal(what.c_str());
+}
+
 /// Unlike <<< >>>, returns this launch's own error and leaves the program's last one alone.
+template <class... Arguments>
+void launch_stub(const void* stub, dim3 grid, dim3 block, cudaStream_t stream, Arguments... arguments) {
+  void* pointers[] = {&arguments...};
+  __cudaLibraryKernel(stub);
+  check(cudaLaunchKernel(stub, grid, block, pointers, 0, stream));
+}
+
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, cudaStream_t stream,
             std::common_type_t<Parameters>... arguments) {
-  void* pointers[] = {&arguments...};
-  __cudaLibraryKernel(reinterpret_cast<const void*>(kernel));
-  check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), grid, block, pointers, 0, stream));
+  launch_stub(reinterpret_cast<const void*>(kernel), grid, block, stream, arguments...);
 }
 
 /// Device memory for the length of one call.

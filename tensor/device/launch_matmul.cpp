@@ -10,9 +10,6 @@ using kernels::MatmulCut;
 using kernels::MatmulSizes;
 using kernels::MatmulTile;
 
-/// The host never follows its pointer, so one type serves all.
-using AnyFactor = kernels::Factor<void>;
-
 /// One of the kernels of kernels/matmul*.cu, and the shape of its blocks.
 struct MatmulKernel {
   KernelId id;
@@ -23,27 +20,13 @@ struct MatmulKernel {
 bool dense_along(const TensorData& x, int dim) { return x.strides()[dim] == 1 || x.size(dim) == 1; }
 bool has_dense_lines(const TensorData& x) { return dense_along(x, x.rank() - 1) || dense_along(x, x.rank() - 2); }
 
-/// `across` and `depth` are the last two dimensions of `x`, in either order.
-AnyFactor factor_of(const TensorData& x, int across, int depth) {
-  const bool along_depth = x.size(depth) > 1 ? x.strides()[depth] == 1 : !dense_along(x, across);
-  const int dense = along_depth ? depth : across;
-  const std::int64_t piece = is_narrow(x.dtype()) ? 8 : 4;
-  bool aligned = x.strides()[dense] == 1 && x.offset() % piece == 0 && x.size(dense) % piece == 0;
-  for (int dim = 0; dim < x.rank(); ++dim) aligned &= dim == dense || x.size(dim) == 1 || x.strides()[dim] % piece == 0;
-  return {device_pointer<void>(x), narrow(x.strides()[across]), narrow(x.strides()[depth]), along_depth, aligned};
-}
-
-MatmulKernel choose_matmul(const SimtEngine& gpu, DType dtype, const MatmulSizes& sizes, const AnyFactor& a,
-                           const AnyFactor& b) {
-  if (gpu.uses_tensor_cores(dtype)) {
-    const auto direction = [](const AnyFactor& x) { return std::string_view(x.along_depth ? "AlongDepth" : "Across"); };
-    const MatmulCut cut = cut_matmul(sizes, kernels::kTensorCoreTiles, kernels::kTensorCoreTiles[0]);
-    return {{"matmul_tensor_core",
-             "tensor_matmul_tensor_core",
-             {dtype, cut.tile.height, cut.tile.width, direction(a), direction(b)}},
-            cut,
-            {cut.tile.threads()}};
-  }
+MatmulKernel choose_matmul(const SimtEngine& gpu, DType dtype, const MatmulSizes& sizes,
+                           const kernels::Factors& factors) {
+  const auto planned = [&](const kernels::ProductKernel& kernel) -> MatmulKernel {
+    return {id_of(kernel, dtype), kernel.cut, {kernel.cut.tile.threads()}};
+  };
+  if (gpu.uses_tensor_cores(dtype)) return planned(tensor_core_matmul(sizes, factors));
+  const auto& [a, b] = factors;
   constexpr MatmulTile kSquare{.height = 16, .width = 16, .cost = 450};
   const std::string_view variant = gpu.variant("matmul");
   const auto with_tile = [&](std::string_view name, const MatmulTile& tile, simt::Dim3 block) -> MatmulKernel {
@@ -58,16 +41,9 @@ MatmulKernel choose_matmul(const SimtEngine& gpu, DType dtype, const MatmulSizes
     if (!b.along_depth) return with_tile("tensor_matmul_vector_by_rows", {1, 256}, {64});
     if (a.aligned && a.along_depth) return with_tile("tensor_matmul_vector_by_columns", {1, 8}, {kWarpSize, 2});
   }
-  const std::span<const MatmulTile> tiles = kernels::kRegisterTiles;
-  const MatmulCut cut =
-      cut_matmul(sizes, dtype == DType::Float32 ? tiles : tiles.first(1), variant.empty() ? kSquare : tiles[0]);
-  const MatmulTile& tile = cut.tile;
-  if (tile.thread_rows == 1) return with_tile("tensor_matmul_tiled", kSquare, {16, 16});
-  return {{"matmul",
-           "tensor_matmul_register_tiled",
-           {dtype, tile.height, tile.width, tile.thread_rows, tile.thread_columns}},
-          cut,
-          {tile.threads()}};
+  const kernels::ProductKernel kernel =
+      register_tiled_matmul(sizes, size_of(dtype), variant.empty() ? kSquare : kernels::kRegisterTiles[0]);
+  return kernel.cut.tile.thread_rows == 1 ? with_tile("tensor_matmul_tiled", kSquare, {16, 16}) : planned(kernel);
 }
 
 /// Nothing if more dimensions are left than a kernel walks.
@@ -94,12 +70,13 @@ void multiply(SimtEngine& gpu, const TensorData& out, const TensorData& a, const
 
   const MatmulSizes sizes{element_count(leading(out.shape(), 2)), a.size(-2), b.size(-1), a.size(-1)};
   const int last = out.rank() - 1;
-  const AnyFactor left = factor_of(a, last - 1, last);
-  const AnyFactor right = factor_of(b, last, last - 1);
-  const MatmulKernel kernel = choose_matmul(gpu, out.dtype(), sizes, left, right);
+  const kernels::Factors factors(sizes, *batch, size_of(out.dtype()),
+                                 {device_pointer<void>(a), a.strides()[last - 1], a.strides()[last]},
+                                 {device_pointer<void>(b), b.strides()[last], b.strides()[last - 1]});
+  const MatmulKernel kernel = choose_matmul(gpu, out.dtype(), sizes, factors);
   with_wide_type<DTypeKind::Integer>(widened(out.dtype()), [&]<class Sum>(Sum) {
     const kernels::MatmulPlan<Sum> plan(kernel.cut.tile, sizes, *batch, kernel.cut.depth_each);
-    launch_product(gpu, kernel.id, kernel.block, plan, out, left, right, std::move(fusion));
+    launch_product(gpu, kernel.id, kernel.block, plan, out, factors.left, factors.right, std::move(fusion));
   });
 }
 

@@ -14,7 +14,7 @@ thread_local std::optional<simt::Finding> untaken_finding;
 
 std::string source_text(DType dtype) { return std::string(info_of(dtype).kernel_type); }
 std::string source_text(int number) { return std::to_string(number); }
-std::string source_text(std::string_view type) { return std::string(type); }
+std::string source_text(const std::string& text) { return text; }
 std::string source_text(auto op) { return std::string(info_of(op).type); }
 
 /// As a module knows it, and a run shows it.
@@ -23,7 +23,7 @@ std::string source_name(const KernelId& kernel) {
   std::vector<std::string> texts;
   texts.reserve(kernel.template_arguments.size());
   for (const TemplateArgument& argument : kernel.template_arguments)
-    texts.push_back(std::visit([](auto value) { return source_text(value); }, argument));
+    texts.push_back(std::visit([](const auto& value) { return source_text(value); }, argument));
   return fmt::format("{}<{}>", kernel.name, fmt::join(texts, ", "));
 }
 

@@ -26,7 +26,7 @@ struct Labelled : Scope {
 void note_findings(std::span<const simt::Finding> findings);
 std::optional<simt::Finding> take_finding();
 
-using TemplateArgument = std::variant<DType, MapOp, ZipOp, ReduceOp, int, std::string_view>;
+using TemplateArgument = std::variant<DType, MapOp, ZipOp, ReduceOp, int, std::string>;
 
 /// {"map", "tensor_map_strided", {DType::Float32, MapOp::Relu}} is tensor_map_strided<float, op::Relu> of
 /// kernels/map.cu.

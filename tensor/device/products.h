@@ -25,6 +25,10 @@ TensorData convolve_for_images(SimtEngine& gpu, const TensorData& dy, const Tens
 TensorData convolve_for_filters(SimtEngine& gpu, const TensorData& dy, const TensorData& images,
                                 const kernels::Window& window);
 
+inline KernelId id_of(const kernels::ProductKernel& kernel, DType dtype) {
+  return {kernel.file, kernel.name, {dtype, kernel.shape}};
+}
+
 /// The plan's one or two launches. `out` is a dense batch of its matrices.
 template <class Sum, class Side>
 void launch_product(SimtEngine& gpu, const KernelId& kernel, simt::Dim3 block, const kernels::MatmulPlan<Sum>& plan,

@@ -20,18 +20,11 @@ inline cublasContext& context_of(cublasHandle_t handle) {
   return Handles<cublasContext>::at(handle, CUBLAS_STATUS_NOT_INITIALIZED);
 }
 
-/// Turns exceptions into a status. Default arguments are evaluated in the caller, so they describe the API function.
 template <class Body>
 cublasStatus_t api(const Body& body, const char* name = __builtin_FUNCTION(),
-                   const void* site = __builtin_return_address(0)) try {
-  body();
-  return CUBLAS_STATUS_SUCCESS;
-} catch (const Failure& failure) {
-  const auto status = static_cast<cublasStatus_t>(failure.status);
-  __cudaLibraryFailure(written_name(name), site, cublasGetStatusName(status), failure.cause.c_str());
-  return status;
-} catch (const RuntimeFailure& failure) {
-  return failure.code == cudaErrorMemoryAllocation ? CUBLAS_STATUS_ALLOC_FAILED : CUBLAS_STATUS_EXECUTION_FAILED;
+                   const void* site = __builtin_return_address(0)) {
+  return status_of<cublasStatus_t>(
+      body, {cublasGetStatusName, CUBLAS_STATUS_ALLOC_FAILED, CUBLAS_STATUS_EXECUTION_FAILED}, name, site);
 }
 
 inline void require_at_least(const char* name, long long value, long long least) {
@@ -42,6 +35,14 @@ template <class T>
 T& pointee(const char* name, T* pointer) {
   require(pointer != nullptr, CUBLAS_STATUS_INVALID_VALUE, name, " is a null pointer");
   return *pointer;
+}
+
+/// Calls `visit` with a value of the type.
+template <class Visit>
+auto with_type(cudaDataType type, Visit visit) {
+  if (type == CUDA_R_64F) return visit(double{});
+  if (type == CUDA_R_32F) return visit(float{});
+  return type == CUDA_R_16F ? visit(__half{}) : visit(__nv_bfloat16{});
 }
 
 /// alpha or beta: a number that the host has read, or one that the kernel will.

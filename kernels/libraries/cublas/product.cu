@@ -3,35 +3,10 @@
 #include <optional>
 
 #include "kernels/libraries/cublas/any_type.cuh"
-#include "kernels/matmul_plan.h"
-
-// These are compiled once, in kernels/, and linked here.
-struct AlongDepth;
-struct Across;
-template <class T, int kHeight, int kWidth, int kRows, int kColumns>
-__global__ void tensor_matmul_register_tiled(void*, Factor<T>, Factor<T>, Product, Epilogue<T>);
-template <class T, int kHeight, int kWidth, class LeftDirection, class RightDirection>
-__global__ void tensor_matmul_tensor_core(void*, Factor<T>, Factor<T>, Product, Epilogue<float>);
-template <class T>
-__global__ void tensor_matmul_add_slices(void*, const Accumulator<T>*, Slices, Epilogue<Accumulator<T>>);
+#include "kernels/libraries/products.cuh"
 
 namespace blas {
 namespace {
-
-/// Calls `visit` with a value of the type.
-template <class Visit>
-auto with_type(cudaDataType type, Visit visit) {
-  if (type == CUDA_R_64F) return visit(double{});
-  if (type == CUDA_R_32F) return visit(float{});
-  return type == CUDA_R_16F ? visit(__half{}) : visit(__nv_bfloat16{});
-}
-
-int device_attribute(cudaDeviceAttr attribute) {
-  int device = 0, value = 0;
-  check(cudaGetDevice(&device));
-  check(cudaDeviceGetAttribute(&value, attribute, device));
-  return value;
-}
 
 /// The kernels store by rows. A result that is stored by columns is, read that way, B' A'.
 Gemm stored_by_rows(Gemm g) {
@@ -63,95 +38,47 @@ bool has_rows_in_pieces(const Matrix& x, Extent extent, int piece) {
 }
 
 /// One side of a product, with a column for each step of the depth. It is copied only if it must be.
-template <class T>
 class Side {
  public:
-  Side(const Matrix& given, Extent extent, cudaDataType type, cudaStream_t stream)
-      : along_depth_(given.column_step == 1) {
-    lines_ = along_depth_ ? given : given.transposed();
-    extent_ = along_depth_ ? extent : Extent{extent.columns, extent.rows, extent.matrices};
-    if (given.type == type && has_short_offsets(lines_, extent_)) return;
-    require_small(extent_.count());
-    const Matrix copy = dense(copy_.emplace(extent_.count(), stream).get(), type, extent_);
-    launch(blas_convert<Accumulator<T>>, divided_up(extent_.count(), kBlock), kBlock, stream, copy, lines_,
-           ElementGrid(extent_));
-    lines_ = copy;
+  Side(const Matrix& given, Extent extent, cudaDataType type, cudaStream_t stream) : matrix(given) {
+    if (given.type == type && has_short_offsets(given, extent)) return;
+    require_small(extent.count());
+    const bool along_depth = given.column_step == 1;
+    if (!along_depth) std::swap(extent.rows, extent.columns);
+    const Matrix copy = dense(copy_.emplace(extent.count() * size_of(type), stream).get(), type, extent);
+    launch(type == CUDA_R_64F ? blas_convert<double> : blas_convert<float>, divided_up(extent.count(), kBlock), kBlock,
+           stream, copy, along_depth ? given : given.transposed(), ElementGrid(extent));
+    matrix = along_depth ? copy : copy.transposed();
   }
 
-  long long batch_step() const { return lines_.batch_step; }
-
-  Factor<T> factor() const {
-    const unsigned between = lines_.row_step;
-    return {static_cast<const T*>(lines_.data), along_depth_ ? between : 1, along_depth_ ? 1 : between, along_depth_,
-            has_rows_in_pieces(lines_, extent_, sizeof(T) == 2 ? 8 : 4)};
-  }
+  Matrix matrix;
 
  private:
-  bool along_depth_;
-  Matrix lines_;  ///< Each of its rows is dense.
-  Extent extent_;
-  std::optional<Scratch<T>> copy_;
-};
-
-/// The kernel for a product whose factors are of type T, and how the product is cut up for it.
-template <class T>
-struct Choice {
-  using Kernel = void (*)(void*, Factor<T>, Factor<T>, Product, Epilogue<Accumulator<T>>);
-
-  explicit Choice(const Gemm& g)
-      : sizes{g.extent.matrices, g.extent.rows, g.extent.columns, g.depth}, may_slice(g.may_split_depth) {
-    if constexpr (sizeof(T) <= 4) {
-      if (sizeof(T) == 2 || g.rounding == Rounding::Tf32) take_tensor_cores(g.a.column_step == 1, g.b.row_step == 1);
-    }
-    if constexpr (sizeof(T) >= 4) {
-      if (kernel == nullptr) take_registers();
-    }
-  }
-
-  template <class Tiles>
-  void choose_from(const Tiles& tiles) {
-    const MatmulCut cut = cut_matmul(sizes, tiles, tiles[0], may_slice);
-    tile = cut.tile;
-    depth_each = cut.depth_each;
-  }
-
-  void take_tensor_cores(bool left_along_depth, bool right_along_depth) {
-    choose_from(kTensorCoreTiles);
-#define TAKE_IF_CHOSEN(T, kHeight, kWidth, ...)                                                                  \
-  if (tile.height == kHeight && tile.width == kWidth) {                                                          \
-    const Kernel by_direction[2][2] = {{tensor_matmul_tensor_core<T, kHeight, kWidth, Across, Across>,           \
-                                        tensor_matmul_tensor_core<T, kHeight, kWidth, Across, AlongDepth>},      \
-                                       {tensor_matmul_tensor_core<T, kHeight, kWidth, AlongDepth, Across>,       \
-                                        tensor_matmul_tensor_core<T, kHeight, kWidth, AlongDepth, AlongDepth>}}; \
-    kernel = by_direction[left_along_depth][right_along_depth];                                                  \
-  }
-    WARPGLASS_TENSOR_CORE_TILES(TAKE_IF_CHOSEN, T)
-#undef TAKE_IF_CHOSEN
-  }
-
-  void take_registers() {
-    constexpr bool kIsFloat = std::is_same_v<T, float>;
-    kIsFloat ? choose_from(kRegisterTiles) : choose_from(std::array{kRegisterTiles[0]});
-#define TAKE_IF_CHOSEN(T, kHeight, kWidth, kRows, kColumns, ...) \
-  if (tile.height == kHeight && tile.width == kWidth)            \
-    kernel = tensor_matmul_register_tiled<T, kHeight, kWidth, kRows, kColumns>;
-    WARPGLASS_GENERAL_TILE(TAKE_IF_CHOSEN, T)
-    if constexpr (kIsFloat) {
-      WARPGLASS_FLOAT32_TILES(TAKE_IF_CHOSEN)
-    }
-#undef TAKE_IF_CHOSEN
-  }
-
-  MatmulSizes sizes;
-  bool may_slice;
-  MatmulTile tile{};
-  Kernel kernel = nullptr;
-  long long depth_each;
+  std::optional<Scratch<char>> copy_;
 };
 
 cudaDataType factor_type(const Gemm& g) {
   return g.rounding == Rounding::Half ? CUDA_R_16F : g.rounding == Rounding::Bfloat16 ? CUDA_R_16BF : g.a.type;
 }
+
+/// The kernel for a product, and what it is told of the sides.
+struct Choice {
+  Choice(const Gemm& g, const Matrix& left, const Matrix& right, const Matrix& out)
+      : sizes{g.extent.matrices, g.extent.rows, g.extent.columns, g.depth},
+        batch{BatchAxis{g.extent.matrices, left.batch_step, right.batch_step, out.batch_step}, BatchAxis{}},
+        bytes(size_of(factor_type(g))),
+        factors(sizes, batch, bytes, {left.data, left.row_step, left.column_step},
+                {right.data, right.row_step, right.column_step}),
+        kernel(bytes == 2 || g.rounding == Rounding::Tf32
+                   ? tensor_core_matmul(sizes, factors, g.may_split_depth)
+                   : register_tiled_matmul(sizes, bytes, kRegisterTiles[0], g.may_split_depth)) {}
+
+  MatmulSizes sizes;
+  Batch batch;
+  int bytes;
+  Factors factors;
+  ProductKernel kernel;
+};
 
 /// The epilogue that gives this result within the product's own kernel, if one can.
 template <class Sum>
@@ -183,33 +110,22 @@ std::optional<Epilogue<Sum>> fused_epilogue(const Result& r, Extent extent) {
   return e;
 }
 
-template <class T, class Sum = Accumulator<T>>
-void launch_product(const Gemm& g, const Matrix& out, const Epilogue<Sum>& epilogue) {
-  const Side<T> left(g.a, {g.extent.rows, g.depth, g.extent.matrices}, factor_type(g), g.stream);
-  const Side<T> right(g.b.transposed(), {g.extent.columns, g.depth, g.extent.matrices}, factor_type(g), g.stream);
-  const Choice<T> choice(g);
-  const Batch batch{BatchAxis{g.extent.matrices, left.batch_step(), right.batch_step(), out.batch_step}, BatchAxis{}};
-  const MatmulPlan<Sum> plan(choice.tile, choice.sizes, batch, choice.depth_each);
-  const auto launch_tiles = [&](void* to, const Epilogue<Sum>& how) {
-    launch(choice.kernel, plan.blocks(), choice.tile.threads(), g.stream, to, left.factor(), right.factor(),
-           plan.product, how);
-  };
-  void* const result = const_cast<void*>(out.data);
-  if (!plan.is_sliced()) return launch_tiles(result, epilogue);
-  const Scratch<Sum> slices(size_t{plan.slices.count} * plan.slices.size, g.stream);
-  launch_tiles(slices.get(), plan.to_slices);
-  const auto [blocks, width, height] = plan.adders(epilogue);
-  launch(tensor_matmul_add_slices<T>, blocks, dim3(width, height), g.stream, result, slices.get(), plan.slices,
-         epilogue);
+template <class Sum>
+void launch_gemm(const Gemm& g, const Matrix& out, const Epilogue<Sum>& epilogue) {
+  const Side left(g.a, {g.extent.rows, g.depth, g.extent.matrices}, factor_type(g), g.stream);
+  const Side right(g.b.transposed(), {g.extent.columns, g.depth, g.extent.matrices}, factor_type(g), g.stream);
+  const Choice choice(g, left.matrix, right.matrix, out);
+  const MatmulCut& cut = choice.kernel.cut;
+  launch_product(choice.kernel, factor_type(g), MatmulPlan<Sum>(cut.tile, choice.sizes, choice.batch, cut.depth_each),
+                 const_cast<void*>(out.data), choice.factors.left, choice.factors.right, epilogue, g.stream);
 }
 
-template <class T>
-void multiply_as(const Gemm& g) {
-  using Sum = Accumulator<T>;
+template <class Sum>
+void multiply_in(const Gemm& g) {
   const Result& r = g.result;
   const bool has_product = g.depth > 0 && !r.alpha.is_known_as(0);
   const std::optional<Epilogue<Sum>> fused = fused_epilogue<Sum>(r, g.extent);
-  if (has_product && fused) return launch_product<T>(g, r.d, *fused);
+  if (has_product && fused) return launch_gemm(g, r.d, *fused);
   const bool keeps_d = r.beta.is_known_as(1) && r.c.data == r.d.data && r.activation == Activate::None &&
                        !r.bias.data && !r.gelu_input.data;
   if (!has_product && keeps_d) return;  // As in BLAS, it is then not touched at all.
@@ -219,7 +135,7 @@ void multiply_as(const Gemm& g) {
     Result plain;
     plain.alpha.value = 1;
     plain.d = dense(sums.get(), sizeof(Sum) == 8 ? CUDA_R_64F : CUDA_R_32F, g.extent);
-    launch_product<T>(g, plain.d, *fused_epilogue<Sum>(plain, g.extent));
+    launch_gemm(g, plain.d, *fused_epilogue<Sum>(plain, g.extent));
   }
   launch(blas_epilogue<Sum>, divided_up(g.extent.count(), kBlock), kBlock, g.stream, r, sums.get(),
          ElementGrid(g.extent));
@@ -263,19 +179,19 @@ void multiply(const Gemm& gemm) {
   require_small(1LL * gemm.extent.rows * gemm.extent.columns);
   require_small(gemm.extent.count());
   if (gemm.extent.count() == 0) return;
-  with_type(factor_type(gemm), [&](auto zero) { multiply_as<decltype(zero)>(stored_by_rows(gemm)); });
+  (gemm.a.type == CUDA_R_64F ? multiply_in<double> : multiply_in<float>)(stored_by_rows(gemm));
 }
 
 float waves_of(const Gemm& gemm) {
   if (gemm.extent.count() == 0 || gemm.depth == 0) return 0;
-  return with_type(factor_type(gemm), [&](auto zero) {
-    const Choice<decltype(zero)> choice(stored_by_rows(gemm));
-    int resident = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, reinterpret_cast<const void*>(choice.kernel),
-                                                        choice.tile.threads(), 0));
-    const float blocks = choice.tile.count_in(choice.sizes) * pieces_in(gemm.depth, choice.depth_each);
-    return blocks / (resident * device_attribute(cudaDevAttrMultiProcessorCount));
-  });
+  const Gemm g = stored_by_rows(gemm);
+  const Choice choice(g, g.a, g.b.transposed(), g.result.d);
+  const MatmulCut& cut = choice.kernel.cut;
+  int resident = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, stub_of(choice.kernel, factor_type(g)),
+                                                      cut.tile.threads(), 0));
+  const float blocks = cut.tile.count_in(choice.sizes) * pieces_in(gemm.depth, cut.depth_each);
+  return blocks / (resident * device_attribute(cudaDevAttrMultiProcessorCount));
 }
 
 void sum_rows(const Matrix& sums, const Matrix& x, Extent extent, cudaStream_t stream) {

@@ -47,8 +47,6 @@ struct Gemm {
   cudaStream_t stream = nullptr;
 };
 
-inline int size_of(cudaDataType type) { return type == CUDA_R_64F ? 8 : type == CUDA_R_32F ? 4 : 2; }
-
 /// The type of alpha and beta. Throws unless the types go together.
 cudaDataType checked_scale_type(cublasComputeType_t compute, cudaDataType a, cudaDataType b, cudaDataType c);
 /// Floats are rounded only if the device has tensor cores for what the compute type allows.

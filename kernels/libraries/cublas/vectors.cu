@@ -7,11 +7,11 @@ namespace blas {
 
 template <class T>
 struct Dot {
-  using Part = T;
+  using Part = Accumulator<T>;
   View<const T> x, y;
-  __device__ T term(unsigned i) const { return x(i) * y(i); }
-  __device__ static T apply(T a, T b) { return a + b; }
-  __device__ static T result(T sum) { return sum; }
+  __device__ Part term(unsigned i) const { return widen(x(i)) * widen(y(i)); }
+  __device__ static Part apply(Part a, Part b) { return a + b; }
+  __device__ static T result(Part sum) { return sum; }
 };
 
 template <class T>
@@ -110,6 +110,11 @@ void measure(__WG_MEASURE(T, Result)) {
 }
 
 template <class T>
+void dot(__WG_DOT(T)) {
+  reduce(handle, blas::Dot<T>{vector_view(x, n, incx), vector_view(y, n, incy)}, n, result);
+}
+
+template <class T>
 void axpy(__WG_AXPY(T)) {
   const cublasContext& context = context_of(handle);
   const View<T> out = vector_view(y, n, incy);
@@ -133,30 +138,42 @@ void copy(__WG_COPY(T)) {
 
 }  // namespace
 
-#define VECTOR_ROUTINES(S, s, T)                                                                                    \
-  cublasStatus_t cublas##S##axpy(__WG_AXPY(T)) {                                                                    \
-    return api([&] { axpy(handle, n, alpha, x, incx, y, incy); });                                                  \
-  }                                                                                                                 \
-  cublasStatus_t cublas##S##scal(__WG_SCAL(T)) {                                                                    \
-    return api([&] { scal(handle, n, alpha, x, incx); });                                                           \
-  }                                                                                                                 \
-  cublasStatus_t cublas##S##copy(__WG_COPY(T)) {                                                                    \
-    return api([&] { copy(handle, n, x, incx, y, incy); });                                                         \
-  }                                                                                                                 \
-  cublasStatus_t cublas##S##dot(__WG_DOT(T)) {                                                                      \
-    return api([&] { reduce(handle, blas::Dot<T>{vector_view(x, n, incx), vector_view(y, n, incy)}, n, result); }); \
-  }                                                                                                                 \
-  cublasStatus_t cublas##S##nrm2(__WG_MEASURE(T, T)) {                                                              \
-    return api([&] { measure<blas::Nrm2<T>>(handle, n, x, incx, result); });                                        \
-  }                                                                                                                 \
-  cublasStatus_t cublas##S##asum(__WG_MEASURE(T, T)) {                                                              \
-    return api([&] { measure<blas::Asum<T>>(handle, n, x, incx, result); });                                        \
-  }                                                                                                                 \
-  cublasStatus_t cublasI##s##amax(__WG_MEASURE(T, int)) {                                                           \
-    return api([&] { measure<blas::Extreme<T, true>>(handle, n, x, incx, result); });                               \
-  }                                                                                                                 \
-  cublasStatus_t cublasI##s##amin(__WG_MEASURE(T, int)) {                                                           \
-    return api([&] { measure<blas::Extreme<T, false>>(handle, n, x, incx, result); });                              \
+#define VECTOR_ROUTINES(S, s, T)                                                       \
+  cublasStatus_t cublas##S##axpy(__WG_AXPY(T)) {                                       \
+    return api([&] { axpy(handle, n, alpha, x, incx, y, incy); });                     \
+  }                                                                                    \
+  cublasStatus_t cublas##S##scal(__WG_SCAL(T)) {                                       \
+    return api([&] { scal(handle, n, alpha, x, incx); });                              \
+  }                                                                                    \
+  cublasStatus_t cublas##S##copy(__WG_COPY(T)) {                                       \
+    return api([&] { copy(handle, n, x, incx, y, incy); });                            \
+  }                                                                                    \
+  cublasStatus_t cublas##S##dot(__WG_DOT(T)) {                                         \
+    return api([&] { dot(handle, n, x, incx, y, incy, result); });                     \
+  }                                                                                    \
+  cublasStatus_t cublas##S##nrm2(__WG_MEASURE(T, T)) {                                 \
+    return api([&] { measure<blas::Nrm2<T>>(handle, n, x, incx, result); });           \
+  }                                                                                    \
+  cublasStatus_t cublas##S##asum(__WG_MEASURE(T, T)) {                                 \
+    return api([&] { measure<blas::Asum<T>>(handle, n, x, incx, result); });           \
+  }                                                                                    \
+  cublasStatus_t cublasI##s##amax(__WG_MEASURE(T, int)) {                              \
+    return api([&] { measure<blas::Extreme<T, true>>(handle, n, x, incx, result); });  \
+  }                                                                                    \
+  cublasStatus_t cublasI##s##amin(__WG_MEASURE(T, int)) {                              \
+    return api([&] { measure<blas::Extreme<T, false>>(handle, n, x, incx, result); }); \
   }
 VECTOR_ROUTINES(S, s, float)
 VECTOR_ROUTINES(D, d, double)
+
+cublasStatus_t cublasDotEx(__WG_DOT_EX) {
+  return api([&] {
+    if (x_type > CUDA_R_16F && x_type != CUDA_R_16BF) __cudaLibraryRefusal("cublasDotEx of 8-bit or complex numbers");
+    require(y_type == x_type && result_type == x_type && compute == (x_type == CUDA_R_64F ? x_type : CUDA_R_32F),
+            CUBLAS_STATUS_NOT_SUPPORTED, "the types of x, y and the result and the compute type do not go together");
+    with_type(x_type, [&](auto zero) {
+      using T = decltype(zero);
+      dot(handle, n, static_cast<const T*>(x), incx, static_cast<const T*>(y), incy, static_cast<T*>(result));
+    });
+  });
+}

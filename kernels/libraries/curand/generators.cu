@@ -121,24 +121,18 @@ namespace {
 using namespace distribution;
 using Generator = curandGenerator_st;
 
-const char* name_of(int status) {
+const char* name_of(curandStatus_t status) {
 #define NAME_OF(name, number) \
   if (status == number) return "CURAND_STATUS_" #name;
   __WG_CURAND_STATUSES(NAME_OF)
   return "";
 }
 
-/// Turns exceptions into a status. Default arguments are evaluated in the caller, so they describe the API function.
 template <class Body>
 curandStatus_t api(const Body& body, const char* name = __builtin_FUNCTION(),
-                   const void* site = __builtin_return_address(0)) try {
-  body();
-  return CURAND_STATUS_SUCCESS;
-} catch (const Failure& failure) {
-  __cudaLibraryFailure(name, site, name_of(failure.status), failure.cause.c_str());
-  return static_cast<curandStatus_t>(failure.status);
-} catch (const RuntimeFailure& failure) {
-  return failure.code == cudaErrorMemoryAllocation ? CURAND_STATUS_ALLOCATION_FAILED : CURAND_STATUS_LAUNCH_FAILURE;
+                   const void* site = __builtin_return_address(0)) {
+  return status_of<curandStatus_t>(body, {name_of, CURAND_STATUS_ALLOCATION_FAILED, CURAND_STATUS_LAUNCH_FAILURE}, name,
+                                   site);
 }
 
 Generator& generator_of(curandGenerator_t handle) {

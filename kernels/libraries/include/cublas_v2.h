@@ -19,6 +19,9 @@
 typedef enum { __WG_CUBLAS_STATUSES(__WG_CUBLAS_STATUS) } cublasStatus_t;
 
 typedef enum { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C } cublasOperation_t;
+typedef enum { CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_FULL } cublasFillMode_t;
+typedef enum { CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT } cublasDiagType_t;
+typedef enum { CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT } cublasSideMode_t;
 typedef enum { CUBLAS_POINTER_MODE_HOST, CUBLAS_POINTER_MODE_DEVICE } cublasPointerMode_t;
 typedef enum {
   CUBLAS_DEFAULT_MATH, CUBLAS_TENSOR_OP_MATH, CUBLAS_PEDANTIC_MATH, CUBLAS_TF32_TENSOR_OP_MATH,
@@ -67,6 +70,8 @@ typedef struct cublasContext* cublasHandle_t;
 #define cublasDgemv cublasDgemv_v2
 #define cublasSgemm cublasSgemm_v2
 #define cublasDgemm cublasDgemm_v2
+#define cublasStrsm cublasStrsm_v2
+#define cublasDtrsm cublasDtrsm_v2
 
 #ifdef __cplusplus
 #include "cuda_bf16.h"
@@ -104,6 +109,9 @@ cublasStatus_t cublasGetMatrixAsync(__WG_MATRIX_COPY, cudaStream_t stream);
 #define __WG_SCAL(T) cublasHandle_t handle, int n, const T* alpha, T* x, int incx
 #define __WG_COPY(T) cublasHandle_t handle, int n, const T* x, int incx, T* y, int incy
 #define __WG_DOT(T) cublasHandle_t handle, int n, const T* x, int incx, const T* y, int incy, T* result
+#define __WG_DOT_EX                                                                                                \
+  cublasHandle_t handle, int n, const void* x, cudaDataType x_type, int incx, const void* y, cudaDataType y_type,  \
+  int incy, void* result, cudaDataType result_type, cudaDataType compute
 #define __WG_MEASURE(T, Result) cublasHandle_t handle, int n, const T* x, int incx, Result* result
 #define __WG_GEMV(T)                                                                                               \
   cublasHandle_t handle, cublasOperation_t trans, int m, int n, const T* alpha, const T* a, int lda, const T* x,   \
@@ -130,6 +138,15 @@ cublasStatus_t cublasGetMatrixAsync(__WG_MATRIX_COPY, cudaStream_t stream);
   __WG_TWO_MATRICES, int k, const void* alpha, const void* a, cudaDataType a_type, int lda, long long stride_a,    \
   const void* b, cudaDataType b_type, int ldb, long long stride_b, const void* beta, void* c, cudaDataType c_type, \
   int ldc, long long stride_c, int batch
+#define __WG_TRIANGLE(T)                                                                                           \
+  cublasHandle_t handle, cublasSideMode_t side, cublasFillMode_t fill, cublasOperation_t trans,                    \
+  cublasDiagType_t diagonal, int m, int n, const T* alpha
+#define __WG_TRSM(T) __WG_TRIANGLE(T), const T* a, int lda, T* b, int ldb
+#define __WG_TRSM_BATCHED(T) __WG_TRIANGLE(T), const T* const* a, int lda, T* const* b, int ldb, int batch
+#define __WG_GETRF_BATCHED(T) cublasHandle_t handle, int n, T* const* a, int lda, int* pivots, int* infos, int batch
+#define __WG_GETRS_BATCHED(T)                                                                                      \
+  cublasHandle_t handle, cublasOperation_t trans, int n, int columns, const T* const* a, int lda,                  \
+  const int* pivots, T* const* b, int ldb, int* info, int batch
 
 #define __WG_ROUTINES(S, s, T)                                                                                     \
   cublasStatus_t cublas##S##axpy(__WG_AXPY(T));                                                                    \
@@ -142,6 +159,10 @@ cublasStatus_t cublasGetMatrixAsync(__WG_MATRIX_COPY, cudaStream_t stream);
   cublasStatus_t cublasI##s##amin(__WG_MEASURE(T, int));                                                           \
   cublasStatus_t cublas##S##gemv(__WG_GEMV(T));                                                                    \
   cublasStatus_t cublas##S##geam(__WG_GEAM(T));                                                                    \
+  cublasStatus_t cublas##S##trsm(__WG_TRSM(T));                                                                    \
+  cublasStatus_t cublas##S##trsmBatched(__WG_TRSM_BATCHED(T));                                                     \
+  cublasStatus_t cublas##S##getrfBatched(__WG_GETRF_BATCHED(T));                                                   \
+  cublasStatus_t cublas##S##getrsBatched(__WG_GETRS_BATCHED(T));                                                   \
   cublasStatus_t cublas##S##gemm(__WG_GEMM(T));                                                                    \
   cublasStatus_t cublas##S##gemmBatched(__WG_GEMM_BATCHED(T));                                                     \
   cublasStatus_t cublas##S##gemmStridedBatched(__WG_GEMM_STRIDED(T));
@@ -149,6 +170,7 @@ __WG_ROUTINES(S, s, float)
 __WG_ROUTINES(D, d, double)
 /* clang-format on */
 
+cublasStatus_t cublasDotEx(__WG_DOT_EX);
 cublasStatus_t cublasSgemmEx(__WG_GEMM_EX(float));
 cublasStatus_t cublasGemmEx(__WG_GEMM_EX(void), cublasComputeType_t compute, cublasGemmAlgo_t algorithm);
 cublasStatus_t cublasGemmBatchedEx(__WG_GEMM_BATCHED_EX, cublasComputeType_t compute, cublasGemmAlgo_t algorithm);

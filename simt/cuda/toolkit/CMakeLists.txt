@@ -79,14 +79,11 @@ add_custom_target(cuda_headers DEPENDS headers.stamp)
 add_dependencies(warpglass_simt cuda_headers)
 add_custom_target(cuda_toolkit ALL)
 
-warpglass_pytorch_library(cudnn 9)
 warpglass_pytorch_library(cudss 0)
-warpglass_pytorch_library(cufft 11)
 warpglass_pytorch_library(cufile 0)
 
 warpglass_pytorch_library(cupti 12)
 
-warpglass_pytorch_library(cusolver 11)
 warpglass_pytorch_library(cusparse 12)
 warpglass_pytorch_library(magma "" magma.cpp)
 warpglass_pytorch_library(nccl 2)

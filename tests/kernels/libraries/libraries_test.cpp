@@ -99,8 +99,8 @@ BOOST_AUTO_TEST_CASE(what_is_missing_is_refused_by_name) {
   programs().check_fails(command_for("rand", "quasirandom"), 103, {"quasirandom"});
   programs().check_fails(command_for("rand", "twister"), 103, {"CURAND_RNG_PSEUDO_MTGP32"});
   programs().check_fails(command_for("rand", "seeded_ordering"), 103, {"CURAND_ORDERING_PSEUDO_SEEDED"});
-  programs().file("solve.cu", "#include <cublas_v2.h>\nint main() { cublasStrsm(); }\n");
-  programs().check_fails("warpglass run solve.cu", 103, {"solve.cu:2: error: cublasStrsm is not supported"});
+  programs().file("solve.cu", "#include <cublas_v2.h>\nint main() { cublasSsyrk(); }\n");
+  programs().check_fails("warpglass run solve.cu", 103, {"solve.cu:2: error: cublasSsyrk is not supported"});
 }
 
 BOOST_AUTO_TEST_CASE(random_numbers_follow_their_distributions) {
