@@ -1,8 +1,8 @@
 """Calls what PyTorch leaves to NVIDIA's libraries, and prints how far each result is from the CPU's in float64."""
 
 import copy
+import functools
 import json
-import sys
 
 import torch
 import torch.nn.functional as F
@@ -62,9 +62,9 @@ CONVOLUTIONS = {
 def convolutions(precision, dtype, names):
     for name in names:
         function, images, filters, options = CONVOLUTIONS[name]
-        x, w = torch.randn(images), torch.randn(filters)
-        for layout, (x, w) in {"planar": (x, w), "channels-last": [channels_last(each) for each in (x, w)]}.items():
-            compare(f"{precision} {layout} {name}", lambda x, w: function(x, w, **options), x, w, dtype=dtype)
+        convolve, inputs = functools.partial(function, **options), [torch.randn(images), torch.randn(filters)]
+        compare(f"{precision} {name}", convolve, *inputs, dtype=dtype)
+        compare(f"{precision} {name}, channels last", convolve, *map(channels_last, inputs), dtype=dtype)
 
 
 def channels_last(x):
@@ -111,6 +111,6 @@ transforms_and_solvers()
 torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.benchmark = True
 for precision, dtype in {"tf32": torch.float32, "float16": torch.half, "bfloat16": torch.bfloat16}.items():
     products(precision, dtype)
-    convolutions(precision, dtype, CONVOLUTIONS if "all" in sys.argv else ["grouped", "volume"])
+    convolutions(precision, dtype, ["grouped", "deep", "volume"])
 convolutions("float64", torch.float64, ["grouped"])
 print(json.dumps(errors))
