@@ -64,6 +64,7 @@ void export_options(SimulationOptions options, const std::string& verdict_file) 
   put_first("LD_LIBRARY_PATH", toolkit_libraries());
   put_first("PATH", toolkit_folder() / "bin");
   put_first("PYTHONPATH", toolkit_folder() / "python");
+  ::setenv("NVTX_INJECTION64_PATH", (toolkit_libraries() / "libwarpglass_cudart.so").c_str(), 1);
 }
 
 /// A wheel holds no links, so there libcuda.so.1 and its kin are copies, and each would load with a state of its own.

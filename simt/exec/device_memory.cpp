@@ -11,6 +11,7 @@
 #include "simt/base/error.h"
 #include "simt/base/page_table.h"
 #include "simt/exec/device_heap.h"
+#include "simt/exec/memory_pool.h"
 
 namespace warpglass::simt {
 namespace {
@@ -68,7 +69,8 @@ std::string name_of(const Allocation& allocation) {
 
 }  // namespace
 
-DeviceMemory::DeviceMemory(Bytes capacity) : heap_(std::make_unique<DeviceHeap>()), capacity_(capacity) {}
+DeviceMemory::DeviceMemory(Bytes capacity)
+    : heap_(std::make_unique<DeviceHeap>()), pool_(std::make_unique<MemoryPool>()), capacity_(capacity) {}
 
 DeviceMemory::~DeviceMemory() {
   for (const auto& [address, allocation] : live_) release(allocation);
@@ -136,6 +138,7 @@ void DeviceMemory::free(DeviceAddress address) {
   auto node = live_.extract(address);
   if (node.empty()) fail(ErrorKind::Input, "cannot free {:#x}, which is {}", address, describe(address));
   release(node.mapped());
+  pool_->forget_segment(address);
   if (uses_capacity(node.mapped().kind)) used_ -= node.mapped().reserved;
   if (node.mapped().host != nullptr) --shared_with_host_;
   node.mapped().data = node.mapped().host = nullptr;
@@ -168,6 +171,7 @@ std::span<std::byte> DeviceMemory::bytes(DeviceAddress address, Bytes length) co
 
 std::string DeviceMemory::describe(DeviceAddress address) const {
   if (DeviceHeap::spans(address)) return heap_->describe(address);
+  if (pool_->spans(address)) return pool_->describe(address);
   if (const Allocation* live = find(address))
     return fmt::format("{} bytes into {}", address - live->address, name_of(*live));
   if (const Allocation* freed = find_freed(address)) {

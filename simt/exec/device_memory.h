@@ -50,6 +50,7 @@ struct Allocation {
 };
 
 class DeviceHeap;
+class MemoryPool;
 
 /// The global address space. Addresses are the same on every run, allocations lie far apart so that an overrun
 /// misses its neighbour, and freed addresses are not handed out again.
@@ -84,6 +85,8 @@ class DeviceMemory {
 
   /// What device code has allocated. The functions above find its blocks too, but `allocations` does not list them.
   [[nodiscard]] DeviceHeap& heap() const { return *heap_; }
+  /// What the program's own allocator has cut out of allocations. Of the functions above, only `describe` knows of it.
+  [[nodiscard]] MemoryPool& pool() const { return *pool_; }
 
   [[nodiscard]] const std::map<DeviceAddress, Allocation>& allocations() const { return live_; }
   static bool is_in_address_space(DeviceAddress address) { return address >= kFirstAddress && address < kEndAddress; }
@@ -101,6 +104,7 @@ class DeviceMemory {
   std::map<DeviceAddress, Allocation> live_;
   std::deque<Allocation> freed_;
   std::unique_ptr<DeviceHeap> heap_;
+  std::unique_ptr<MemoryPool> pool_;
   DeviceAddress next_ = kFirstAddress;
   DeviceAddress next_for_checkers_ = kFirstAddress / 2;
   Bytes capacity_;

@@ -4,6 +4,7 @@
 
 #include "simt/base/error.h"
 #include "simt/base/parallel.h"
+#include "simt/exec/pointer_origins.h"
 #include "simt/isa/special_register.h"
 
 namespace warpglass::simt::exec {
@@ -86,6 +87,7 @@ Grid::Grid(const Executable& code, const LaunchConfig& launch, const Occupancy& 
           0};
   bank.resize(ceil_div<std::size_t>(isa::kFirstParameterByte + parameters.size(), kWordBytes));
   std::ranges::copy(parameters, std::as_writable_bytes(std::span(bank)).begin() + isa::kFirstParameterByte);
+  if (environment.sees_tensors) tensors = pointer_origins(program, bank, environment.memory.pool());
   auto slot = constants.rbegin();
   for (const Constant& constant : program.constants)
     (slot++)->fill(constant.from_bank ? bank[constant.value] : constant.value);

@@ -82,6 +82,8 @@ struct Environment {
   /// For a kernel that polls global memory: lets the host and other streams go on while no block finishes. It is told
   /// whether only they can change anything, and returns false if they never will.
   const std::function<bool(bool is_stuck)>* yield = nullptr;
+  /// An access to the pool's memory must lie within one of its tensors, and not merely within the allocation.
+  bool sees_tensors = false;
 };
 
 /// One launch: what all its blocks share. While they run, they change it only through its member functions.
@@ -134,6 +136,7 @@ class Grid {
   std::vector<std::uint32_t> bank;                        ///< Launch constants, then parameters.
   std::vector<isa::Lanes> constants;                      ///< Program::constants in every lane, last first.
   std::vector<std::array<isa::Lanes, 3>> thread_indices;  ///< By warp.
+  std::vector<const Allocation*> tensors;                 ///< By op, if it sees them; see pointer_origins.h.
   std::vector<SharedVariable> shared_variables;
   std::uint32_t shared_bytes = 0;
   std::uint32_t stack_bytes = 0;

@@ -2,6 +2,7 @@
 
 #include "simt/base/error.h"
 #include "simt/exec/block.h"
+#include "simt/exec/memory_pool.h"
 
 namespace warpglass::simt::exec {
 namespace {
@@ -30,17 +31,40 @@ std::string describe_shared(const Grid& grid, DeviceAddress address) {
                      variable.name);
 }
 
-std::string describe_place(const Grid& grid, Place place) {
+/// The tensor that the access's address derives from, if that is known.
+const Allocation* tensor_of(const Grid& grid, const Step& step) {
+  return grid.environment.sees_tensors ? grid.tensors[step.pc] : nullptr;
+}
+
+/// The allocation or tensor that holds the address, if the access may reach it.
+const Allocation* reachable(const Grid& grid, const Step& step, DeviceAddress address) {
+  if (const Allocation* tensor = tensor_of(grid, step)) return tensor->holds(address, 1) ? tensor : nullptr;
+  const DeviceMemory& memory = grid.environment.memory;
+  return grid.environment.sees_tensors && memory.pool().spans(address) ? memory.pool().find(address)
+                                                                       : memory.find(address);
+}
+
+bool reaches_freed(const Grid& grid, const Step& step, DeviceAddress address) {
+  const DeviceMemory& memory = grid.environment.memory;
+  if (tensor_of(grid, step) != nullptr) return false;
+  return (memory.pool().spans(address) ? memory.pool().find_freed(address) : memory.find_freed(address)) != nullptr;
+}
+
+std::string describe_place(const Grid& grid, const Step& step, Place place) {
   if (place.space == Space::Shared) return describe_shared(grid, place.address);
   if (place.space == Space::Param) return "outside the kernel's parameters";
   if (place.space == Space::Local) {
     return fmt::format("at offset {} of the thread's {} bytes of local memory",
                        static_cast<std::int32_t>(place.address), grid.local_bytes);
   }
-  return fmt::format("at {:#x}, which is {}", place.address, grid.environment.memory.describe(place.address));
+  const DeviceMemory& memory = grid.environment.memory;
+  const Allocation* tensor = tensor_of(grid, step);
+  return fmt::format(
+      "at {:#x}, which is {}", place.address,
+      tensor != nullptr ? memory.pool().describe(place.address, *tensor) : memory.describe(place.address));
 }
 
-std::optional<DeviceAddress> region_start(const Grid& grid, Place place, unsigned bytes) {
+std::optional<DeviceAddress> region_start(const Grid& grid, const Step& step, Place place, unsigned bytes) {
   const auto within = [&](DeviceAddress start, Bytes size) {
     return place.address >= start && place.address + bytes <= start + size ? std::optional(start) : std::nullopt;
   };
@@ -51,7 +75,7 @@ std::optional<DeviceAddress> region_start(const Grid& grid, Place place, unsigne
     if (variable >= grid.shared_variables.size()) return std::nullopt;
     return within(shared_start(grid, variable), grid.shared_variables[variable].bytes);
   }
-  const Allocation* allocation = grid.environment.memory.find(place.address);
+  const Allocation* allocation = reachable(grid, step, place.address);
   return allocation == nullptr ? std::nullopt : within(allocation->address, allocation->bytes);
 }
 
@@ -69,21 +93,19 @@ Place place_of(const Warp& warp, const Op& op, unsigned lane) {
   return op.access.space == Space::Generic ? place_of_generic(address) : Place{op.access.space, address};
 }
 
-DeviceAddress check_access(const Warp& warp, const Op& op, unsigned lane, Place place, unsigned bytes) {
+DeviceAddress check_access(const Warp& warp, const Step& op, unsigned lane, Place place, unsigned bytes) {
   const Grid& grid = warp.grid;
   const auto fault = [&](const char* kind, std::string_view remark) {
     warp.fault(ErrorKind::Fault, kind, op, lane,
-               fmt::format("{} {}{}", action_of(op, place, bytes), describe_place(grid, place), remark));
+               fmt::format("{} {}{}", action_of(op, place, bytes), describe_place(grid, op, place), remark));
   };
   const bool writes = op.effect == isa::Effect::Store || op.effect == isa::Effect::Atomic;
   if ((writes && place.space == Space::Param) || (op.effect == isa::Effect::Atomic && place.space == Space::Local)) {
     warp.fault(ErrorKind::Fault, "address-space", op, lane, "a " + action_of(op, place, bytes) + " is not allowed");
   }
-  const auto start = region_start(grid, place, bytes);
+  const auto start = region_start(grid, op, place, bytes);
   if (!start) {
-    if (place.space == Space::Global && grid.environment.memory.find_freed(place.address) != nullptr) {
-      fault("use-after-free", "");
-    }
+    if (place.space == Space::Global && reaches_freed(grid, op, place.address)) fault("use-after-free", "");
     const bool too_deep = place.space == Space::Local && grid.program.uses_call_stack &&
                           warp.paths().top().depth != 0 && static_cast<std::int32_t>(place.address) > 0;
     fault(too_deep ? "stack-overflow" : "out-of-bounds", too_deep ? grid.about_stack_limit() : "");
@@ -92,9 +114,9 @@ DeviceAddress check_access(const Warp& warp, const Op& op, unsigned lane, Place 
   return start.value_or(0);
 }
 
-void remember_allocation(AccessPattern& pattern, const Step& step, const Environment& environment,
-                         DeviceAddress address) {
-  const Allocation* allocation = environment.memory.find(address);
+void remember_allocation(AccessPattern& pattern, const Step& step, const Grid& grid, DeviceAddress address) {
+  const Environment& environment = grid.environment;
+  const Allocation* allocation = reachable(grid, step, address);
   if (allocation == nullptr) return;
   const Journal::Reach reach = environment.journal != nullptr && step.has_value
                                    ? environment.journal->reach(*allocation, step.effect != isa::Effect::Load)

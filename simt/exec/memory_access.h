@@ -34,14 +34,12 @@ inline const SharedVariable* shared_variable_of(const Grid& grid, std::uint32_t 
   return offset >= variable.offset && offset + bytes <= variable.offset + variable.bytes ? &variable : nullptr;
 }
 
-void remember_allocation(AccessPattern& pattern, const Step& step, const Environment& environment,
-                         DeviceAddress address);
+void remember_allocation(AccessPattern& pattern, const Step& step, const Grid& grid, DeviceAddress address);
 
 /// The host's copy of a range; null unless one allocation holds it all. The pattern remembers which.
 inline std::byte* global_bytes(const Grid& grid, const Step& step, AccessPattern& pattern, DeviceAddress address,
                                std::uint64_t bytes) {
-  if (address - pattern.region_address >= pattern.region_bytes)
-    remember_allocation(pattern, step, grid.environment, address);
+  if (address - pattern.region_address >= pattern.region_bytes) remember_allocation(pattern, step, grid, address);
   const std::uint64_t offset = address - pattern.region_address;
   return offset < pattern.region_bytes && bytes <= pattern.region_bytes - offset ? pattern.region_data + offset
                                                                                  : nullptr;
@@ -49,7 +47,7 @@ inline std::byte* global_bytes(const Grid& grid, const Step& step, AccessPattern
 
 /// The start of the allocation, shared variable or frame that holds the access. Faults, naming the lane, if there is
 /// none.
-DeviceAddress check_access(const Warp& warp, const Op& op, unsigned lane, Place place, unsigned bytes);
+DeviceAddress check_access(const Warp& warp, const Step& op, unsigned lane, Place place, unsigned bytes);
 
 /// The host's copy of a byte that has been checked.
 std::byte* host_address(Warp& warp, unsigned lane, Place place);

@@ -126,6 +126,7 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
                            .caller = submission.caller}};
   launch.is_child = state.children.is_running(stream);
   DeviceRuntime device_runtime(*this, launch, state.children.outstanding(stream));
+  launch.environment.sees_tensors = submission.knows_tensors && !kernel.is_trusted;
   const bool starts_cold = state.options.cache_control == CacheControl::All && !launch.is_child;
   if (starts_cold) flush_caches();
   state.policy->plan(launch);

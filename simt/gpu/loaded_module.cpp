@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "simt/base/error.h"
 #include "simt/base/text.h"
@@ -40,6 +41,9 @@ LoadedKernel::LoadedKernel(Program program, const DeviceSpec& device)
 LoadedKernel::~LoadedKernel() = default;
 
 const std::string& LoadedKernel::name() const { return state_->executable.program.name; }
+void LoadedKernel::shorten_name(std::string name) {
+  full_name = std::exchange(state_->executable.program.name, std::move(name));
+}
 std::span<const KernelParameter> LoadedKernel::parameters() const { return state_->executable.program.parameters; }
 std::uint32_t LoadedKernel::parameter_bytes() const { return state_->executable.program.parameter_bytes; }
 std::uint32_t LoadedKernel::registers_per_thread() const { return state_->executable.program.registers_per_thread; }

@@ -52,6 +52,7 @@ class LoadedKernel {
   [[nodiscard]] const exec::Executable& executable() const;
   [[nodiscard]] const timing::MachineCode& machine_code() const;
   [[nodiscard]] std::string listing() const;  ///< The lowered program, as text.
+  void shorten_name(std::string name);
 
   /// The most dynamic shared memory of a launch. If 0, what the device allows by default.
   std::uint32_t opted_in_shared_bytes = 0;
@@ -61,6 +62,10 @@ class LoadedKernel {
   bool is_stand_in = false;
   /// It is one of a tensor library's own. Someone who trains a model is advised on the step, and not on its lines.
   bool is_of_framework = false;
+  /// PyTorch has launched it, so it is taken to be right: only its bounds are checked, against whole allocations. It
+  /// has no source, and the profile does not go into its lines.
+  bool is_trusted = false;
+  std::string full_name;  ///< If `name` has been shortened.
 
   // What it was lowered from.
   LoadedModule* module = nullptr;

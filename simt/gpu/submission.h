@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -18,7 +19,10 @@ struct Stall {
 /// What the CUDA runtime says of the launches and copies that it is about to ask for.
 struct Submission {
   SourceLine caller;
+  std::uint32_t correlation = 0;  ///< The number that a profiler within the program has given the call.
   bool is_graph_node = false;
+  /// The tensors of the memory's pool are those that there were when the program asked for the work.
+  bool knows_tensors = false;
   /// Launches run to their end, and leave an interrupt to the first one without this.
   bool defers_interrupt = false;
   /// Launches add what they touch of the host's memory. Without this, reaching that costs them nothing.

@@ -16,6 +16,7 @@ struct Label {
   std::string op;      ///< "matmul"
   std::string module;  ///< "hidden"
   std::string phase;   ///< "forward", "backward", "step", ...
+  std::string range;   ///< The open NVTX ranges, from the outermost: "epoch 3/loss"
 
   auto operator<=>(const Label&) const = default;
 };

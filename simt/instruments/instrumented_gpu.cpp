@@ -5,6 +5,7 @@
 
 #include "simt/base/error.h"
 #include "simt/estimate/sampled_policy.h"
+#include "simt/exec/memory_pool.h"
 #include "simt/instruments/advice/what_if.h"
 #include "simt/instruments/check/checker.h"
 #include "simt/instruments/debug_session.h"
@@ -39,14 +40,12 @@ class InstrumentedGpu::Profiler final : public Instrument {
 
   void launch_ended(Launch& launch) override {
     launch.number = run.totals().launches;  // Others may have passed it while it was set aside.
-    if (const SourceLine& caller = launch.record.caller; launch.kernel.is_stand_in && caller.line != 0) {
-      for (Finding& finding : launch.findings) finding = at(caller, finding);
-      if (launch.error) launch.error = KernelError(launch.error->kind(), at(caller, launch.error->finding()));
-    }
+    for (Finding& finding : launch.findings) finding = for_user(launch, finding);
+    if (launch.error) launch.error = KernelError(launch.error->kind(), for_user(launch, launch.error->finding()));
     if (!launch.is_child) last_findings.clear();
     last_findings.insert(last_findings.end(), launch.findings.begin(), launch.findings.end());
     for (const Finding& finding : launch.findings) run.add(finding);
-    if (launch.is_finished) return run.add(launch.record, launch.executable.program.lines, launch.lines);
+    if (launch.is_finished) return add_finished(launch);
     run.partial_reason = fmt::format("a launch of {} did not finish", launch.record.kernel);
     if (launch.error && launch.error->kind() != ErrorKind::Interrupted) run.add(launch.error->finding());
   }
@@ -55,11 +54,39 @@ class InstrumentedGpu::Profiler final : public Instrument {
   std::vector<Finding> last_findings;
 
  private:
-  /// A line that the user can open, such as one of a functor that Thrust calls, is left as it is.
-  static Finding at(const SourceLine& caller, Finding finding) {
+  void add_finished(const Launch& launch) {
+    const LoadedKernel& kernel = launch.kernel;
+    const std::span<const SourceLine> lines = launch.executable.program.lines;
+    run.add(launch.record, lines.first(kernel.is_trusted ? 0 : lines.size()), launch.lines);
+    if (kernel.is_stand_in || kernel.is_trusted)
+      run.note_author(kernel.name(), kernel.is_stand_in ? Author::StandIn : Author::PyTorch, kernel.full_name);
+  }
+
+  /// A finding in a library's kernel moves to the line that called the library. A line that the user can open, such as
+  /// one of a functor that Thrust calls, is left as it is.
+  static Finding for_user(const Launch& launch, Finding finding) {
+    const LoadedKernel& kernel = launch.kernel;
+    const SourceLine& caller = launch.record.caller;
+    const bool is_under_pytorch = !launch.environment.memory.pool().empty();
+    if (caller.line == 0 || finding.where == caller || !(kernel.is_stand_in || kernel.is_trusted || is_under_pytorch))
+      return finding;
     std::error_code missing;
-    if (!std::filesystem::exists(finding.where.file, missing)) finding.where = caller;
+    const bool has_source = kernel.module->sources.contains(finding.where.file) && !kernel.is_stand_in;
+    if (!has_source && !std::filesystem::exists(finding.where.file, missing)) {
+      finding.where = caller;
+      if (is_under_pytorch) finding.other.reset();
+    } else if (is_under_pytorch) {
+      add_sentence(finding, fmt::format("It was launched at {}:{}.", caller.file, caller.line));
+    }
+    if (const Label& label = launch.record.label; kernel.is_trusted && !label.op.empty()) {
+      add_sentence(finding, fmt::format("The kernel belongs to {}{}.", label.op,
+                                        label.module.empty() ? "" : ", in the module " + label.module));
+    }
     return finding;
+  }
+
+  static void add_sentence(Finding& finding, const std::string& sentence) {
+    finding.message += (finding.message.ends_with('.') ? " " : ". ") + sentence;
   }
 };
 
@@ -141,6 +168,10 @@ const std::vector<Finding>& InstrumentedGpu::last_findings() const { return prof
 
 std::optional<Finding> InstrumentedGpu::check_copy_to_host(DeviceAddress from, std::size_t bytes) {
   return checker_ ? checker_->check_copy_to_host(from, bytes) : std::nullopt;
+}
+
+void InstrumentedGpu::assume_written(DeviceAddress allocation) {
+  if (checker_) checker_->assume_written(allocation);
 }
 
 void InstrumentedGpu::forget_writes(DeviceAddress allocation) {

@@ -39,6 +39,8 @@ class InstrumentedGpu : public Gpu {
   std::optional<Finding> check_copy_to_host(DeviceAddress from, std::size_t bytes);
   /// For an allocator that hands an allocation out again.
   void forget_writes(DeviceAddress allocation);
+  /// For one that the checkers will not see being filled.
+  void assume_written(DeviceAddress allocation);
 
  private:
   class Profiler;

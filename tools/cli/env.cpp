@@ -21,6 +21,7 @@ int env_command(CommandLine& line) {
     fmt::print("export {}={}\n", name, shell_quoted(toolkit));
   }
   fmt::print("export CUDACXX={}\n", shell_quoted(toolkit / "bin/nvcc"));
+  fmt::print("export NVTX_INJECTION64_PATH={}\n", shell_quoted(toolkit / "lib64/libwarpglass_cudart.so"));
   for (const auto& [list, folder] : {std::pair{"PATH", "bin"},
                                      {"CPATH", "include"},
                                      {"LIBRARY_PATH", "lib64"},

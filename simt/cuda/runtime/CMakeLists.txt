@@ -1,7 +1,7 @@
 pkg_check_modules(RUNTIME_LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf liblz4 libzstd)
 
 # Under a name of its own, so that a program built by us never picks up NVIDIA's library instead.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp queue/*.cpp races/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp labels/*.cpp queue/*.cpp races/*.cpp)
 add_library(warpglass_cudart SHARED ${sources})
 target_include_directories(warpglass_cudart SYSTEM PUBLIC ${WARPGLASS_CUDA_INCLUDE_DIR})
 target_link_libraries(warpglass_cudart PRIVATE warpglass_options warpglass::simt PkgConfig::RUNTIME_LIBRARIES

@@ -76,10 +76,6 @@ const auto& remembered(const Key& key, Find find) {
   return found != known->end() ? found->second : known->emplace(key, find()).first->second;
 }
 
-const std::string& file_holding(const void* code) {
-  return remembered(code, [&] { return locate_code(code).value_or(CodeAddress{}).file; });
-}
-
 bool is_library(const std::string& file) {
   static const std::string& simulator = file_holding(&data_folder());
   const std::string_view name = std::string_view(file).substr(file.rfind('/') + 1);
@@ -99,6 +95,10 @@ const Origin& origin_of(const void* site) {
 }
 
 }  // namespace
+
+const std::string& file_holding(const void* code) {
+  return remembered(code, [&] { return locate_code(code).value_or(CodeAddress{}).file; });
+}
 
 const SourceLine& source_line_of(const void* site) { return origin_of(site).place; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,7 @@ struct Call {
   bool is_driver = false;
   bool has_per_thread_stream = false;  ///< Stream 0 is the calling thread's own.
   bool is_own = false;                 ///< One of the runtime's threads makes it, not the program.
+  std::uint32_t correlation = 0;       ///< The number that a profiler within the program has given it.
 };
 
 /// From the code's DWARF. A site in code without line information, or in a header of the toolkit or the system, gets
@@ -30,6 +32,9 @@ struct CodeAddress {
 };
 
 std::optional<CodeAddress> locate_code(const void* address);
+
+/// Empty if there is none.
+const std::string& file_holding(const void* code);
 
 /// The return addresses on this thread's stack. In a signal handler, the faulting instruction is among them as if it
 /// were a call.

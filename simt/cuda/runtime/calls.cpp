@@ -10,6 +10,8 @@
 #include "simt/cuda/handover.h"
 #include "simt/cuda/runtime/ending.h"
 #include "simt/cuda/runtime/host_clock.h"
+#include "simt/cuda/runtime/labels/torch_kernels.h"
+#include "simt/cuda/runtime/labels/torch_labels.h"
 #include "simt/cuda/runtime/runtime.h"
 #include "simt/cuda/verdict.h"
 #include "simt/instruments/instrumented_gpu.h"
@@ -44,11 +46,13 @@ cudaError_t note_failure(Runtime& runtime, const ApiError& error) {
     return failed.call.site == runtime.call.site && failed.call.name == runtime.call.name &&
            failed.error.code == error.code;
   });
-  FailedCall& failed = earlier != runtime.failed_calls.end()
-                           ? *earlier
-                           : runtime.failed_calls.emplace_back(runtime.call, error, program_frames());
+  FailedCall& failed =
+      earlier != runtime.failed_calls.end()
+          ? *earlier
+          : runtime.failed_calls.emplace_back(runtime.call, error, program_frames(), present_python_line());
   ++failed.count;
-  failed.acknowledged = runtime.call.is_driver;  // Bindings such as Numba check every call, out of our sight.
+  // PyTorch, and bindings such as Numba, check every call, out of our sight.
+  failed.acknowledged = runtime.call.is_driver || is_by_pytorch(runtime.call);
   return error.code;
 }
 
@@ -156,7 +160,9 @@ cudaError_t perform_call(const Call& call, AfterFault after_fault, void (*invoke
     runtime.call = {.name = call.name, .site = site, .has_per_thread_stream = true};
   runtime.is_driver_initialized |= !call.is_driver;
   has_called_runtime() |= !call.is_driver;
-  return result_of(runtime, [&] {
+  const std::function<void()> end_trace =
+      runtime.trace_call && !call.is_own ? runtime.trace_call(runtime.call) : nullptr;
+  const cudaError_t result = result_of(runtime, [&] {
     if (!call.is_own) {
       if (is_in_host_function()) reject(cudaErrorNotPermitted, "a host function may make no CUDA call");
       before_program_reads_clock(charge_page_faults);
@@ -166,6 +172,8 @@ cudaError_t perform_call(const Call& call, AfterFault after_fault, void (*invoke
     if (runtime.fault_is_known && after_fault == AfterFault::Fails) throw ApiError{runtime.fault};
     invoke(body, runtime);
   });
+  if (end_trace) end_trace();
+  return result;
 }
 
 }  // namespace warpglass::simt::cuda

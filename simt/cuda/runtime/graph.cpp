@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "simt/cuda/runtime/runtime.h"
+#include "simt/instruments/step/step_recorder.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -14,7 +15,9 @@ namespace {
 class GraphLaunch {
  public:
   GraphLaunch(Runtime& runtime, ExecutableGraph& graph, const std::shared_ptr<Task>& entry)
-      : runtime_(runtime), graph_(graph), tails_{{entry->channel.id, entry}} {}
+      : runtime_(runtime), graph_(graph), tails_{{entry->channel.id, entry}} {
+    runtime.sign(launch_);
+  }
 
   /// Gives a task for each step.
   Tasks add(const GraphSteps& steps, const Tasks& entries) {
@@ -36,6 +39,8 @@ class GraphLaunch {
     const StreamId channel = channel_after(after);
     if (work.kind == Work::Kind::Wait && event != nullptr && event->task) after.push_back(event->task);
     const auto task = tails_[channel] = runtime_.queue.add(work, {channel, Channel::Kind::Graph}, std::move(after));
+    task->work.correlation = launch_.correlation;
+    if (!launch_.label.range.empty()) task->work.label.range = launch_.label.range;
     if (work.kind == Work::Kind::Record && event != nullptr)
       *event = {event->flags, task, runtime_.queue.works_enqueued()};
     return all.emplace_back(task);
@@ -53,6 +58,7 @@ class GraphLaunch {
   Runtime& runtime_;
   ExecutableGraph& graph_;
   std::map<StreamId, std::shared_ptr<Task>> tails_;
+  Work launch_;  // Only its signature.
 };
 
 }  // namespace
@@ -103,6 +109,10 @@ void launch_graph(Runtime& runtime, ExecutableGraph& graph, cudaStream_t handle)
   runtime.host.judge_wait(runtime.streams.before_next(stream));
   runtime.host.spend(runtime.gpu.spec().launch_call_ns, stream.channel.id);
   const auto entry = runtime.streams.append(stream, {}, graph.last ? Tasks{graph.last} : Tasks{});
+  const auto is_backward = [](const GraphStep& step) { return step.work.label.phase == kBackwardPhase; };
+  const auto is_forward = [](const GraphStep& step) { return step.work.label.phase == kForwardPhase; };
+  if (std::ranges::any_of(graph.steps, is_forward) && std::ranges::any_of(graph.steps, is_backward))
+    runtime.gpu.steps().replaying();
   GraphLaunch launch(runtime, graph, entry);
   launch.add(graph.steps, {entry});
   graph.last = runtime.streams.append(stream, {}, launch.all);

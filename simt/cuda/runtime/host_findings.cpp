@@ -2,6 +2,7 @@
 
 #include "simt/cuda/handover.h"
 #include "simt/cuda/runtime/call_results.h"
+#include "simt/cuda/runtime/labels/torch_kernels.h"
 #include "simt/exec/device_heap.h"
 
 namespace warpglass::simt::cuda {
@@ -9,7 +10,8 @@ namespace {
 
 void add_failed_calls(Runtime& runtime) {
   for (const FailedCall& failed : runtime.failed_calls) {
-    const SourceLine& place = source_line_of(failed.call.site);
+    const SourceLine& direct = source_line_of(failed.call.site);
+    const SourceLine& place = direct.line != 0 ? direct : failed.python_line;
     const char* status = failed.error.library_status ? failed.error.library_status : error_name(failed.error.code);
     const std::string what = fmt::format("{} failed with {}", failed.call.name, status);
     if (failed.acknowledged || uses_result(failed.frames)) {
@@ -41,7 +43,8 @@ void add_leaks(Runtime& runtime) {
   };
   std::map<SourceLine, Leak> leaks;
   for (const auto& [address, call] : runtime.allocators) {
-    if (call.is_driver) continue;  // Its context frees it, and bindings such as Numba leave it to that.
+    if (call.is_driver) continue;       // Its context frees it, and bindings such as Numba leave it to that.
+    if (is_by_pytorch(call)) continue;  // Its pools last as long as the process.
     Leak& leak = leaks.try_emplace(source_line_of(call.site), call.name).first->second;
     leak.bytes += runtime.gpu.memory().allocations().at(address).bytes;
     ++leak.allocations;

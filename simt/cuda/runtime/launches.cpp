@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "simt/cuda/handover.h"
+#include "simt/cuda/runtime/labels/torch_kernels.h"
 #include "simt/cuda/runtime/registry.h"
 #include "simt/estimate/rerun.h"
 #include "simt/gpu/launch_limits.h"
@@ -111,6 +112,7 @@ Work launch_work(Runtime& runtime, const void* stub, dim3 grid, dim3 block, void
              kernel.name(), config.grid.volume(), most);
     }
   }
+  note_launcher(runtime, kernel);
   try {
     check_launch(runtime.gpu.spec(), kernel.program(), config, kernel.opted_in_shared_bytes, kernel.carveout_percent);
   } catch (const LaunchError& error) {

@@ -5,6 +5,9 @@
 
 #include "simt/cuda/handover.h"
 #include "simt/cuda/runtime/host_clock.h"
+#include "simt/cuda/runtime/labels/torch_kernels.h"
+#include "simt/cuda/runtime/labels/torch_labels.h"
+#include "simt/cuda/runtime/labels/torch_pool.h"
 #include "simt/cuda/runtime/registry.h"
 #include "simt/cuda/verdict.h"
 #include "simt/exec/device_heap.h"
@@ -21,12 +24,17 @@ Runtime::Runtime(SimulationOptions chosen) : options(std::move(chosen)), gpu(opt
 
 SourceLine Runtime::caller() const {
   const SourceLine& direct = source_line_of(call.site);
-  return direct.line != 0 ? direct : program_line_among(call_stack());
+  if (direct.line != 0) return direct;
+  SourceLine in_python = present_python_line();
+  return in_python.line != 0 || is_by_pytorch(call) ? in_python : program_line_among(call_stack());
 }
 
-void Runtime::sign(Work& work) const {
+void Runtime::sign(Work& work) {
   if (work.name.empty()) work.name = call.name;
   work.caller = caller();
+  work.label = present_label();
+  work.pool_version = pool_version(*this);
+  work.correlation = call.correlation;
 }
 
 void Runtime::report(const Finding& finding) {

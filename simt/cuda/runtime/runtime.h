@@ -24,6 +24,7 @@ struct FailedCall {
   Call call;
   ApiError error;
   std::vector<const void*> frames;  ///< The program's stack at the first of them.
+  SourceLine python_line;
   std::uint64_t count = 0;
   bool acknowledged = false;  ///< The program has since asked for the last error, or for this one's name.
 };
@@ -34,8 +35,8 @@ class Runtime {
 
   /// The program's line that made the call in progress.
   [[nodiscard]] SourceLine caller() const;
-  /// Gives work that call's name and line.
-  void sign(Work& work) const;
+  /// Gives work that call's name, line and label.
+  void sign(Work& work);
   void report(const Finding& finding);
   /// At the first error, in case the program ends in a way that runs no destructors.
   void hand_over_errors();
@@ -78,6 +79,8 @@ class Runtime {
   cudaError_t fault = cudaSuccess;  ///< Of a kernel. Later work is dropped.
   bool fault_is_known = false;      ///< Once the host has waited, every call returns the fault.
   bool is_driver_initialized = false;
+  /// For a profiler within the program. It may number the call that begins, and return a function for its end.
+  std::function<std::function<void()>(Call&)> trace_call;
 
  private:
   /// Returns whether they did anything that the host can see.

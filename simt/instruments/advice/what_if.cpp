@@ -172,7 +172,7 @@ class WhatIf : public Instrument {
     l2_.reset();
     // Whoever runs a model chooses its layers, and not the lines of their kernels.
     const bool is_of_layer = launch.kernel.is_of_framework && !launch.record.label.module.empty();
-    if (launch.kernel.is_stand_in || is_of_layer) return;
+    if (launch.kernel.is_stand_in || launch.kernel.is_trusted || is_of_layer) return;
     const auto [entry, is_new] = evidence.kernels.try_emplace(name);
     kernel_ = &entry->second;
     if (is_new) kernel_->code = facts_of(launch.executable.program);

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 #include <limits>
 #include <map>
 #include <utility>
 
 #include "simt/exec/device_heap.h"
+#include "simt/exec/memory_pool.h"
 #include "simt/instruments/check/block_checker.h"
 #include "simt/instruments/check/replay.h"
 #include "simt/instruments/check/screen/kernel_screen.h"
@@ -17,6 +19,12 @@ namespace warpglass::simt::check {
 namespace {
 
 bool is_too_long(const Program& program) { return program.ops.size() > 1U << Stamp::kPcBits; }
+
+/// What has been written in a pool is known by tensor, so a launch that does not see them cannot be followed.
+bool goes_unchecked(const Launch& launch) {
+  const exec::Environment& environment = launch.environment;
+  return launch.kernel.is_trusted || (!environment.memory.pool().empty() && !environment.sees_tensors);
+}
 
 }  // namespace
 
@@ -56,6 +64,14 @@ Checker::Checker(const DeviceMemory& memory, std::uint64_t replay_instructions, 
 Checker::~Checker() = default;
 
 void Checker::launch_starting(Launch& launch) {
+  if (goes_unchecked(launch)) {
+    for (std::size_t at = 0; at + sizeof(DeviceAddress) <= launch.parameters.size(); at += sizeof(DeviceAddress)) {
+      std::uint64_t pointer = 0;
+      std::memcpy(&pointer, &launch.parameters[at], sizeof pointer);
+      assume_written(pointer);
+    }
+    return;
+  }
   if (const std::uint64_t budget = state_->replay_instructions; budget != 0)
     state_->replayers.try_emplace(&launch.kernel, launch.kernel, budget).first->second.run(launch, *this);
   begin_launch(launch.executable.program, launch.record.config);
@@ -67,6 +83,7 @@ void Checker::launch_starting(Launch& launch) {
 }
 
 void Checker::launch_ended(Launch& launch) {
+  if (!state_->current->launch) return;
   std::ranges::move(end_launch(), std::back_inserter(launch.findings));
   if (const auto replayer = state_->replayers.find(&launch.kernel); replayer != state_->replayers.end())
     replayer->second.amend(launch);
@@ -102,6 +119,11 @@ std::optional<Finding> Checker::check_copy_to_host(DeviceAddress from, std::size
 
 void Checker::forget_writes(DeviceAddress allocation) { state_->written.forget(allocation); }
 
+void Checker::assume_written(DeviceAddress address) {
+  if (const Allocation* holder = state_->written.holder_of(address))
+    state_->written.add(holder->address, holder->bytes);
+}
+
 void Checker::begin_launch(const Program& program, const LaunchConfig& config, Replay replay,
                            std::uint64_t shadow_bytes) {
   State& state = *state_;
@@ -130,9 +152,12 @@ void Checker::begin_launch(const Program& program, const LaunchConfig& config, R
   }
 }
 
-void Checker::allow_restart() { state_->written.take_snapshot(); }
+void Checker::allow_restart() {
+  if (state_->current->launch) state_->written.take_snapshot();
+}
 
 void Checker::restart_launch() {
+  if (!state_->current->launch) return;
   const Program& program = state_->current->launch->program;
   const LaunchConfig config = state_->current->launch->findings.config();
   end_launch();
@@ -141,7 +166,9 @@ void Checker::restart_launch() {
   begin_launch(program, config);
 }
 
-std::vector<Finding> Checker::take_news() { return state_->current->launch->findings.take_news(); }
+std::vector<Finding> Checker::take_news() {
+  return state_->current->launch ? state_->current->launch->findings.take_news() : std::vector<Finding>{};
+}
 
 std::vector<Finding> Checker::end_launch() {
   std::vector<Finding> findings = state_->current->launch->findings.list();

@@ -32,6 +32,8 @@ class Checker final : public Instrument {
 
   std::optional<Finding> check_copy_to_host(DeviceAddress from, std::size_t bytes);
   void forget_writes(DeviceAddress allocation);
+  /// Of the whole allocation or tensor that holds the address, if there is one.
+  void assume_written(DeviceAddress address);
 
   /// From here on it checks the blocks of any grid that it is attached to. `program` must outlive the checker.
   /// What a replay writes is forgotten at its end.

@@ -1,10 +1,25 @@
 #include "simt/instruments/check/written_memory.h"
 
+#include <algorithm>
+
 #include "simt/exec/device_heap.h"
+#include "simt/exec/memory_pool.h"
 
 namespace warpglass::simt::check {
+namespace {
+
+Bytes bytes_within(const Allocation& allocation, DeviceAddress first, Bytes bytes) {
+  return std::min(bytes, allocation.bytes - (first - allocation.address));
+}
+
+}  // namespace
+
+const Allocation* WrittenMemory::holder_of(DeviceAddress address) const {
+  return memory_.pool().spans(address) ? memory_.pool().find(address) : memory_.find(address);
+}
 
 bool WrittenMemory::is_live(DeviceAddress allocation) const {
+  if (memory_.pool().spans(allocation)) return memory_.pool().find(allocation) != nullptr;
   return memory_.allocations().contains(allocation) || memory_.heap().find(allocation) != nullptr;
 }
 
@@ -12,10 +27,13 @@ ByteSet& WrittenMemory::of(DeviceAddress allocation) {
   auto known = allocations_.find(allocation);
   if (known == allocations_.end()) {
     // What device code frees after a snapshot may come back.
-    if (!saved_ && allocations_.size() > 2 * (memory_.allocations().size() + memory_.heap().blocks().size()))
+    const std::size_t live =
+        memory_.allocations().size() + memory_.heap().blocks().size() + memory_.pool().tensor_count();
+    if (!saved_ && allocations_.size() > 2 * live)
       std::erase_if(allocations_, [&](const auto& entry) { return !is_live(entry.first); });
-    const Allocation& found =
-        DeviceHeap::spans(allocation) ? *memory_.heap().block_at(allocation) : memory_.allocations().at(allocation);
+    const Allocation* part =
+        DeviceHeap::spans(allocation) ? memory_.heap().block_at(allocation) : memory_.pool().find(allocation);
+    const Allocation& found = part != nullptr ? *part : memory_.allocations().at(allocation);
     known = allocations_.try_emplace(allocation, found.kind == MemoryKind::Device ? found.bytes : Bytes{0}).first;
   }
   if (saved_ && !known->second.is_full()) saved_->try_emplace(allocation, known->second);
@@ -23,13 +41,14 @@ ByteSet& WrittenMemory::of(DeviceAddress allocation) {
 }
 
 void WrittenMemory::add(DeviceAddress first, Bytes bytes) {
-  if (const Allocation* allocation = memory_.find(first))
-    of(allocation->address).add(first - allocation->address, bytes);
+  if (const Allocation* allocation = holder_of(first))
+    of(allocation->address).add(first - allocation->address, bytes_within(*allocation, first, bytes));
 }
 
 std::optional<DeviceAddress> WrittenMemory::first_unwritten(DeviceAddress first, Bytes bytes) {
-  const Allocation* allocation = memory_.find(first);
+  const Allocation* allocation = holder_of(first);
   if (allocation == nullptr) return std::nullopt;
+  bytes = bytes_within(*allocation, first, bytes);
   const ByteSet& written = of(allocation->address);
   if (written.count(first - allocation->address, bytes) == bytes) return std::nullopt;
   while (written.count(first - allocation->address, 1) != 0) first += 1;
@@ -38,8 +57,10 @@ std::optional<DeviceAddress> WrittenMemory::first_unwritten(DeviceAddress first,
 
 void WrittenMemory::copy(DeviceAddress to, DeviceAddress from, Bytes bytes) {
   if (!first_unwritten(from, bytes)) return add(to, bytes);
-  const DeviceAddress source_start = memory_.find(from)->address;
-  const DeviceAddress target_start = memory_.find(to)->address;
+  if (holder_of(to) == nullptr) return;
+  bytes = bytes_within(*holder_of(from), from, bytes_within(*holder_of(to), to, bytes));
+  const DeviceAddress source_start = holder_of(from)->address;
+  const DeviceAddress target_start = holder_of(to)->address;
   const ByteSet source = of(source_start);
   ByteSet& target = of(target_start);
   // Halves the range until each part is wholly written or wholly unwritten.

@@ -14,9 +14,11 @@ class WrittenMemory {
  public:
   explicit WrittenMemory(const DeviceMemory& memory) : memory_(memory) {}
 
+  /// The allocation that holds this address, or within a pool the tensor. Null if there is none.
+  [[nodiscard]] const Allocation* holder_of(DeviceAddress address) const;
   /// Those of the live allocation that starts here. The reference lasts until the next call.
   ByteSet& of(DeviceAddress allocation);
-  // Each range lies within one allocation.
+  // Each range lies within one allocation. What goes beyond its first tensor is ignored.
   void add(DeviceAddress first, Bytes bytes);
   /// A copy writes only the bytes that were written in its source.
   void copy(DeviceAddress to, DeviceAddress from, Bytes bytes);

@@ -39,6 +39,7 @@ void add_label(Json& json, const Label& label) {
   json["op"] = label.op;
   json["module"] = label.module;
   json["phase"] = label.phase;
+  if (!label.range.empty()) json["range"] = label.range;
 }
 
 void add_caller(Json& json, const SourceLine& caller) {
@@ -62,6 +63,9 @@ Json kernel_json(const KernelProfile& kernel, const Run& run) {
   const DeviceSpec& device = run.device();
   Json json = {
       {"name", kernel.name()}, {"launches", kernel.totals.launches}, {"launches_differ", kernel.launches_differ}};
+  if (kernel.author == Author::StandIn) json["stand_in"] = true;
+  if (kernel.author == Author::PyTorch) json["library"] = "PyTorch";
+  if (!kernel.full_name.empty()) json["full_name"] = kernel.full_name;
   if (kernel.timed) {
     json["estimated_ns"] = number_json(nanoseconds(kernel.totals.estimated_cycles, device));
     json["limited_by"] = describe(kernel.limit()).name;
@@ -262,6 +266,7 @@ Json run_json(const Run& run) {
   json["modules"] = groups_json(run, &Label::module);
   json["phases"] = groups_json(run, &Label::phase);
   json["ops"] = groups_json(run, &Label::op);
+  json["ranges"] = groups_json(run, &Label::range);
   if (run.step) json["step"] = step_json(run);
   json["kernels"] = list_json(run.kernels(), [&](const auto& kernel) { return kernel_json(kernel, run); });
   json["launches"] = list_json(run.launches(), [&](const auto& launch) { return launch_json(launch, device); });

@@ -19,6 +19,8 @@ bool is_larger(const KernelProfile& one, const KernelProfile& other) {
 void add_profile(KernelProfile& whole, const KernelProfile& part) {
   whole.totals += part.totals;
   whole.timed |= part.timed;
+  whole.author = part.author;
+  whole.full_name = part.full_name;
   whole.launches_differ |= part.launches_differ || part.largest.config != whole.largest.config;
   if (is_larger(part, whole)) whole.largest = part.largest;
   std::ranges::transform(whole.cycles_by_limit, part.cycles_by_limit, whole.cycles_by_limit.begin(), std::plus{});
@@ -85,11 +87,30 @@ KernelProfile& Run::profile_of(const LaunchRecord& launch) {
   return kernels_[entry->second];
 }
 
+Totals& Run::totals_of_label(Label label) {
+  label.range.clear();
+  return by_label_[std::move(label)];
+}
+
+Totals& Run::totals_of_range(const std::string& range) {
+  const bool has_room = range.empty() || by_range_.size() < kMostRanges || by_range_.contains(range);
+  return by_range_[has_room ? range : "(later ranges)"];
+}
+
+void Run::note_author(const std::string& kernel, Author author, const std::string& full_name) {
+  KernelProfile& profile = kernels_[kernel_indices_.at(kernel)];
+  profile.author = author;
+  profile.full_name = full_name;
+}
+
+bool Run::uses_pytorch() const { return std::ranges::count(kernels_, Author::PyTorch, &KernelProfile::author) != 0; }
+
 void Run::add(const LaunchRecord& launch, std::span<const SourceLine> lines, std::span<const Counters> line_counters) {
   if (launches_.size() < kMostListed) launches_.push_back(launch);
   if (trace) trace->add(launch, totals_.launches);
   totals_.add(launch, device_);
-  by_label_[launch.label].add(launch, device_);
+  totals_of_label(launch.label).add(launch, device_);
+  totals_of_range(launch.label.range).add(launch, device_);
 
   KernelProfile& kernel = profile_of(launch);
   kernel.totals.add(launch, device_);
@@ -108,7 +129,8 @@ void Run::add(const LaunchRecord& launch, std::span<const SourceLine> lines, std
 void Run::add(const CopyRecord& copy) {
   if (copies_.size() < kMostListed) copies_.push_back(copy);
   if (trace) trace->add(copy);
-  for (Totals* totals : {&totals_, &by_label_[copy.label], &by_copy_kind_[copy.kind]}) {
+  for (Totals* totals :
+       {&totals_, &totals_of_label(copy.label), &totals_of_range(copy.label.range), &by_copy_kind_[copy.kind]}) {
     ++totals->copies;
     totals->copy_bytes += copy.bytes;
     if (timed() && !lies_within_launch(copy.kind, copy.route)) totals->copy_ns += copy.duration_ns;
@@ -175,6 +197,7 @@ void Run::append(Run later) {
   if (partial_reason.empty()) partial_reason = std::move(later.partial_reason);
   totals_ += later.totals_;
   for (const auto& [label, totals] : later.by_label_) by_label_[label] += totals;
+  for (const auto& [range, totals] : later.by_range_) totals_of_range(range) += totals;
   for (const auto& [kind, totals] : later.by_copy_kind_) by_copy_kind_[kind] += totals;
   if (later.end_ns_ > 0) end_ns_ = delay_ns + later.end_ns_;
   note_memory(later.memory_peak_bytes_);
@@ -185,6 +208,7 @@ bool Run::has_errors() const {
 }
 
 std::map<std::string, Totals> Run::totals_by(std::string Label::* part) const {
+  if (part == &Label::range) return by_range_;
   std::map<std::string, Totals> groups;
   for (const auto& [label, totals] : by_label_) groups[label.*part] += totals;
   return groups;

@@ -45,6 +45,13 @@ struct Totals {
   [[nodiscard]] double busy_ns(const DeviceSpec& device) const { return kernel_ns(device) + host_memory_ns + copy_ns; }
 };
 
+/// Whose a kernel is.
+enum class Author : std::uint8_t {
+  Program,
+  StandIn,  ///< Ours, in place of one of NVIDIA's libraries.
+  PyTorch,
+};
+
 /// All the launches of one kernel.
 struct KernelProfile {
   /// Compares numbers first, since nearly all of a kernel's lines share a file.
@@ -60,6 +67,8 @@ struct KernelProfile {
   bool launches_differ = false;  ///< In grid, block or shared bytes.
   std::array<std::uint64_t, static_cast<std::size_t>(Limit::Count)> cycles_by_limit{};
   std::map<SourceLine, Counters, LineOrder> lines;
+  Author author = Author::Program;
+  std::string full_name;  ///< If its name has been shortened.
 
   [[nodiscard]] const std::string& name() const { return largest.kernel; }
   /// The limit of the launches that took most of the time.
@@ -77,6 +86,8 @@ class Run {
  public:
   /// So many launches, copies and records of the host are each kept one by one. All of them count in the totals.
   static constexpr std::size_t kMostListed = 2000;
+  /// Work in further ranges is summed under one name, since a program may number its ranges.
+  static constexpr std::size_t kMostRanges = 500;
 
   Run(DeviceSpec device, Mode mode);
 
@@ -86,6 +97,8 @@ class Run {
   void add(const HostRecord& record);
   /// Folds it into an earlier finding of the same kind, kernel and places, if there is one.
   void add(const Finding& finding);
+  /// Of a kernel that has been added.
+  void note_author(const std::string& kernel, Author author, const std::string& full_name);
   /// Says that this much device memory was allocated at once. The run keeps the largest.
   void note_memory(std::uint64_t bytes);
   /// Adds another process's run on the same device, as if it had begun when this one ended.
@@ -104,6 +117,7 @@ class Run {
 
   /// In the order of their first launches.
   [[nodiscard]] const std::vector<KernelProfile>& kernels() const { return kernels_; }
+  [[nodiscard]] bool uses_pytorch() const;
   [[nodiscard]] const Totals& totals() const { return totals_; }
   [[nodiscard]] const std::map<CopyKind, Totals>& totals_by_copy_kind() const { return by_copy_kind_; }
   /// `totals_by(&Label::phase)`. Work without that part of the label falls under "".
@@ -128,14 +142,16 @@ class Run {
 
   /// For run_archive.h. It leaves out the indices, so a loaded run is only fit to be read or appended to another.
   void serialize(auto& archive) {
-    archive(launches_, copies_, findings_, kernels_, totals_, by_label_, by_copy_kind_, end_ns_, memory_peak_bytes_,
-            host_records_, host_, host_evidence_, evidence, detail, trace, step, partial_reason);
+    archive(launches_, copies_, findings_, kernels_, totals_, by_label_, by_range_, by_copy_kind_, end_ns_,
+            memory_peak_bytes_, host_records_, host_, host_evidence_, evidence, detail, trace, step, partial_reason);
   }
 
  private:
   using FindingKey = std::tuple<std::string, std::string, SourceLine, std::optional<SourceLine>>;
 
   KernelProfile& profile_of(const LaunchRecord& launch);
+  Totals& totals_of_label(Label label);
+  Totals& totals_of_range(const std::string& range);
 
   DeviceSpec device_;
   Mode mode_;
@@ -149,7 +165,8 @@ class Run {
   std::vector<KernelProfile> kernels_;
   std::map<std::string, std::size_t> kernel_indices_;
   Totals totals_;
-  std::map<Label, Totals> by_label_;
+  std::map<Label, Totals> by_label_;  // Without their ranges.
+  std::map<std::string, Totals> by_range_;
   std::map<CopyKind, Totals> by_copy_kind_;
   double end_ns_ = 0;
   std::uint64_t memory_peak_bytes_ = 0;

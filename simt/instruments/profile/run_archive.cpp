@@ -40,7 +40,7 @@ void serialize(auto& archive, Quantity<kD>& q) {
   archive(q.value);
 }
 void serialize(auto& archive, SourceLine& s) { archive(s.file, s.line); }
-void serialize(auto& archive, Label& l) { archive(l.op, l.module, l.phase); }
+void serialize(auto& archive, Label& l) { archive(l.op, l.module, l.phase, l.range); }
 void serialize(auto& archive, CopyRecord& c) {
   archive(c.kind, c.label, c.bytes, c.stream, c.start_ns, c.duration_ns, c.route, c.caller, c.allocation, c.faults,
           c.returning_bytes);
@@ -60,7 +60,7 @@ void serialize(auto& archive, LaunchRecord& l) {
           l.stream, l.start_ns, l.duration_ns, l.overhead_ns, l.host_memory_ns, l.sharing_ns, l.polling_ns, l.caller);
 }
 void serialize(auto& archive, KernelProfile& k) {
-  archive(k.totals, k.timed, k.largest, k.launches_differ, k.cycles_by_limit, k.lines);
+  archive(k.totals, k.timed, k.largest, k.launches_differ, k.cycles_by_limit, k.lines, k.author, k.full_name);
 }
 void serialize(auto& archive, CodeFacts::Region& r) { archive(r.condition, r.first, r.end, r.follows_return); }
 void serialize(auto& archive, CodeFacts& c) {

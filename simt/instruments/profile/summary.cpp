@@ -50,8 +50,8 @@ class SummaryWriter {
     const std::string modules = run_.step ? "" : label_table("Module", &Label::module);
     const std::string step = run_.step ? step_text(run_, paint_) : "";
     for (const std::string& part :
-         {heading(), kernel_table(), limit_legend(), modules, label_table("Phase", &Label::phase), migration_table(),
-          copy_table(), step, footnote()}) {
+         {heading(), kernel_table(), limit_legend(), modules, label_table("Phase", &Label::phase),
+          label_table("Range", &Label::range), migration_table(), copy_table(), step, footnote()}) {
       if (!part.empty()) text += '\n' + part;
     }
     return text;

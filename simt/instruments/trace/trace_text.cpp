@@ -27,7 +27,7 @@ constexpr auto kTracedTimingNames = std::to_array<std::string_view>({"none", "es
 
 /// Outermost first.
 constexpr auto kLabelLevels = std::to_array<std::pair<std::string_view, std::string Label::*>>(
-    {{"phase", &Label::phase}, {"module", &Label::module}, {"op", &Label::op}});
+    {{"range", &Label::range}, {"phase", &Label::phase}, {"module", &Label::module}, {"op", &Label::op}});
 
 /// What lies within a stream's launches has rows of its own, below the stream's.
 enum class StreamRow : std::uint8_t { Work, Faults, ZeroCopyReads, ZeroCopyWrites };

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "simt/gpu/timeline.h"
 #include "simt/gpu/touch.h"
+#include "simt/gpu/work_records.h"
 
 namespace warpglass::simt::cuda {
 
@@ -37,6 +39,9 @@ struct Work {
 
   std::string name;   ///< "kernel fill", or that of the call.
   SourceLine caller;  ///< The line that made it.
+  Label label;
+  std::optional<std::uint64_t> pool_version;  ///< When it was made; see torch_pool.h.
+  std::uint32_t correlation = 0;              ///< As in Submission.
 };
 
 /// Where work was enqueued, as far as the cure for a race depends on it.

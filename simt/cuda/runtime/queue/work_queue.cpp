@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "simt/cuda/runtime/host_clock.h"
+#include "simt/cuda/runtime/labels/torch_pool.h"
 #include "simt/cuda/runtime/runtime.h"
 #include "simt/gpu/waiter.h"
 #include "simt/instruments/debug_session.h"
@@ -82,10 +83,15 @@ void WorkQueue::start(const std::shared_ptr<Task>& task) {
   if (task->work.call_back) return start_function(task);
   if (!task->work.run || runtime_.fault != cudaSuccess) return complete(*task);
 
-  gpu.submission = {.caller = task->work.caller,
-                    .is_graph_node = task->channel.kind == Channel::Kind::Graph,
-                    .touches = &task->touches,
-                    .wants_device_touches = races_.wants_device_touches(task->work, task->channel)};
+  const bool is_graph_node = task->channel.kind == Channel::Kind::Graph;
+  gpu.label = task->work.label;
+  gpu.submission = {
+      .caller = task->work.caller,
+      .correlation = task->work.correlation,
+      .is_graph_node = is_graph_node,
+      .knows_tensors = !is_graph_node && task->work.pool_version && task->work.pool_version == pool_version(runtime_),
+      .touches = &task->touches,
+      .wants_device_touches = races_.wants_device_touches(task->work, task->channel)};
   if (task->work.may_wait && !under_debugger()) {
     gpu.submission.set_aside = [&own = *task](const Stall& stall) {
       own.stall = &stall;

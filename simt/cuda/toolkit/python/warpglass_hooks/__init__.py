@@ -17,6 +17,7 @@ HOOKS = {
     "numba.cuda.cudadrv.nvvm": "for_numba.explain_missing_nvvm",
     "numba.cuda.dispatcher": "for_numba.keep_lines",
     "pycuda.compiler": "for_pycuda.keep_lines",
+    "torch": "for_profile.watch",
     "torch.backends.cudnn": "stand_ins.keep_cudnn_to_convolutions",
     "torch.version": "stand_ins.load",
     "triton": "for_triton.activate",
