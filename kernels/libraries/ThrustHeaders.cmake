@@ -9,13 +9,17 @@ set(names
   iterator/permutation_iterator iterator/reverse_iterator iterator/transform_iterator iterator/zip_iterator
   random/linear_congruential_engine random/normal_distribution random/uniform_int_distribution
   random/uniform_real_distribution system/cuda/error system/cuda/execution_policy)
-foreach(name IN LISTS names)
+foreach(name IN LISTS names ITEMS complex)
+  set(ours all)
+  if(name STREQUAL complex)
+    set(ours complex)  # It stands alone, since every PyTorch extension includes it.
+  endif()
   file(CONFIGURE OUTPUT ${toolkit}/include/thrust/${name}.h @ONLY CONTENT [[
 #pragma GCC system_header
 #if defined(__CUDACC__) && !defined(__WARPGLASS__)
 #include_next <thrust/@name@.h>
 #else
-#include <wg/thrust/all.h>
+#include <wg/thrust/@ours@.h>
 #endif
 ]])
 endforeach()

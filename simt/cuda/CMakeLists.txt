@@ -7,3 +7,4 @@ target_link_options(warpglass_simt PRIVATE LINKER:--wrap=__cxa_atexit)  # See la
 add_subdirectory(toolkit)
 add_subdirectory(runtime)
 add_subdirectory(driver)
+add_subdirectory(nvrtc)

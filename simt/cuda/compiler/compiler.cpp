@@ -43,6 +43,13 @@ Language language_of(const fs::path& file) {
   return extension == ".c" ? Language::C : Language::None;
 }
 
+std::string as_file_named(std::string_view text, std::string_view name) {
+  std::string quoted_name;
+  for (const char letter : name) quoted_name += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return fmt::format("#line 1 \"{}\"\n{}", quoted_name, text);
+}
+
 Compiler::Compiler(CompileOptions options) : options_(std::move(options)) {
   if (options_.compute_capability.empty()) options_.set_device(options_from_environment().device);
 }
@@ -154,10 +161,7 @@ Product Compiler::ptx_of_text(std::string_view text, std::string_view name) {
 }
 
 Product Compiler::ir_of_text(std::string_view text, std::string_view name) {
-  std::string quoted_name;
-  for (const char letter : name) quoted_name += fmt::format("\\{:03o}", static_cast<unsigned char>(letter));
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  const std::string source = fmt::format("#line 1 \"{}\"\n{}", quoted_name, respell_for_clang(std::string(text)));
+  const std::string source = as_file_named(respell_for_clang(std::string(text)), name);
   return cached(stamped(device_command() + Words{source}), [&] {
     const std::string ir = folder_.new_file(".ll");
     const std::string rule = folder_.new_file(".d");

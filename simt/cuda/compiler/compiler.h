@@ -18,6 +18,9 @@ enum class Language { Cuda, Cpp, C, None };
 /// By the file's extension. `None` is for the linker.
 Language language_of(const std::filesystem::path& file);
 
+/// The text, after a directive that makes its lines those of a file of this name.
+std::string as_file_named(std::string_view text, std::string_view name);
+
 struct CompileOptions {
   DeviceCompiler compiler = DeviceCompiler::Clang;
   Words preprocessor;  ///< -I, -D and their kin, for host and device.

@@ -22,20 +22,6 @@ void claim_named_files(const NvccCommand& command) {
   for (const std::string& input : command.inputs) claim_input(input);
 }
 
-/// In ptxas's words, which scripts look for.
-void print_resources(const std::string& ptx, const std::string& source) {
-  InstrumentedGpu gpu(options_from_environment().device);
-  LoadedModule& module = gpu.load(ptx, source);
-  for (const ptx::Function& function : module.parsed().functions) {
-    if (!function.is_kernel || !function.is_defined) continue;
-    const LoadedKernel& kernel = module.kernel(function.name);
-    fmt::print(stderr,
-               "ptxas info    : Function properties for {}\n    {} bytes stack frame\n"
-               "ptxas info    : Used {} registers, {} bytes smem\n",
-               function.name, kernel.local_bytes(), kernel.registers_per_thread(), kernel.static_shared_bytes());
-  }
-}
-
 class NvccBuild {
  public:
   explicit NvccBuild(const NvccCommand& command) : command_(command), compiler_(command.options) {}
@@ -115,7 +101,8 @@ class NvccBuild {
       write_file(kept, ptx);
     }
     // Relocatable code has no size until it is linked.
-    if (command_.shows_resources && !command_.options.relocatable) print_resources(ptx, source);
+    if (command_.shows_resources && !command_.options.relocatable)
+      fmt::print(stderr, "{}", describe_resources(ptx, source));
   }
 
   void show_warnings(const Product& product) const {
@@ -145,6 +132,21 @@ class NvccBuild {
 };
 
 }  // namespace
+
+std::string describe_resources(const std::string& ptx, const std::string& source) {
+  InstrumentedGpu gpu(options_from_environment().device);
+  LoadedModule& module = gpu.load(ptx, source);
+  std::string text;
+  for (const ptx::Function& function : module.parsed().functions) {
+    if (!function.is_kernel || !function.is_defined) continue;
+    const LoadedKernel& kernel = module.kernel(function.name);
+    text += fmt::format(
+        "ptxas info    : Function properties for {}\n    {} bytes stack frame\n"
+        "ptxas info    : Used {} registers, {} bytes smem\n",
+        function.name, kernel.local_bytes(), kernel.registers_per_thread(), kernel.static_shared_bytes());
+  }
+  return text;
+}
 
 void build_as_nvcc(const NvccCommand& command) {
   claim_named_files(command);

@@ -130,6 +130,9 @@ __WG_BOTH cudaError_t cudaEventRecord(cudaEvent_t event, __WG_STREAM);
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, __WG_STREAM, unsigned int flags __WG_DEFAULT(0));
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventQuery(cudaEvent_t event);
+/* These two are refused when they are called. PyTorch's headers mention them. */
+cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t* handle, cudaEvent_t event);
+cudaError_t cudaIpcOpenEventHandle(cudaEvent_t* event, cudaIpcEventHandle_t handle);
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
 
 /* Kernels. */

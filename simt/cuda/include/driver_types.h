@@ -2,8 +2,10 @@
 #ifndef __DRIVER_TYPES_H__
 #define __DRIVER_TYPES_H__
 
-#include <limits.h>
 #include <stddef.h>
+#ifndef __CUDACC_RTC__
+#include <limits.h>
+#endif
 
 #include "vector_types.h"
 #include "wg/device_properties.h"
@@ -98,6 +100,7 @@ typedef enum cudaSharedCarveout {
 typedef enum cudaFuncAttribute {
   cudaFuncAttributeMaxDynamicSharedMemorySize = 8, cudaFuncAttributePreferredSharedMemoryCarveout
 } cudaFuncAttribute;
+typedef struct cudaIpcEventHandle_st { char reserved[64]; } cudaIpcEventHandle_t;
 typedef enum cudaStreamCaptureMode {
   cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal, cudaStreamCaptureModeRelaxed
 } cudaStreamCaptureMode;

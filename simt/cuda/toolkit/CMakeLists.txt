@@ -88,8 +88,6 @@ warpglass_pytorch_library(cusparse 12)
 warpglass_pytorch_library(magma "" magma.cpp)
 warpglass_pytorch_library(nccl 2)
 
-warpglass_pytorch_library(nvrtc 12)
-
 configure_file(nvcc ${toolkit}/bin/nvcc COPYONLY)
 foreach(list IN ITEMS libraries names)
   configure_file(unsupported/${list}.txt ${toolkit}/unsupported/${list}.txt COPYONLY)

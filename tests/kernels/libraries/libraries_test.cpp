@@ -115,6 +115,7 @@ BOOST_AUTO_TEST_CASE(thrust_agrees_with_the_standard_library) {
   check_passes("thrust",
                {"containers", "transforms", "reductions", "scans", "compaction", "sorting", "random_numbers"});
   check_passes("thrust", {"long_scan"}, "--mode functional");
+  check_passes("complex", {"functions"});
 }
 
 BOOST_AUTO_TEST_CASE(thrust_throws_when_the_device_fails) {

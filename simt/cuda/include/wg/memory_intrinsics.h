@@ -2,12 +2,7 @@
 #pragma once
 #pragma clang system_header
 
-#include <type_traits>
-
 namespace __wg {
-
-template <bool Condition, class A, class B>
-using choose = typename std::conditional<Condition, A, B>::type;
 
 /// The widest unit in which a T can be moved, as a type that inline assembly can take apart.
 template <class T, unsigned Bytes = (alignof(T) < 16 ? alignof(T) : 16)>

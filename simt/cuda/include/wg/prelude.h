@@ -24,6 +24,10 @@
 #include "c_library.h"
 
 #include <assert.h>
+#include <new>
+#ifdef __CUDACC_RTC__
+#include "nvrtc_builtins.h"
+#else
 #include <ctype.h>
 #include <limits.h>
 #include <math.h>
@@ -34,8 +38,9 @@
 #include <cmath>
 #include <cstdlib>
 #include <limits>
-#include <new>
+#include <type_traits>
 #include <utility>
+#endif
 
 #include "atomics.h"
 #include "memory_intrinsics.h"

@@ -15,7 +15,8 @@ template <class Element, class Stored>
 __WG_DEVICE Element read_channel(const __wg_texture& t, const char* texel, int channel) {
   const Stored value = __ldg((const Stored*)texel + channel);
   if (!t.normalized_read) return Element(value);
-  return Element(fmaxf(float(value) / std::numeric_limits<Stored>::max(), -1));
+  const float largest = ~0U >> (32 - 8 * sizeof(Stored) + __is_signed(Stored));
+  return Element(fmaxf(float(value) / largest, -1));
 }
 
 /// One texel as the type that was asked for, or the border's colour if it lies outside.
@@ -31,7 +32,7 @@ __WG_DEVICE T read_texel(const __wg_texture& t, int x, int y, int z) {
     if (!inside || c >= t.channels) {
       result[c] = inside ? 0 : t.border[c];
     } else if (t.channel_bytes == 4) {
-      result[c] = __ldg((const choose<std::is_floating_point<Element>::value, float, int>*)texel + c);
+      result[c] = __ldg((const choose<__is_floating_point(Element), float, int>*)texel + c);
     } else if (t.channel_bytes == 2) {
       result[c] =
           is_signed ? read_channel<Element, short>(t, texel, c) : read_channel<Element, unsigned short>(t, texel, c);
@@ -78,7 +79,7 @@ __WG_DEVICE T sample(const __wg_texture& t, float x, float y, float z, int layer
       share *= high ? weight[axis] : 1 - weight[axis];
     }
     const T texel = read_texel<T>(t, at[0], at[1], at[2]);
-    if (!std::is_floating_point<Element>::value || !t.linear) return texel;
+    if (!__is_floating_point(Element) || !t.linear) return texel;
 #pragma unroll
     for (int c = 0; c < __wg_vector<T>::kLength; ++c) sum.values[c] += share * bit_cast<Channels>(texel).values[c];
   }

@@ -11,6 +11,14 @@ struct enable_if<true, T> {
   using type = T;
 };
 
+template <bool Condition, class A, class B>
+struct conditional : enable_if<true, B> {};
+template <class A, class B>
+struct conditional<true, A, B> : enable_if<true, A> {};
+
+template <bool Condition, class A, class B>
+using choose = typename conditional<Condition, A, B>::type;
+
 template <class Result, class T>
 using if_integer = typename enable_if<__is_integral(T), Result>::type;
 
