@@ -16,6 +16,8 @@ constexpr std::string_view kWhatToInstall =
     "install clang 16 or later ('apt install clang-19', or 'conda install -c conda-forge clangxx'), and if it is not "
     "on the PATH, set WARPGLASS_CLANG to its clang++";
 
+}  // namespace
+
 std::optional<std::string> find_program(const std::string& name) {
   std::istringstream folders(name.find('/') == std::string::npos ? environment("PATH") : ".");
   for (std::string folder; std::getline(folders, folder, ':');) {
@@ -24,8 +26,6 @@ std::optional<std::string> find_program(const std::string& name) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 std::string environment(const char* name) {
   const char* value = std::getenv(name);

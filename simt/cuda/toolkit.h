@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace warpglass::simt::cuda {
@@ -19,6 +20,9 @@ std::string clang_program();
 
 /// NVIDIA's nvcc, and not ours. Throws ErrorKind::Input if there is none.
 std::string nvidia_nvcc_program();
+
+/// As a shell would find it.
+std::optional<std::string> find_program(const std::string& name);
 
 /// The value of an environment variable; empty if it is not set.
 std::string environment(const char* name);

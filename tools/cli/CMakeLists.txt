@@ -6,6 +6,7 @@ target_link_libraries(warpglass PRIVATE
   warpglass::simt
   warpglass_workloads
   tools_course
+  tools_setup
   TBB::tbb
   Boost::program_options
   nlohmann_json::nlohmann_json

@@ -1,15 +1,9 @@
-#include <boost/algorithm/string/replace.hpp>
-
 #include "simt/base/error.h"
 #include "simt/cuda/toolkit.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/shell_words.h"
 
 namespace warpglass::cli {
-namespace {
-
-std::string shell_quoted(const std::string& text) { return "'" + boost::replace_all_copy(text, "'", "'\\''") + "'"; }
-
-}  // namespace
 
 int env_command(CommandLine& line) {
   line.usage("");

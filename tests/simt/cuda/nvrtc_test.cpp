@@ -14,7 +14,7 @@ struct Nvrtc : CudaShell {
   }
 };
 
-BOOST_FIXTURE_TEST_SUITE(nvrtc, Nvrtc)
+BOOST_FIXTURE_TEST_SUITE(cuda_nvrtc, Nvrtc)
 
 // The names are those of the Itanium ABI, and 142 is 7 * 2 * 3 + 100.
 BOOST_AUTO_TEST_CASE(templates_are_found_by_their_name_expressions) {
