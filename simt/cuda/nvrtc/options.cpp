@@ -108,10 +108,11 @@ Options parse_options(const Words& words) {
     option->apply(parsed, name, value);
   }
   NvccCommand& nvcc = parsed.options.nvcc = parse_nvcc_command(parsed.for_nvcc);
-  Words& macros = nvcc.options.preprocessor;
-  macros = Words{"-D__CUDACC_RTC__"} + macros;
-  if (nvcc.options.relocatable) macros.emplace_back("-D__CUDACC_RDC__");
-  if (nvcc.options.debug_device) macros.emplace_back("-D__CUDACC_DEBUG__");
+  Words& flags = nvcc.options.preprocessor;
+  // Hand-written type traits declare functions of "...".
+  flags = Words{"-D__CUDACC_RTC__", "-Xclang", "-fcuda-allow-variadic-functions"} + flags;
+  if (nvcc.options.relocatable) flags.emplace_back("-D__CUDACC_RDC__");
+  if (nvcc.options.debug_device) flags.emplace_back("-D__CUDACC_DEBUG__");
   return parsed.options;
 }
 

@@ -7,6 +7,15 @@ typedef struct CUuuid_st {
   char bytes[16];
 } cudaUUID_t;
 
+/* An extension shares this structure with its PyTorch, which was built for CUDA 12. */
+#ifdef TORCH_EXTENSION_NAME
+#define __WG_IN_12(field) int field;
+#define cudaGetDeviceProperties cudaGetDeviceProperties_v2
+#else
+#define __WG_IN_12(field)
+#endif
+
+/* clang-format off */
 /* Laid out as in CUDA 13, so that code from its nvcc can use our runtime. Fields that 13 dropped are at the end. */
 typedef struct cudaDeviceProp {
   char name[256];
@@ -17,23 +26,34 @@ typedef struct cudaDeviceProp {
   int regsPerBlock, warpSize;
   size_t memPitch;
   int maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
+  __WG_IN_12(clockRate)
   size_t totalConstMem;
   int major, minor;
   size_t textureAlignment, texturePitchAlignment;
-  int multiProcessorCount, integrated, canMapHostMemory;
-  int maxTexture1D, maxTexture1DMipmap, maxTexture2D[2], maxTexture2DMipmap[2], maxTexture2DLinear[3];
+  __WG_IN_12(deviceOverlap)
+  int multiProcessorCount;
+  __WG_IN_12(kernelExecTimeoutEnabled)
+  int integrated, canMapHostMemory;
+  __WG_IN_12(computeMode)
+  int maxTexture1D, maxTexture1DMipmap;
+  __WG_IN_12(maxTexture1DLinear)
+  int maxTexture2D[2], maxTexture2DMipmap[2], maxTexture2DLinear[3];
   int maxTexture2DGather[2], maxTexture3D[3], maxTexture3DAlt[3], maxTextureCubemap, maxTexture1DLayered[2];
   int maxTexture2DLayered[3], maxTextureCubemapLayered[2];
   int maxSurface1D, maxSurface2D[2], maxSurface3D[3], maxSurface1DLayered[2], maxSurface2DLayered[3];
   int maxSurfaceCubemap, maxSurfaceCubemapLayered[2];
   size_t surfaceAlignment;
   int concurrentKernels, ECCEnabled, pciBusID, pciDeviceID, pciDomainID, tccDriver, asyncEngineCount;
-  int unifiedAddressing, memoryBusWidth, l2CacheSize, persistingL2CacheMaxSize, maxThreadsPerMultiProcessor;
+  int unifiedAddressing;
+  __WG_IN_12(memoryClockRate)
+  int memoryBusWidth, l2CacheSize, persistingL2CacheMaxSize, maxThreadsPerMultiProcessor;
   int streamPrioritiesSupported, globalL1CacheSupported, localL1CacheSupported;
   size_t sharedMemPerMultiprocessor;
   int regsPerMultiprocessor, managedMemory, isMultiGpuBoard, multiGpuBoardGroupID, hostNativeAtomicSupported;
+  __WG_IN_12(singleToDoublePrecisionPerfRatio)
   int pageableMemoryAccess, concurrentManagedAccess, computePreemptionSupported, canUseHostPointerForRegisteredMem;
   int cooperativeLaunch;
+  __WG_IN_12(cooperativeMultiDeviceLaunch)
   size_t sharedMemPerBlockOptin;
   int pageableMemoryAccessUsesHostPageTables, directManagedMemAccessFromHost, maxBlocksPerMultiProcessor;
   int accessPolicyMaxWindowSize;
@@ -44,13 +64,18 @@ typedef struct cudaDeviceProp {
   int gpuDirectRDMAWritesOrdering;
   unsigned int memoryPoolSupportedHandleTypes;
   int deferredMappingCudaArraySupported, ipcEventSupported, clusterLaunch, unifiedFunctionPointers;
+#ifdef TORCH_EXTENSION_NAME
+  int reserved[63];
+#else
   int deviceNumaConfig, deviceNumaId, mpsEnabled, hostNumaId;
   unsigned int gpuPciDeviceID, gpuPciSubsystemID;
   int hostNumaMultinodeIpcSupported;
   int reserved[48];
   int clockRate, memoryClockRate, deviceOverlap, kernelExecTimeoutEnabled, computeMode, maxTexture1DLinear;
   int singleToDoublePrecisionPerfRatio, cooperativeMultiDeviceLaunch;
+#endif
 } cudaDeviceProp;
+/* clang-format on */
 
 /* X(name after cudaDevAttr, number, field of cudaDeviceProp) */
 #define __WG_DEVICE_ATTRIBUTES(X)                                                        \
