@@ -33,6 +33,7 @@ enum class Mode {
   Functional,  ///< Values and exact counts.
   Sampled,     ///< Also time: simulated for launches that are new, estimated for repeats.
   Timed,       ///< Every launch is simulated cycle by cycle.
+  Forecast,    ///< As Sampled, but large launches compute no values.
 };
 
 enum class Checks {

@@ -66,6 +66,8 @@ void RepeatedParallelFor::operator()(std::uint64_t first, std::uint64_t end, con
 
 unsigned helper_threads() { return helpers; }
 
+unsigned threads_in_arena() { return tbb::this_task_arena::max_concurrency(); }
+
 unsigned thread_in_arena() {
 #ifdef __SANITIZE_THREAD__
   if (plain_thread) return *plain_thread;

@@ -24,7 +24,8 @@ class RepeatedParallelFor {
   std::shared_ptr<Affinity> affinity_;
 };
 
-/// From 0 to below the arena's number of threads.
+unsigned threads_in_arena();
+/// From 0 to below that.
 unsigned thread_in_arena();
 
 /// How many of TBB's own threads have taken part in a loop so far.

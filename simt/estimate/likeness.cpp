@@ -38,9 +38,16 @@ bool order_matters(const Launch& launch, const Counters& counters, const Survey&
          });
 }
 
-/// The parameters, with 0 for each word that no address or branch depends on: a factor, a seed, or a struct's padding.
+}  // namespace
+
+std::optional<std::size_t> parameter_offset(const Constant& constant) {
+  const std::size_t in_bank = std::size_t{constant.value} * kWordBytes;
+  if (!constant.from_bank || in_bank < isa::kFirstParameterByte) return std::nullopt;
+  return in_bank - isa::kFirstParameterByte;
+}
+
 std::vector<std::byte> steering_parameters(const Launch& launch) {
-  const exec::Executable& code = launch.executable.without_values();
+  const exec::Executable& code = launch.counting_code();
   std::vector<std::byte> kept(launch.parameters.size());
   for (const exec::Step& step : code.steps) {
     if (step.accesses_memory() && (step.access.space == Space::Param || step.access.space == Space::Generic))
@@ -48,18 +55,15 @@ std::vector<std::byte> steering_parameters(const Launch& launch) {
     if (step.effect == isa::Effect::None && !step.has_value) continue;
     for (unsigned index = step.result_count; index < step.operand_count; ++index) {
       const isa::Slot slot = step.operands[index];
-      if (slot >= 0 || !code.program.constants[-1 - slot].from_bank) continue;
-      const std::size_t in_bank = std::size_t{code.program.constants[-1 - slot].value} * kWordBytes;
-      if (in_bank < isa::kFirstParameterByte) continue;
-      const std::size_t first = in_bank - isa::kFirstParameterByte;
-      for (std::size_t at = first; at < std::min(first + kWordBytes, kept.size()); ++at)
+      const std::optional<std::size_t> first =
+          slot < 0 ? parameter_offset(code.program.constants[-1 - slot]) : std::nullopt;
+      if (!first) continue;
+      for (std::size_t at = *first; at < std::min(*first + kWordBytes, kept.size()); ++at)
         kept[at] = launch.parameters[at];
     }
   }
   return kept;
 }
-
-}  // namespace
 
 std::optional<std::uint64_t> hash_of_inputs(const Launch& launch, const Footprint& footprint) {
   const DeviceMemory& memory = launch.environment.memory;

@@ -9,6 +9,12 @@
 
 namespace warpglass::simt::estimate {
 
+/// Where among the parameters a constant's word lies, if it is one of them.
+std::optional<std::size_t> parameter_offset(const Constant& constant);
+
+/// The parameters, with 0 for each word that no address or branch depends on: a factor, a seed, or a struct's padding.
+std::vector<std::byte> steering_parameters(const Launch& launch);
+
 /// A hash of all that a launch's addresses and branches follow from, but for where its buffers lie: its parameters,
 /// and the memory that steers it. There is none if the launch changes that memory.
 std::optional<std::uint64_t> hash_of_inputs(const Launch& launch, const Footprint& footprint);

@@ -27,9 +27,8 @@ bool is_steered_by_memory(const exec::Executable& executable) {
 
 Rerun::Rerun(const Launch& launch, const Variation& variation)
     : before_(&launch.journal),
-      grid(launch.executable.without_values(), launch.record.config,
-           variation.occupancy.value_or(launch.record.occupancy), launch.parameters,
-           environment_of(launch, variation, before_)),
+      grid(launch.counting_code(), launch.record.config, variation.occupancy.value_or(launch.record.occupancy),
+           launch.parameters, environment_of(launch, variation, before_)),
       code(variation.code != nullptr ? *variation.code : launch.kernel.machine_code()) {}
 
 }  // namespace warpglass::simt::estimate

@@ -49,8 +49,6 @@ void time_whole(const Launch& launch, exec::Measurement& measured) {
 constexpr std::uint64_t kLittleWork = 2000;
 constexpr std::uint64_t kModestWork = 16'000;
 
-std::uint64_t all_work_of(const Counters& counters) { return counters[Counter::Instructions] + sectors_of(counters); }
-
 std::uint64_t work_of(const Launch& launch, const Counters& counters) {
   return all_work_of(counters) / launch.environment.device.sm_count;
 }
@@ -58,9 +56,9 @@ std::uint64_t work_of(const Launch& launch, const Counters& counters) {
 bool may_be_sampled(const Launch& launch, const Counters& counters, const L2Traffic& traffic, bool in_a_hurry) {
   constexpr std::uint64_t kFewestSms = 8;
   // Without the other blocks, an atomic would give another value, and its block might do something else.
-  const bool heeds_other_blocks = std::ranges::any_of(
-      launch.executable.without_values().steps,
-      [](const exec::Step& step) { return step.commits && step.has_value && step.result_count != 0; });
+  const bool heeds_other_blocks = std::ranges::any_of(launch.counting_code().steps, [](const exec::Step& step) {
+    return step.commits && step.has_value && step.result_count != 0;
+  });
   // If a launch evicts, what stays in L2 depends on its exact order, and later launches depend on that.
   const std::uint64_t least_work = traffic.evicted_lines == 0 || in_a_hurry ? kLittleWork : kModestWork;
   return std::min<std::uint64_t>(launch.environment.device.sm_count, launch.record.config.grid.volume()) >=
@@ -91,13 +89,15 @@ void add_local_memory(const Launch& launch, const Counters& counters, Footprint&
 
 }  // namespace
 
-void SampledPolicy::plan(Launch& launch) {
+void SampledPolicy::begin(const Launch& launch) {
   if (!l2_) l2_.emplace(*launch.l2);
   sample_.reset();
   surveyor_.reset();
-  // What such a kernel does depends on time, so it cannot be executed first and timed afterwards.
-  if (launch.executable.reads_clock || launch.executable.waits_on_other_blocks) return;
-  if (launch.executable.calls_runtime) return;
+}
+
+void SampledPolicy::plan(Launch& launch) {
+  begin(launch);
+  if (must_be_timed(launch.executable)) return;
   launch.coverage = Coverage::None;
   attach(launch, surveyor_.emplace(launch));
   if (is_steered_by_memory(launch.executable)) launch.environment.journal = &launch.journal;
@@ -112,25 +112,26 @@ void SampledPolicy::caches_flushed() {
   if (l2_) l2_->forget();
 }
 
-/// False, with L2 as it was, if there is no telling what the launch leaves there.
-bool SampledPolicy::pass_through_l2(const Launch& launch, const Survey& survey) {
+/// Null, with L2 as it was, if there is no telling what the launch leaves there.
+const Footprint* SampledPolicy::pass_through_l2(const Launch& launch, const Survey& survey, Haste haste) {
   constexpr std::uint64_t kMostPacedRuns = 1 << 17;
   constexpr std::uint64_t kSmallPartOfL2 = 16;
   const std::uint64_t wave = wave_of(launch);
-  if (!needs_pacing(survey.footprint, *launch.l2)) {
-    traffic_ = l2_->pass(survey.footprint, wave);
-    return true;
-  }
+  const auto pass = [&](const Footprint& footprint) {
+    traffic_ = l2_->pass(footprint, wave);
+    return &footprint;
+  };
+  if (!needs_pacing(survey.footprint, *launch.l2)) return pass(survey.footprint);
   const std::optional<std::uint64_t> inputs = hash_of_inputs(launch, survey.footprint);
   const std::uint64_t key =
       mix(mix(survey.footprint.hash(), inputs.value_or(0)), reinterpret_cast<std::uintptr_t>(&launch.kernel));
   if (!inputs || !paced_.contains(key)) {
-    traffic_ = l2_->pass(survey.footprint, wave);
-    if (traffic_.evicted_lines < launch.l2->capacity() / kSmallPartOfL2) return true;
+    pass(survey.footprint);
+    if (traffic_.evicted_lines < launch.l2->capacity() / kSmallPartOfL2) return &survey.footprint;
     l2_->undo();
-    if (survey.footprint.steps.front().runs.back().first * kLinesPerPage == timing::kFirstLocalLine) return false;
-    std::optional<Footprint> paced = paced_footprint(launch, survey, traffic_);
-    if (!paced) return false;
+    const bool has_local = survey.footprint.steps.front().runs.back().first * kLinesPerPage == timing::kFirstLocalLine;
+    std::optional<Footprint> paced = has_local ? std::nullopt : paced_footprint(launch, survey, traffic_);
+    if (!paced) return haste == Haste::Extreme ? pass(survey.footprint) : nullptr;
     paced_runs_ += paced->runs();
     if (paced_runs_ > kMostPacedRuns) {
       paced_.clear();
@@ -138,8 +139,7 @@ bool SampledPolicy::pass_through_l2(const Launch& launch, const Survey& survey) 
     }
     paced_[key] = std::move(*paced);
   }
-  traffic_ = l2_->pass(paced_[key], wave);
-  return true;
+  return pass(paced_[key]);
 }
 
 /// For an instrument that follows the first SM, such as the report's.
@@ -151,24 +151,38 @@ void SampledPolicy::show_one_sm(const Launch& launch, const Survey& survey) cons
     time_one_sm(launch, traffic_, choice->typical, {.luck = Luck::Good}, {.instruments = {&relay}});
 }
 
-void SampledPolicy::finish(const Launch& launch, exec::Measurement& measured) {
+void SampledPolicy::finish(Launch& launch, exec::Measurement& measured) {
+  if (launch.is_timed()) return;
+  Survey survey = surveyor_->finish();
+  estimate(launch, survey, measured);
+}
+
+bool SampledPolicy::is_due_after(std::uint64_t repeats, const Launch& launch, const exec::Measurement& timed) const {
+  return timed.timing == Timing::Estimated && all_work_of(timed.launch) <= patience_ &&
+         repeats * kModestWork >= work_of(launch, timed.launch);
+}
+
+const Footprint* SampledPolicy::estimate(const Launch& launch, Survey& survey, exec::Measurement& measured,
+                                         bool is_due) {
   constexpr std::size_t kMostOfAShape = 64;
   constexpr std::size_t kMostPrecedents = 2048;
   constexpr std::uint64_t kWorkPerPatience = 512;  // Timing then adds about a twentieth to the time of executing.
-  constexpr double kNegligibleLoad = 0.05;         // Of what DRAM could have moved in the time.
-  if (launch.is_timed()) return;
+  constexpr std::uint64_t kTooLongToForecast = 20'000'000;
   const std::uint64_t work = all_work_of(measured.launch);
   patience_ += work / kWorkPerPatience;
   const bool in_a_hurry = work > patience_;
+  Haste haste = in_a_hurry ? Haste::Hurry : Haste::None;
+  if (in_a_hurry && !launch.has_values && work > kTooLongToForecast) haste = Haste::Extreme;
   const auto time_all = [&] {
     patience_ -= std::min(work, patience_);
     time_whole(launch, measured);
   };
-  Survey survey = surveyor_->finish();
   add_local_memory(launch, measured.launch, survey.footprint);
-  if (!survey.is_complete || !pass_through_l2(launch, survey)) {
+  const Footprint* passed = survey.is_complete ? pass_through_l2(launch, survey, haste) : nullptr;
+  if (passed == nullptr) {
     l2_->catch_up();
-    return time_all();
+    time_all();
+    return nullptr;
   }
 
   if (precedent_count_ == kMostPrecedents) {
@@ -179,13 +193,11 @@ void SampledPolicy::finish(const Launch& launch, exec::Measurement& measured) {
       precedents_[{&launch.kernel, launch.record.config, launch.record.occupancy.carveout_bytes}];
   Likeness likeness(launch, measured, survey, traffic_);
   const auto like = std::ranges::find_if(known, [&](const Precedent& each) {
-    const double could_move = dram_could_move(each.measured, launch.environment.device) / kSectorBytes;
-    return likeness.is_like(each.likeness, in_a_hurry ? kNegligibleLoad * could_move : 0);
+    return likeness.is_like(each.likeness,
+                            in_a_hurry ? negligible_sectors(each.measured, launch.environment.device) : 0);
   });
-  // A sample's error would come back with every repeat. Once there have been enough to pay for it, the launch is timed.
-  const bool is_due = !in_a_hurry && like != known.end() && like->measured.timing == Timing::Estimated &&
-                      ++like->repeats * kModestWork >= work_of(launch, measured.launch);
-  if (is_due) {
+  if (like != known.end() && (is_due || (!in_a_hurry && is_due_after(++like->repeats, launch, like->measured)))) {
+    is_due = true;
     known.erase(like);
     --precedent_count_;
   } else if (like != known.end()) {
@@ -195,11 +207,12 @@ void SampledPolicy::finish(const Launch& launch, exec::Measurement& measured) {
     take_timing(measured, like->measured);
     if (!likeness.is_like(like->likeness, 0)) take_traffic(measured, traffic_.moved);
     add_up_again(measured);
-    return show_one_sm(launch, survey);
+    show_one_sm(launch, survey);
+    return passed;
   }
 
   if (!is_due && may_be_sampled(launch, measured.launch, traffic_, in_a_hurry))
-    sample_ = SmSample::take(launch, survey, traffic_, verdict_, in_a_hurry, measured);
+    sample_ = SmSample::take(launch, survey, traffic_, verdict_, haste, measured);
   if (sample_) {
     show_one_sm(launch, survey);
   } else {
@@ -212,6 +225,7 @@ void SampledPolicy::finish(const Launch& launch, exec::Measurement& measured) {
   } else {
     ++precedent_count_;
   }
+  return passed;
 }
 
 }  // namespace warpglass::simt::estimate

@@ -25,6 +25,11 @@ inline std::uint64_t sectors_of(const Counters& counters) {
          counters[LocalLoadSectors] + counters[LocalStoreSectors];
 }
 
+/// What executing or timing a launch costs the host grows with this.
+inline std::uint64_t all_work_of(const Counters& counters) {
+  return counters[Counter::Instructions] + sectors_of(counters);
+}
+
 /// Gives counts that were only executed the timing of a sample, each figure scaled by what it grows with.
 inline void take_timing(Counters& executed, const Counters& sample) {
   const double by_instructions = ratio_of(executed[Counter::Instructions], sample[Counter::Instructions]);

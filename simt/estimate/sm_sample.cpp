@@ -107,7 +107,8 @@ void take_traffic(exec::Measurement& measured, const timing::L2Cache::Moved& mov
 }
 
 std::optional<SmSample> SmSample::take(const Launch& launch, const Survey& survey, const L2Traffic& traffic,
-                                       Verdict verdict, bool in_a_hurry, exec::Measurement& executed) {
+                                       Verdict verdict, Haste haste, exec::Measurement& executed) {
+  const bool in_a_hurry = haste != Haste::None;
   const DeviceSpec& device = launch.environment.device;
   const std::optional<BlockChoice> choice = choose_blocks(launch, survey, traffic);
   if (!choice) return std::nullopt;
@@ -122,10 +123,9 @@ std::optional<SmSample> SmSample::take(const Launch& launch, const Survey& surve
   if (!fast || !slow) return std::nullopt;
   const auto [least, most] = std::minmax(fast->launch[ElapsedCycles], slow->launch[ElapsedCycles]);
   const double gap = ratio_of(most - least, least + device.launch_overhead());
-  if (gap > (in_a_hurry ? kWidestGapInAHurry : kWidestGap) || !is_typical(*fast, executed) ||
-      !(in_a_hurry || is_traffic_sure(traffic, *launch.l2, dram_could_move(*fast, device)))) {
-    return std::nullopt;
-  }
+  const bool is_time_sure = gap <= (in_a_hurry ? kWidestGapInAHurry : kWidestGap) && is_typical(*fast, executed);
+  if (!is_time_sure && haste != Haste::Extreme) return std::nullopt;
+  if (!in_a_hurry && !is_traffic_sure(traffic, *launch.l2, dram_could_move(*fast, device))) return std::nullopt;
   exec::Measurement estimate = scale_up(launch, executed, *fast, *slow, traffic);
   const auto verdict_at = [&](std::uint64_t cycles, double factor) {
     LaunchRecord record = launch.record;

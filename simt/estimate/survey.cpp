@@ -126,7 +126,7 @@ class Surveyor::BlockSurveyor final : public Instrument {
 };
 
 Surveyor::Surveyor(const Launch& launch)
-    : launch_(launch), code_(launch.executable.without_values()), group_blocks_(wave_of(launch)), by_thread_(1) {}
+    : launch_(launch), code_(launch.counting_code()), group_blocks_(wave_of(launch)), by_thread_(1) {}
 
 Surveyor::Surveyor(const Launch& launch, const Survey& earlier, std::uint32_t phases) : Surveyor(launch) {
   earlier_ = &earlier;

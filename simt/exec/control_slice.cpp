@@ -15,20 +15,24 @@ using isa::Effect;
 /// A backward analysis like that of live registers, in which only the ops that matter keep their sources alive.
 class Slicer {
  public:
-  explicit Slicer(const Program& program) : program_(program), matters_(program.ops.size()), live_(none()) {
+  Slicer(const Program& program, Criterion criterion)
+      : program_(program),
+        criterion_(criterion),
+        slice_{std::vector<bool>(program.ops.size()), std::vector<bool>(program.constants.size())},
+        live_(none()) {
     for (const Op& op : program.ops) {
       if (op.effect == Effect::Branch) live_at_.try_emplace(op.target, none());
     }
   }
 
-  std::vector<bool> run() {
+  Slice run() {
     for (changed_ = true; changed_;) {
       changed_ = false;
       leave_guards();
       live_.reset();
       for (Pc pc = program_.ops.size(); pc-- > 0;) visit(pc);
     }
-    return matters_;
+    return slice_;
   }
 
  private:
@@ -41,7 +45,10 @@ class Slicer {
 
   void use(const Op& op, unsigned first, unsigned end) {
     for (unsigned index = first; index < end; ++index) {
-      if (op.operands[index] < 0) continue;
+      if (op.operands[index] < 0) {
+        slice_.constants[-1 - op.operands[index]] = true;
+        continue;
+      }
       const std::size_t bit = bit_of(op.operands[index], op.is_predicate(index));
       live_under(op.guard).set(bit);
     }
@@ -55,6 +62,7 @@ class Slicer {
 
   /// Whether a load that matters may read what is stored in this space.
   [[nodiscard]] bool is_read(Space space) const {
+    if (criterion_ != Criterion::Counts && space == Space::Global) return false;
     return read_.contains(space) || read_.contains(Space::Generic) || (space == Space::Generic && !read_.empty());
   }
 
@@ -67,7 +75,7 @@ class Slicer {
     if (op.guard == 0 && (op.effect == Effect::Branch || op.effect == Effect::Exit)) live_.reset();
     if (op.effect == Effect::Branch) live_ |= live_at_[op.target];
 
-    live_.set(bit_of(op.guard, true));
+    if (criterion_ <= Criterion::CountsWithoutStores) live_.set(bit_of(op.guard, true));
     const bool stores = op.effect == Effect::Store || op.effect == Effect::Atomic;
     const bool computes = op.effect == Effect::None || op.effect == Effect::WarpSync || op.effect == Effect::Service;
     bool matters = op.accesses_memory() ? stores && is_read(op.access.space) : !computes;
@@ -80,12 +88,16 @@ class Slicer {
         if (!op.access.spill && (op.guard == 0 || op.guard == guard)) live.reset(bit);
       }
     }
-    matters_[pc] = matters;
+    if (criterion_ == Criterion::StoreTargets && op.accesses_memory()) matters = false;
+    slice_.ops[pc] = matters;
     if (matters) use(op, op.result_count, op.operand_count);
-    if (op.accesses_memory()) use(op, op.result_count, std::min<unsigned>(op.result_count + 2, op.operand_count));
+    const bool may_be_global = op.access.space == Space::Global || op.access.space == Space::Generic;
+    if (op.accesses_memory() && (criterion_ != Criterion::StoreTargets || (stores && may_be_global)))
+      use(op, op.result_count, std::min<unsigned>(op.result_count + 2, op.operand_count));
     if (op.effect == Effect::WarpSync) use(op, op.operand_count - 1, op.operand_count);
-    const bool never_written =
-        op.access.read_only || op.access.space == Space::Param || op.access.space == Space::Const;
+    const bool never_written = op.access.read_only || op.access.space == Space::Param ||
+                               op.access.space == Space::Const ||
+                               (criterion_ != Criterion::Counts && op.access.space == Space::Global);
     if (matters && op.accesses_memory() && op.result_count != 0 && !never_written)
       changed_ |= read_.insert(op.access.space).second;
 
@@ -105,7 +117,8 @@ class Slicer {
   }
 
   const Program& program_;
-  std::vector<bool> matters_;
+  Criterion criterion_;
+  Slice slice_;
   Registers live_;
   // While a guard keeps its value, a result under it replaces the value that later ops under it read.
   std::map<isa::Slot, Registers> live_under_guards_;
@@ -116,9 +129,10 @@ class Slicer {
 
 }  // namespace
 
-std::vector<bool> control_slice(const Program& program) {
+Slice control_slice(const Program& program, Criterion criterion) {
   const bool calls = std::ranges::any_of(program.ops, [](const Op& op) { return op.effect == Effect::Call; });
-  return calls ? std::vector<bool>(program.ops.size(), true) : Slicer(program).run();
+  if (calls) return {std::vector(program.ops.size(), true), std::vector(program.constants.size(), true)};
+  return Slicer(program, criterion).run();
 }
 
 }  // namespace warpglass::simt::exec

@@ -1,13 +1,26 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "simt/compile/program.h"
 
 namespace warpglass::simt::exec {
 
-/// For each op, whether an address or the flow of control may depend on the value that it computes or stores. Without
-/// the others, a kernel still counts and addresses as it would with them.
-std::vector<bool> control_slice(const Program& program);
+/// What a slice is to keep right.
+enum class Criterion : std::uint8_t {
+  Counts,  ///< Every address and the flow of control, so that the kernel counts and addresses as it would whole.
+  CountsWithoutStores,  ///< Likewise, for a launch that is not steered by what it stores in global memory itself.
+  // These two are only for reasoning, and cannot be run.
+  Addresses,
+  StoreTargets,  ///< Where in global memory it writes, as far back as the first load.
+};
+
+struct Slice {
+  std::vector<bool> ops;        ///< Whether the criterion may depend on the value that each computes or stores.
+  std::vector<bool> constants;  ///< Likewise, by Program::constants.
+};
+
+Slice control_slice(const Program& program, Criterion criterion);
 
 }  // namespace warpglass::simt::exec

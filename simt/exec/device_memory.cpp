@@ -33,7 +33,7 @@ std::byte* on_host(DeviceAddress address) {
 std::byte* obtain(DeviceAddress address, Bytes bytes, MemoryKind kind) {
   if (is_on_host_too(kind)) return map_twice(address, bytes + 1);
   if (!is_mapped(bytes)) return static_cast<std::byte*>(std::calloc(bytes + 1, 1));
-  void* mapped = mmap(nullptr, bytes + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* mapped = mmap(nullptr, bytes + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return mapped != MAP_FAILED ? static_cast<std::byte*>(mapped) : nullptr;
 }
 
@@ -101,6 +101,7 @@ DeviceAddress DeviceMemory::allocate(Bytes bytes, MemoryKind kind, std::string n
 
 void DeviceMemory::poison(DeviceAddress address) {
   const Allocation& allocation = live_.at(address);
+  if (allocation.reserved > largest_poisoned) return;
   const bool is_large = is_mapped(allocation.reserved);
   std::fill(allocation.data + (is_large ? map_poison(allocation.data, allocation.reserved) : Bytes{0}),
             allocation.data + allocation.reserved, kUnwrittenByte);

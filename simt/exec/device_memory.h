@@ -96,6 +96,8 @@ class DeviceMemory {
   [[nodiscard]] Bytes peak() const { return peak_; }
   void restart_peak() { peak_ = used_; }
 
+  Bytes largest_poisoned = ~std::uint64_t{0};  ///< `poison` leaves a larger allocation as it is.
+
  private:
   // A range that Linux leaves free in a process, so that managed memory can be mapped at its device address.
   static constexpr DeviceAddress kFirstAddress = 0x2000'0000'0000;

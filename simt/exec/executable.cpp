@@ -66,6 +66,16 @@ bool shows_order_of_warps(const Op& op) {
 
 bool is_zero(const Program& program, isa::Slot slot) { return slot < 0 && program.constants[-1 - slot] == Constant{}; }
 
+std::unique_ptr<Executable> sliced(const Program& program, Criterion criterion) {
+  auto code = std::make_unique<Executable>(program);
+  const std::vector<bool> matters = control_slice(program, criterion).ops;
+  for (Step& step : code->steps) {
+    step.has_value = matters[step.pc];
+    if (!step.has_value && !step.accesses_memory()) step.execute = [](const auto&, auto&, LaneMask) {};
+  }
+  return code;
+}
+
 }  // namespace
 
 Executable::Executable(Program lowered) : program(std::move(lowered)) {
@@ -130,14 +140,13 @@ std::shared_ptr<Memos> Executable::memos(Dim3 block, unsigned worker) const {
 }
 
 const Executable& Executable::without_values() const {
-  if (without_values_) return *without_values_;
-  without_values_ = std::make_unique<Executable>(program);
-  const std::vector<bool> matters = control_slice(program);
-  for (Step& step : without_values_->steps) {
-    step.has_value = matters[step.pc];
-    if (!step.has_value && !step.accesses_memory()) step.execute = [](const auto&, auto&, LaneMask) {};
-  }
+  if (!without_values_) without_values_ = sliced(program, Criterion::Counts);
   return *without_values_;
+}
+
+const Executable& Executable::without_stores() const {
+  if (!without_stores_) without_stores_ = sliced(program, Criterion::CountsWithoutStores);
+  return *without_stores_;
 }
 
 }  // namespace warpglass::simt::exec

@@ -37,6 +37,8 @@ struct Executable {
 
   /// The same kernel, but it computes only what its addresses and branches depend on, and prints nothing.
   [[nodiscard]] const Executable& without_values() const;
+  /// Likewise, for a launch that is not steered by what it stores in global memory itself. It stores nothing there.
+  [[nodiscard]] const Executable& without_stores() const;
 
   /// What that host thread has learnt of blocks of this size in lockstep.
   [[nodiscard]] std::shared_ptr<Memos> memos(Dim3 block, unsigned worker) const;
@@ -59,6 +61,7 @@ struct Executable {
   mutable std::mutex mutex_;
   mutable std::map<std::pair<unsigned, Dim3>, std::shared_ptr<Memos>> memos_;
   mutable std::unique_ptr<Executable> without_values_;
+  mutable std::unique_ptr<Executable> without_stores_;
 };
 
 }  // namespace warpglass::simt::exec

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <deque>
 #include <iterator>
 
@@ -14,6 +13,7 @@
 #include "simt/gpu/launch_policy.h"
 #include "simt/gpu/placement.h"
 #include "simt/gpu/screening.h"
+#include "simt/gpu/uncomputed_memory.h"
 #include "simt/gpu/waiter.h"
 #include "simt/timing/cold_start.h"
 
@@ -27,6 +27,7 @@ struct Gpu::State {
         arena(given.threads > 0 ? std::min(given.threads, tbb::this_task_arena::max_concurrency())
                                 : tbb::task_arena::automatic) {
     if (given.mode != Mode::Functional) l2.emplace(spec);
+    if (given.mode == Mode::Forecast) memory.largest_poisoned = 256 * kKiB;  // Poison takes the host's memory.
   }
 
   exec::Measurement run(Launch& launch, std::optional<exec::Grid>& grid, const Waiter* waiter) const;
@@ -37,6 +38,7 @@ struct Gpu::State {
   DeviceSpec spec;
   DeviceMemory memory;
   ManagedPages managed{memory};
+  UncomputedMemory uncomputed{memory};
   exec::Journal journal;
   Timeline timeline;
   ChildLaunches children;
@@ -64,6 +66,7 @@ const DeviceSpec& Gpu::spec() const { return state_->spec; }
 const DeviceOptions& Gpu::options() const { return state_->options; }
 DeviceMemory& Gpu::memory() { return state_->memory; }
 ManagedPages& Gpu::managed_pages() { return state_->managed; }
+UncomputedMemory& Gpu::uncomputed() { return state_->uncomputed; }
 Timeline& Gpu::timeline() { return state_->timeline; }
 void Gpu::interrupt() { *state_->interrupted = true; }
 void Gpu::share_interrupt(std::atomic<bool>& flag) { state_->interrupted = &flag; }
@@ -124,12 +127,13 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
                                                      kernel.carveout_percent),
                            .stream = stream,
                            .caller = submission.caller}};
+  launch.uncomputed = &state.uncomputed;
   launch.is_child = state.children.is_running(stream);
   DeviceRuntime device_runtime(*this, launch, state.children.outstanding(stream));
   launch.environment.sees_tensors = submission.knows_tensors && !kernel.is_trusted;
   const bool starts_cold = state.options.cache_control == CacheControl::All && !launch.is_child;
   if (starts_cold) flush_caches();
-  state.policy->plan(launch);
+  state.arena.execute([&] { state.policy->plan(launch); });
   for (const auto& instrument : state.instruments) instrument->launch_starting(launch);
 
   std::optional<TouchRecorder> recorder;
@@ -174,7 +178,7 @@ LaunchRecord Gpu::launch(LoadedKernel& kernel, const LaunchConfig& config, std::
   state.instructions += record.counters[Counter::Instructions];
   launch.lines = std::move(measured.lines);
   launch.is_finished = true;
-  launch.findings = device_runtime.unchecked_failures();
+  std::ranges::move(device_runtime.unchecked_failures(), std::back_inserter(launch.findings));
   state.end_launch(launch, *grid, *this);
   state.children.run(*this, stream, device_runtime.take_work());
   return record;
@@ -221,13 +225,15 @@ exec::Measurement Gpu::State::run(Launch& launch, std::optional<exec::Grid>& gri
 
 void Gpu::State::end_launch(Launch& launch, const exec::Grid& grid, const Gpu& gpu) {
   if (exec::ProgressListener* progress = launch.environment.progress) progress->grid_ended();
-  if (const std::string output = grid.output(); !output.empty()) gpu.print(output);
+  if (const std::string output = grid.output(); launch.has_values && !output.empty()) gpu.print(output);
   for (const auto& instrument : instruments) instrument->launch_ended(launch);
   launch.journal.clear();
 }
 
 void Gpu::State::moved(const Transfer& transfer, StreamId stream, const Gpu& gpu) {
   if (l2 && transfer.to != 0) l2->note_touched(transfer.to, transfer.bytes);
+  if (transfer.kind == CopyKind::HostToDevice || transfer.kind == CopyKind::Fill)
+    uncomputed.remove({transfer.to, transfer.to + transfer.bytes});
   for (const auto& instrument : instruments) instrument->transferred(transfer);
   CopyRecord alone;
   CopyRecord& copy = joined_copies != nullptr ? *joined_copies : alone;
@@ -266,17 +272,27 @@ void Gpu::copy_to_device(DeviceAddress to, std::span<const std::byte> from, Stre
 
 void Gpu::copy_to_host(std::span<std::byte> to, DeviceAddress from, StreamId stream) {
   std::copy_n(state_->memory.bytes(from, to.size()).data(), to.size(), to.data());
+  if (to.size() == 1 && state_->uncomputed.any_of({from, from + 1})) {
+    fail(ErrorKind::Unsupported,
+         "the program asks for a truth value that --mode forecast has not computed, so its course cannot be known. "
+         "Leave the test out, or use --mode sampled");
+  }
+  state_->uncomputed.mark_on_host(to, from);
   state_->moved({.kind = CopyKind::DeviceToHost, .from = from, .bytes = to.size()}, stream, *this);
 }
 
 void Gpu::copy_on_device(DeviceAddress to, DeviceAddress from, Bytes bytes, StreamId stream) {
-  const std::span<const std::byte> source = state_->memory.bytes(from, bytes);
-  if (bytes != 0) std::memmove(state_->memory.bytes(to, bytes).data(), source.data(), bytes);
+  state_->uncomputed.copy(to, from, bytes);
   state_->moved({.kind = CopyKind::DeviceToDevice, .to = to, .from = from, .bytes = bytes}, stream, *this);
 }
 
 void Gpu::fill(DeviceAddress to, std::byte value, Bytes bytes, StreamId stream) {
-  std::fill_n(state_->memory.bytes(to, bytes).data(), bytes.value, value);
+  const std::span<std::byte> filled = state_->memory.bytes(to, bytes);
+  if (options().mode == Mode::Forecast && value == std::byte{0} && bytes != 0 && memory().find(to)->host == nullptr) {
+    clear_lazily(filled);
+  } else {
+    std::ranges::fill(filled, value);
+  }
   state_->moved({.kind = CopyKind::Fill, .to = to, .bytes = bytes}, stream, *this);
 }
 

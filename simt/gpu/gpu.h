@@ -22,6 +22,7 @@
 namespace warpglass::simt {
 
 class LaunchPolicy;
+class UncomputedMemory;
 
 /// Work executes when it is enqueued; its stream only places it on the timeline.
 class Gpu {
@@ -37,6 +38,7 @@ class Gpu {
   [[nodiscard]] const DeviceOptions& options() const;
   DeviceMemory& memory();
   ManagedPages& managed_pages();
+  UncomputedMemory& uncomputed();
   Timeline& timeline();
 
   /// Parses the PTX and allocates its variables. The module lives as long as the device.

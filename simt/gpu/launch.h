@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "simt/exec/functional.h"
+#include "simt/gpu/address_set.h"
 #include "simt/gpu/loaded_module.h"
 #include "simt/gpu/work_records.h"
 #include "simt/timing/l2_cache.h"
@@ -14,6 +15,7 @@
 namespace warpglass::simt {
 
 class Screen;
+class UncomputedMemory;
 
 /// Whether a launch goes through the timing model as it executes.
 enum class Coverage : std::uint8_t { None, Whole };
@@ -22,6 +24,10 @@ enum class Coverage : std::uint8_t { None, Whole };
 class Launch {
  public:
   [[nodiscard]] bool is_timed() const { return coverage != Coverage::None; }
+  /// What a run that only counts and addresses executes.
+  [[nodiscard]] const exec::Executable& counting_code() const {
+    return has_values ? executable.without_values() : executable.without_stores();
+  }
 
   const LoadedKernel& kernel;
   const exec::Executable& executable;
@@ -35,6 +41,10 @@ class Launch {
   bool is_child = false;          ///< Device code launched it.
   Screen* screen = nullptr;       ///< Is tried in place of the next, which is attached.
   Instrument* screened = nullptr;
+  UncomputedMemory* uncomputed = nullptr;
+  /// If not, it is part of a forecast: no instrument sees it execute, and nothing that it writes or prints is known.
+  bool has_values = true;
+  std::vector<AddressRange> left_out;  ///< What it would then have written.
 
   // Once it has ended.
   bool is_finished = false;

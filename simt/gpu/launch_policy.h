@@ -21,7 +21,7 @@ class LaunchPolicy {
   virtual void plan(Launch& /*launch*/) {}
   virtual exec::Measurement run(const Launch& launch, exec::Grid& grid);
   /// After a run with no fault. It may add to what was measured.
-  virtual void finish(const Launch& /*launch*/, exec::Measurement& /*measured*/) {}
+  virtual void finish(Launch& /*launch*/, exec::Measurement& /*measured*/) {}
   virtual void caches_flushed() {}
 };
 

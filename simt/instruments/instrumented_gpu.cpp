@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "simt/base/error.h"
-#include "simt/estimate/sampled_policy.h"
+#include "simt/estimate/forecast_policy.h"
 #include "simt/exec/memory_pool.h"
+#include "simt/gpu/uncomputed_memory.h"
 #include "simt/instruments/advice/what_if.h"
 #include "simt/instruments/check/checker.h"
 #include "simt/instruments/debug_session.h"
@@ -134,11 +135,11 @@ InstrumentedGpu::InstrumentedGpu(const DeviceOptions& options)
     return;
   }
   std::unique_ptr<estimate::SampledPolicy> sampled;
-  if (options.mode == Mode::Sampled) {
-    sampled = std::make_unique<estimate::SampledPolicy>([](const LaunchRecord& launch, const DeviceSpec& device) {
-      return static_cast<int>(limit_of(launch, device));
-    });
-  }
+  const estimate::Verdict verdict = [](const LaunchRecord& launch, const DeviceSpec& device) {
+    return static_cast<int>(limit_of(launch, device));
+  };
+  if (options.mode == Mode::Sampled) sampled = std::make_unique<estimate::SampledPolicy>(verdict);
+  if (options.mode == Mode::Forecast) sampled = std::make_unique<estimate::ForecastPolicy>(verdict);
   add_instrument(what_if_instrument(profiler_->run, sampled.get()));
   if (sampled) set_policy(std::move(sampled));
 }
@@ -167,6 +168,13 @@ Run InstrumentedGpu::restart_run() {
 const std::vector<Finding>& InstrumentedGpu::last_findings() const { return profiler_->last_findings; }
 
 std::optional<Finding> InstrumentedGpu::check_copy_to_host(DeviceAddress from, std::size_t bytes) {
+  if (uncomputed().any_of({from, from + bytes})) {
+    return Finding{.kind = "not-computed",
+                   .severity = Severity::Warning,
+                   .message =
+                       "the host reads values that --mode forecast has not computed, and gets NaN, or a huge "
+                       "integer. If the program decides anything by them, the rest is not its real course."};
+  }
   return checker_ ? checker_->check_copy_to_host(from, bytes) : std::nullopt;
 }
 
@@ -175,6 +183,9 @@ void InstrumentedGpu::assume_written(DeviceAddress allocation) {
 }
 
 void InstrumentedGpu::forget_writes(DeviceAddress allocation) {
+  const Allocation* tensor = memory().pool().find(allocation);
+  if (const Allocation* fresh = tensor != nullptr ? tensor : memory().find(allocation))
+    uncomputed().remove({allocation, allocation + std::max(fresh->bytes, fresh->reserved)});
   if (checker_) checker_->forget_writes(allocation);
 }
 

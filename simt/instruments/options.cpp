@@ -30,7 +30,7 @@ namespace warpglass::simt {
 namespace {
 
 // In the order of the enumerations.
-constexpr auto kModeNames = std::to_array<std::string_view>({"functional", "sampled", "timed"});
+constexpr auto kModeNames = std::to_array<std::string_view>({"functional", "sampled", "timed", "forecast"});
 constexpr auto kChecksNames = std::to_array<std::string_view>({"memory", "all"});
 constexpr auto kCacheControlNames = std::to_array<std::string_view>({"none", "all"});
 
@@ -79,7 +79,8 @@ constexpr auto kSimulationOptions = std::to_array<SimulationOption>({
      .write = write_settings},
     {.name = "mode",
      .value_name = "MODE",
-     .help = "'sampled' times new launches and estimates repeats, 'timed' times all, 'functional' only counts",
+     .help = "'sampled' times new launches and estimates repeats, 'timed' times all, 'functional' only counts, "
+             "'forecast' leaves out the values of large launches",
      .read = [](auto& options, auto what, auto text) { options.device.mode = parse_mode(what, text); },
      .write = [](const auto& options) { return std::string(to_string(options.device.mode)); }},
     {.name = "cache-control",

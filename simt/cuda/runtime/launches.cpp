@@ -129,7 +129,9 @@ Work launch_work(Runtime& runtime, const void* stub, dim3 grid, dim3 block, void
             .may_wait = kernel.executable().waits_on_other_blocks,
             .name = "kernel " + kernel.name()};
   const exec::Executable& code = kernel.executable();
-  if (runtime.options.device.checks == Checks::All && !code.calls_runtime && !estimate::is_steered_by_memory(code)) {
+  const DeviceOptions& options = runtime.options.device;
+  if (options.checks == Checks::All && options.mode != Mode::Forecast && !code.calls_runtime &&
+      !estimate::is_steered_by_memory(code)) {
     work.find_touches = [&kernel, config, packed](Runtime& running) {
       return running.gpu.find_device_touches(kernel, config, *packed);
     };

@@ -64,6 +64,7 @@ Checker::Checker(const DeviceMemory& memory, std::uint64_t replay_instructions, 
 Checker::~Checker() = default;
 
 void Checker::launch_starting(Launch& launch) {
+  if (!launch.has_values) return;
   if (goes_unchecked(launch)) {
     for (std::size_t at = 0; at + sizeof(DeviceAddress) <= launch.parameters.size(); at += sizeof(DeviceAddress)) {
       std::uint64_t pointer = 0;
@@ -83,6 +84,11 @@ void Checker::launch_starting(Launch& launch) {
 }
 
 void Checker::launch_ended(Launch& launch) {
+  // A bit for each byte would be too much for a forecast, so the whole allocation or tensor counts as written.
+  for (const AddressRange& range : launch.left_out) {
+    assume_written(range.begin);
+    assume_written(range.end - 1);
+  }
   if (!state_->current->launch) return;
   std::ranges::move(end_launch(), std::back_inserter(launch.findings));
   if (const auto replayer = state_->replayers.find(&launch.kernel); replayer != state_->replayers.end())

@@ -141,7 +141,7 @@ class Device:
         name: str | os.PathLike[str] = "a100",
         *,
         set: Mapping[str, object] | None = None,
-        mode: Literal["sampled", "timed", "functional"] = "sampled",
+        mode: Literal["sampled", "timed", "functional", "forecast"] = "sampled",
         kernels: Mapping[str, str] | None = None,
         check: Literal["all", "memory"] = "all",
         max_instructions: int | None = None,

@@ -1,0 +1,118 @@
+#include "simt/estimate/uncomputed_steering.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+
+#include "simt/estimate/likeness.h"
+#include "simt/exec/memory_pool.h"
+#include "simt/gpu/uncomputed_memory.h"
+
+namespace warpglass::simt::estimate {
+namespace {
+
+bool steers(const Launch& launch, const Reach::Span& span) {
+  const exec::Step& step = launch.executable.without_stores().steps[span.pc];
+  return step.has_value && step.result_count != 0;
+}
+
+Finding finding_at(const Launch& launch, Pc load, Severity severity, std::string message) {
+  const Program& program = launch.executable.program;
+  return {.kind = "not-computed",
+          .severity = severity,
+          .kernel = program.name,
+          .where = program.lines[program.ops[load].line],
+          .message = std::move(message)};
+}
+
+/// The pointers among the parameters, and the variables, from which the addresses of its stores are made.
+std::set<DeviceAddress> store_targets(const Launch& launch, const exec::Slice& slice) {
+  std::set<DeviceAddress> targets;
+  std::set<std::uint32_t> literals;
+  for (std::size_t index = 0; index < slice.constants.size(); ++index) {
+    const Constant& constant = launch.executable.program.constants[index];
+    if (!slice.constants[index]) continue;
+    if (!constant.from_bank) literals.insert(constant.value);
+    DeviceAddress word = 0;
+    const std::optional<std::size_t> offset = parameter_offset(constant);
+    if (!offset || *offset % sizeof word != 0 || *offset + sizeof word > launch.parameters.size()) continue;
+    std::memcpy(&word, &launch.parameters[*offset], sizeof word);
+    targets.insert(word);
+  }
+  for (const auto& [address, allocation] : launch.environment.memory.allocations()) {
+    if (allocation.name.empty() || !literals.contains(address >> 32)) continue;
+    const auto low = literals.lower_bound(static_cast<std::uint32_t>(address));
+    if (low != literals.end() && *low - static_cast<std::uint32_t>(address) < allocation.bytes.value)
+      targets.insert(address);
+  }
+  return targets;
+}
+
+}  // namespace
+
+std::optional<Pc> UncomputedSteering::find(const Launch& launch, const Reach& reach) {
+  const auto found = std::ranges::find_if(reach.spans, [&](const Reach::Span& span) {
+    return steers(launch, span) && launch.uncomputed->any_of(span.range);
+  });
+  return found != reach.spans.end() ? std::optional(found->pc) : std::nullopt;
+}
+
+bool UncomputedSteering::is_all(const Launch& launch, const Reach& reach) {
+  return std::ranges::all_of(reach.spans, [&](const Reach::Span& span) {
+    return !steers(launch, span) || launch.uncomputed->all_of(span.range);
+  });
+}
+
+KernelError UncomputedSteering::cannot_go_on(const Launch& launch, Pc load) {
+  return {ErrorKind::Unsupported,
+          finding_at(launch, load, Severity::Error,
+                     "the kernel's course depends on what is read here, which --mode forecast has not computed. With "
+                     "zeros in its place it faults or never ends. Use --mode sampled.")};
+}
+
+std::vector<AddressRange> UncomputedSteering::account_for(Launch& launch, const Reach& reach, Pc load) {
+  const Program& program = launch.executable.program;
+  const auto [entry, is_new] = slices_.try_emplace(&program);
+  Slices& slices = entry->second;
+  if (is_new) {
+    slices = {exec::control_slice(program, exec::Criterion::Addresses),
+              exec::control_slice(program, exec::Criterion::StoreTargets)};
+  }
+
+  const auto indices = std::ranges::find_if(reach.spans, [&](const Reach::Span& span) {
+    return slices.addresses.ops[span.pc] && steers(launch, span) && launch.uncomputed->any_of(span.range);
+  });
+  if (indices != reach.spans.end()) {
+    launch.findings.push_back(finding_at(launch, indices->pc, Severity::Warning,
+                                         "an address depends on what is read here, which --mode forecast has not "
+                                         "computed. The launch is counted and timed as if that were 0."));
+  } else if (launch.kernel.is_of_framework || launch.kernel.is_stand_in) {
+    // Many of these have a quick way for small numbers, or a test for NaN. One finding stands for them all.
+    if (!of_libraries_) {
+      of_libraries_ = finding_at(launch, load, Severity::Warning,
+                                 "some launches of the library's kernels branch on values that --mode forecast has not "
+                                 "computed. They are counted and timed as if those were 0. This is the first.");
+    }
+    launch.findings.push_back(*of_libraries_);
+  } else {
+    launch.findings.push_back(finding_at(launch, load, Severity::Warning,
+                                         "a branch may depend on what is read here, which --mode forecast has not "
+                                         "computed. The launch is counted and timed as if that were 0."));
+  }
+
+  std::set<DeviceAddress> targets = store_targets(launch, slices.store_targets);
+  for (const AddressRange& range : reach.written) targets.insert(range.begin);
+  const DeviceMemory& memory = launch.environment.memory;
+  std::vector<AddressRange> all;
+  for (const DeviceAddress target : targets) {
+    // In a graph's replay, the pool knows no tensors.
+    const Allocation* whole = memory.pool().find(target);
+    if (whole == nullptr && !memory.pool().spans(target)) whole = memory.find(target);
+    if (whole != nullptr && (all.empty() || all.back().begin != whole->address.value))
+      all.push_back({whole->address, whole->address + whole->bytes});
+  }
+  all.insert(all.end(), reach.written.begin(), reach.written.end());
+  return all;
+}
+
+}  // namespace warpglass::simt::estimate
