@@ -34,15 +34,17 @@ void select_instructions(Code& code, const ptx::Module& module, const Passes& pa
   if (passes.fold) absorb_operands(code);
 }
 
-void allocate_registers(Code& code, std::uint32_t limit, const DeviceSpec& device, const Passes& passes,
+void allocate_registers(Code& code, const ptx::Function& kernel, const DeviceSpec& device, const Passes& passes,
                         Program& program) {
+  const std::uint32_t limit = register_limit(kernel, device);
+  const std::uint32_t known = kernel.known_registers;
   if (passes.hoist_loads) sink_values(code);
   const std::uint32_t needed = std::ranges::max(register_pressure(code));
   const bool has_uniform_registers = passes.fold && architecture_of(device) >= 75;
   const std::uint32_t uniform = has_uniform_registers ? needed - words_outside_uniform_registers(code) : 0;
-  const std::uint32_t target = std::min(limit, register_target(needed - uniform, device));
+  const std::uint32_t target = std::min(limit, known != 0 ? known : register_target(needed - uniform, device));
   if (passes.hoist_loads) hoist_loads(code, std::min(usable_words(target) + uniform, usable_words(limit)));
-  program.registers_per_thread = std::min(target, allocated_registers(code));
+  program.registers_per_thread = known != 0 ? target : std::min(target, allocated_registers(code));
   if (passes.fold && passes.spill && needed > usable_words(limit)) {
     program.spill_bytes = spill_values(code, usable_words(limit));
   }
@@ -73,7 +75,7 @@ Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std
   program.call_frame_bytes += code.call_frame_bytes;
   if (passes.fold && !module.is_debug) promote_frame(code, program);
   if (passes.fold && !module.is_debug) combine_atomics(code, device);
-  allocate_registers(code, register_limit(kernel, device), device, passes, program);
+  allocate_registers(code, kernel, device, passes, program);
   if (passes.fold) {
     price_instructions(code);
     price_reconvergence(code);

@@ -1,5 +1,7 @@
 #include "simt/ptx/function.h"
 
+#include <charconv>
+
 #include "simt/ptx/constant.h"
 #include "simt/ptx/instruction.h"
 #include "simt/ptx/limits.h"
@@ -70,7 +72,7 @@ class FunctionParser {
     } else if (lexer_.accept(".maxnreg")) {
       function_.max_registers = parse_count(lexer_, "a number of registers");
     } else if (lexer_.accept(".pragma")) {
-      no_unroll_ |= parse_pragma(lexer_);
+      heading_pragma();
     } else if (lexer_.accept(".reqnctapercluster")) {
       if (parse_extent(lexer_).volume() > 1) lexer_.unsupported(line, "thread block clusters are not supported");
     } else if (lexer_.accept(".maxclusterrank") || lexer_.accept(".abi_preserve") ||
@@ -80,6 +82,13 @@ class FunctionParser {
       return lexer_.accept(".noreturn") || lexer_.accept(".explicitcluster") || lexer_.accept(".blocksareclusters");
     }
     return true;
+  }
+
+  void heading_pragma() {
+    constexpr std::string_view kRegisters = "\"registers ";
+    if (const std::string_view text = lexer_.peek().text; text.starts_with(kRegisters))
+      std::from_chars(text.data() + kRegisters.size(), text.data() + text.size(), function_.known_registers);
+    no_unroll_ |= parse_pragma(lexer_);
   }
 
   void block(Linker::Block parent, std::size_t depth) {

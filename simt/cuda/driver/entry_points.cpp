@@ -95,7 +95,7 @@ CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
   const auto refuse = [](Runtime&) {
     fail(ErrorKind::Unsupported,
          "this program has NVIDIA's runtime linked into it, which is not supported.\n"
-         "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared --no-compress'.");
+         "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared'.");
   };
   return driver(refuse, Needs::Nothing);
 }

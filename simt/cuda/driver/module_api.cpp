@@ -72,6 +72,7 @@ template <class Handle>
 void load_image(Runtime& runtime, Handle* handle, const char* image, const char* name, const ErrorLog& log = {}) {
   pointee(handle) = nullptr;
   RegisteredModule& module = registry().add_copy(ptx_in(&pointee(image), runtime.gpu.spec()), name);
+  module.cubin = cubin_in(image, runtime.gpu.spec());
   log.around([&] { module.load(runtime.gpu); });
   *handle = reinterpret_cast<Handle>(driver_modules().add({&module}));
 }

@@ -68,7 +68,7 @@ cudaError_t cudaRuntimeGetVersion_in_12(int* version) {
 cudaError_t cudaGetDeviceProperties_v2(std::byte* properties, int device) {
   const auto describe = [&](Runtime& runtime) {
     require_device(device);
-    write_cuda12_properties(properties_of(runtime.gpu.spec()), &pointee(properties));
+    write_cuda12_properties(properties_for_program(runtime.gpu.spec()), &pointee(properties));
   };
   return api(describe, AfterFault::Works, {"cudaGetDeviceProperties", __builtin_return_address(0)});
 }

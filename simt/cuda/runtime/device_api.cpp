@@ -52,7 +52,7 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   const auto describe = [&](Runtime& runtime) {
     require_device(device);
-    pointee(properties) = properties_of(runtime.gpu.spec());
+    pointee(properties) = properties_for_program(runtime.gpu.spec());
   };
   return api(describe, AfterFault::Works);
 }

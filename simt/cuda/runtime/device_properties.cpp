@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "simt/base/units.h"
+#include "simt/cuda/runtime/registry.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -78,6 +79,16 @@ cudaDeviceProp properties_of(const DeviceSpec& device) {
   p.sharedMemPerMultiprocessor = device.shared_carveouts_kib.back() * kKib;
   p.reservedSharedMemPerBlock = device.shared_reserved_per_block;
   p.sharedMemPerBlockOptin = p.sharedMemPerMultiprocessor - p.reservedSharedMemPerBlock;
+  return p;
+}
+
+cudaDeviceProp properties_for_program(const DeviceSpec& device) {
+  constexpr int kAmpere = 8;
+  cudaDeviceProp p = properties_of(device);
+  if (p.major > kAmpere && registry().has_only_later_ptx(device)) {
+    p.major = kAmpere;
+    p.minor = 0;
+  }
   return p;
 }
 

@@ -22,6 +22,15 @@ const RegisteredName& registered_kernel(const void* stub) {
   return found->second;
 }
 
+/// Running it would leave its outputs unwritten, without a word.
+void refuse_if_compiled_out(const RegisteredModule& module, const LoadedKernel& kernel) {
+  if (!module.cubin || !module.cubin->is_compiled_out(*kernel.function)) return;
+  fail(
+      ErrorKind::Unsupported,
+      "kernel {} is not supported: the program has it only as machine code, and its PTX, which is for {}, does nothing",
+      kernel.name(), kernel.module->parsed().target);
+}
+
 PackedArguments pack_arguments(const LoadedKernel& kernel, void** arguments) {
   PackedArguments packed(kernel.parameter_bytes());
   if (!packed.empty() && arguments == nullptr) reject(cudaErrorInvalidValue, "{} takes arguments", kernel.name());
@@ -101,6 +110,7 @@ std::uint32_t resident_blocks(const DeviceSpec& device, const LoadedKernel& kern
 Work launch_work(Runtime& runtime, const void* stub, dim3 grid, dim3 block, void** arguments, std::size_t shared_bytes,
                  bool cooperative) {
   LoadedKernel& kernel = kernel_of(runtime, stub);
+  refuse_if_compiled_out(*registered_kernel(stub).module, kernel);
   const LoadedModule& module = *kernel.module;
   const LaunchConfig config{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, saturated(shared_bytes)};
   if (cooperative) {

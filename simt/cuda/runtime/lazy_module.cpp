@@ -17,12 +17,13 @@ std::string_view unpacked_text(const FatBinary::Entry& ptx) {
 
 LazyModule::LazyModule(const FatBinary::Entry& ptx) : ptx_(ptx), outline_(unpacked_text(ptx)) {}
 
-LoadedModule& LazyModule::part_with(Gpu& gpu, const std::string& symbol, std::string_view module_name) {
+LoadedModule& LazyModule::part_with(Gpu& gpu, const std::string& symbol, const Cubin& cubin,
+                                    std::string_view module_name) {
   LoadedModule*& part = parts_[symbol];
   if (part != nullptr) return *part;
   const auto load = [&](std::string text) {
-    return &gpu.load(with_grid_workspace(with_register_cap(std::move(text), ptx_.register_cap())), module_name, {},
-                     &variables_);
+    text = cubin.with_register_counts(with_register_cap(std::move(text), ptx_.register_cap()));
+    return &gpu.load(with_grid_workspace(text), module_name, {}, &variables_);
   };
   const std::string_view text = unpacked_text(ptx_);
   if (std::optional<std::string> excerpt = outline_.excerpt(text, symbol)) return *(part = load(std::move(*excerpt)));

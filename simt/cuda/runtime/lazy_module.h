@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "simt/cuda/runtime/cubin.h"
 #include "simt/cuda/runtime/fat_binary.h"
 #include "simt/gpu/gpu.h"
 #include "simt/ptx/outline.h"
@@ -19,7 +20,7 @@ class LazyModule {
   explicit LazyModule(const FatBinary::Entry& ptx);
 
   /// A module that holds the kernel or variable of this name, if the PTX has one. All such parts share their variables.
-  LoadedModule& part_with(Gpu& gpu, const std::string& symbol, std::string_view module_name);
+  LoadedModule& part_with(Gpu& gpu, const std::string& symbol, const Cubin& cubin, std::string_view module_name);
 
  private:
   FatBinary::Entry ptx_;

@@ -83,20 +83,30 @@ std::string ptx_in(const char* image, const DeviceSpec& device) {
        "Rebuild it with 'warpglass cc' in place of nvcc, or with 'nvcc -cudart shared -arch=compute_80'.");
 }
 
+Cubin cubin_in(const char* image, const DeviceSpec& device) {
+  if (!FatBinary::begins(image)) return {};
+  const FatBinary binary(image);
+  const FatBinary::Entry* cubin = binary.cubin_for(lower::architecture_of(device));
+  return cubin != nullptr ? Cubin(cubin->unpack()) : Cubin();
+}
+
 LoadedModule& RegisteredModule::load(InstrumentedGpu& gpu) {
+  if (!cubin) cubin = cubin_in(contents, gpu.spec());
   if (loaded == nullptr && is_relocatable) load_relocatable_modules(gpu);
-  if (loaded == nullptr) loaded = &gpu.load(with_grid_workspace(ptx_in(contents, gpu.spec())), name);
+  if (loaded == nullptr)
+    loaded = &gpu.load(with_grid_workspace(cubin->with_register_counts(ptx_in(contents, gpu.spec()))), name);
   return *loaded;
 }
 
 LoadedModule& RegisteredModule::part_with(InstrumentedGpu& gpu, const std::string& symbol) {
+  if (!cubin) cubin = cubin_in(contents, gpu.spec());
   if (loaded == nullptr && !lazy && !is_relocatable && FatBinary::begins(contents)) {
     const FatBinary binary(contents);
     const FatBinary::Entry* ptx = binary.ptx_for(lower::architecture_of(gpu.spec()));
     if (ptx != nullptr && std::max(ptx->unpacked_bytes, ptx->payload.size()) >= LazyModule::kLeastBytes)
       lazy.emplace(*ptx);
   }
-  return lazy ? lazy->part_with(gpu, symbol, name) : load(gpu);
+  return lazy ? lazy->part_with(gpu, symbol, *cubin, name) : load(gpu);
 }
 
 std::optional<LoadedVariable> RegisteredName::variable(InstrumentedGpu& gpu) const {
@@ -119,6 +129,16 @@ DeviceAddress Registry::device_address_of(const void* pointer) const {
   const auto& [shadow, variable] = *std::prev(after);
   const Bytes offset = address_of(pointer) - address_of(shadow);
   return offset < variable.bytes ? variable.address + offset : address_of(pointer);
+}
+
+bool Registry::has_only_later_ptx(const DeviceSpec& device) const {
+  const unsigned architecture = lower::architecture_of(device);
+  return std::ranges::any_of(modules, [&](const RegisteredModule& module) {
+    if (module.is_unregistered || !FatBinary::begins(module.contents)) return false;
+    const FatBinary binary(module.contents);
+    const FatBinary::Entry* ptx = binary.ptx_for(architecture);
+    return ptx != nullptr && ptx->architecture > architecture;
+  });
 }
 
 void Registry::reload(InstrumentedGpu& gpu) {
@@ -167,6 +187,7 @@ void __cudaRegisterRelocatableBinary(void (*register_names)(void**), void* wrapp
 void __cudaUnregisterFatBinary(void** module) {
   const std::scoped_lock lock(runtime_mutex());
   module_of(module)->is_relocatable = false;  // Its library may be about to go, and its text with it.
+  module_of(module)->is_unregistered = true;
 }
 
 void __cudaRegisterFunction(void** module, const char* stub, char* /*function*/, const char* name, int /*threads*/,

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "simt/cuda/compiler/ptx_linking.h"
+#include "simt/cuda/runtime/cubin.h"
 #include "simt/cuda/runtime/lazy_module.h"
 #include "simt/instruments/instrumented_gpu.h"
 
@@ -23,6 +24,9 @@ std::string with_grid_workspace(std::string_view original);
 /// The PTX of an image, which is plain text or a fat binary. Throws ErrorKind::Unsupported if it has only machine code.
 std::string ptx_in(const char* image, const DeviceSpec& device);
 
+/// What a fat binary's machine code for the device says of its kernels. Any other image says nothing.
+Cubin cubin_in(const char* image, const DeviceSpec& device);
+
 struct RegisteredModule {
   const char* contents = nullptr;
   bool is_relocatable = false;
@@ -30,6 +34,8 @@ struct RegisteredModule {
   LoadedModule* loaded = nullptr;
   Renames renames;                 ///< If it has been linked with others.
   std::optional<LazyModule> lazy;  ///< In place of `loaded`, for a large fat binary.
+  std::optional<Cubin> cubin;      ///< Read when the module is first used.
+  bool is_unregistered = false;
 
   LoadedModule& load(InstrumentedGpu& gpu);
   /// Loads all of it, or at least what the kernel or variable of this name needs.
@@ -63,6 +69,8 @@ struct Registry {
   RegisteredModule& add_copy(std::string_view ptx, std::string name);
   /// The same address, unless it is in one of `managed_variables`.
   [[nodiscard]] DeviceAddress device_address_of(const void* pointer) const;
+  /// Whether some library's only PTX is for a later architecture than the device's.
+  [[nodiscard]] bool has_only_later_ptx(const DeviceSpec& device) const;
   /// Gives variables their first values again.
   void reload(InstrumentedGpu& gpu);
 };

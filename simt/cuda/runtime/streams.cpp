@@ -73,11 +73,13 @@ std::shared_ptr<Task> Streams::submit(cudaStream_t handle, Work work, double cal
   }
   const Tasks before = before_next(stream);
   if (work.kind != Work::Kind::Empty) runtime_.host.judge_wait(before);
+  HostTime::catch_up(stream.last_call_ns);
   // A copy's latency counts from the start of its call.
   const bool starts_in_call = work.kind == Work::Kind::Copy || work.kind == Work::Kind::Prefetch;
   if (!starts_in_call) runtime_.host.spend(call_ns, stream.channel.id);
   std::shared_ptr<Task> task = append(stream, std::move(work), also_after);
   if (starts_in_call) runtime_.host.spend(call_ns, stream.channel.id);
+  stream.last_call_ns = runtime_.host.now().ns;
   runtime_.queue.run({task});
   return task;
 }

@@ -14,6 +14,7 @@ struct Stream {
   Channel channel;
   int priority = 0;
   std::shared_ptr<Task> last;
+  double last_call_ns = 0;           ///< When the call that enqueued it returned, on whichever thread.
   std::shared_ptr<Capture> capture;  ///< Where its work goes instead, while it is being captured.
   NodeList last_nodes;               ///< There.
 };

@@ -30,6 +30,8 @@ Moment HostTime::now() const { return {own_ns(), static_cast<double>(program_tim
 
 void HostTime::gather_threads() { gathered_ns_ = latest_ns_; }
 
+void HostTime::catch_up(double ns) { thread_ns = std::max(thread_ns, ns); }
+
 bool HostTime::has_reached(Moment moment) const {
   return own_ns() >= moment.ns || static_cast<double>(program_time_ns()) >= moment.shown_ns() + kClearLagNs;
 }

@@ -24,6 +24,8 @@ class HostTime {
   /// How the program's threads wait for each other cannot be seen. So all catch up with the latest at a call that
   /// concerns the whole device, and when the first thread records an event, as it does to time the others.
   void gather_threads();
+  /// This thread's call comes after one that another made at that time, as when PyTorch's autograd takes over a stream.
+  static void catch_up(double ns);
   [[nodiscard]] bool is_first_thread() const { return std::this_thread::get_id() == first_thread_; }
 
   // Each is of the call in progress, and leaves a HostRecord.

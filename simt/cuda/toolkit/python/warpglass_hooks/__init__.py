@@ -19,6 +19,7 @@ HOOKS = {
     "pycuda.compiler": "for_pycuda.keep_lines",
     "torch": "for_profile.watch",
     "torch.backends.cudnn": "stand_ins.keep_cudnn_to_convolutions",
+    "torch.cuda": "torch_cuda.adapt",
     "torch.version": "stand_ins.load",
     "triton": "for_triton.activate",
 }
