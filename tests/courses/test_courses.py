@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 
 def lines_of(run, name):
     [kernel] = [kernel for kernel in run["kernels"] if kernel["name"] == name]
@@ -32,7 +34,7 @@ def test_a_pycuda_string_keeps_the_lines_of_its_python_file(course):
 def test_triton_launches_on_host_tensors_and_tunes_by_simulated_time(course):
     result = course.python("triton_checks.py", status=101)
     assert result.stdout == "1024\n"  # The other choice needs 6,250 blocks of one warp.
-    assert result.launches == {"scale": 3}
+    assert result.launches == {"double": 1, "scale": 3}
     assert course.place("triton_checks.py", "scale") in lines_of(result.run, "scale")
     [bug] = result.bugs
     assert bug["kind"] == "out-of-bounds"
@@ -102,3 +104,18 @@ def test_the_packages_own_devices_report_too(course):
     assert result.launches == {"fill": 3}  # Another device cannot be added to them, and has a summary of its own.
     assert result.stderr.count("error: out-of-bounds") == 1
     assert "no CUDA call" not in result.stderr and "processes" not in result.stderr
+
+
+@pytest.mark.parametrize("question", ["is_available", "init"])
+def test_a_pytorch_without_ptx_ends_the_run_once_the_program_asks_for_cuda(course, question):
+    program = f"import torch\nprint(torch.step())\ntry: torch.cuda.{question}()\nfinally: print('went on')"
+    result = course.python("-c", program, status=103, PYTHONPATH=str(course.folder / "cpu_only"))
+    assert result.stdout == "on the CPU\n"
+    assert "warpglass setup pytorch FOLDER" in result.stderr
+
+
+def test_cupys_raw_kernels_and_arrays_run_and_its_machine_code_is_refused(course):
+    result = course.python("cupy_checks.py", status=103)
+    assert result.stdout == "[ 1  2  5 10]\n"
+    assert course.place("cupy_checks.py", "square") in lines_of(result.run, "square<int>")
+    assert "cupy.cuda.thrust.sort is not supported" in result.stderr

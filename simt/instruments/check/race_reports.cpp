@@ -79,6 +79,10 @@ void RaceCheck::report(Stamp earlier, Stamp own, std::uint64_t address, bool sam
                                            launch_.sites[earlier.pc].action == Action::Read &&
                                            order_.have_met_since(earlier)};
   if (same_value && in_shared_ && conflict.same_op && replicates_stores(launch_.program)) return;
+  // They all load it too, but to global memory only one stores its update. Were there two, their stores would race.
+  const bool is_spare_load = !in_shared_ && conflict.distance != Distance::Blocks &&
+                             conflict.other.action == Action::Read && is_lost_update(conflict);
+  if (is_spare_load && replicates_stores(launch_.program)) return;
   const std::optional<Verdict> verdict = judge(conflict);
   if (!verdict) return;
   Findings& findings = launch_.findings;

@@ -120,9 +120,12 @@ Site site_of(std::span<const Op> ops, Pc pc) {
 }
 
 /// The load of the address that this store writes, if there is one nearby.
-std::optional<Pc> load_before(std::span<const Op> ops, Pc store) {
+std::optional<Pc> load_before(const Program& program, Pc store) {
+  const std::span<const Op> ops = program.ops;
   const Op& to = ops[store];
-  for (Pc back = 1; back <= store && back < kNearby; ++back) {
+  // A tile language's kernel loads all its inputs first, and stores at its end.
+  const std::size_t reach = program.required_block ? ops.size() : kNearby;
+  for (Pc back = 1; back <= store && back < reach; ++back) {
     const Pc pc = store - back;
     const Op& op = ops[pc];
     if (op.effect == Effect::Load && op.access.offset == to.access.offset && op.source(0) == to.source(0)) return pc;
@@ -145,7 +148,7 @@ Sites::Sites(const Program& program)
   for (Pc pc = 0; pc < by_pc.size(); ++pc) {
     const Op& op = program.ops[pc];
     if (op.accesses_memory()) by_pc[pc] = site_of(program.ops, pc);
-    if (const auto load = op.effect == Effect::Store ? load_before(program.ops, pc) : std::nullopt)
+    if (const auto load = op.effect == Effect::Store ? load_before(program, pc) : std::nullopt)
       by_pc[pc].update = by_pc[*load].update = pc;
     for (Pc inner = op.target; op.effect == Effect::Branch && inner <= pc; ++inner) by_pc[inner].in_loop = true;
     fences |= op.effect == Effect::Fence || op.access.releases;

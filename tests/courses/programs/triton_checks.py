@@ -31,6 +31,16 @@ def overrun(target):
     tl.store(target + tl.arange(0, 128), 1.0)  # overrun
 
 
+@triton.jit
+def double(values):
+    at = tl.arange(0, 16)  # Each of four warps loads these twice, and 16 threads store them.
+    tl.store(values + at, 2 * tl.load(values + at))
+
+
+few = np.ones(16, np.float32)
+double[(1,)](Tensor(few))
+assert (few == 2).all()
+
 n = 200_000
 both = np.arange(2 * n, dtype=np.float32)
 scale[lambda meta: (triton.cdiv(n, meta["BLOCK"]),)](Tensor(both[:n]), Tensor(both[n:]), 0.25, 2.0, n)

@@ -98,13 +98,6 @@ BOOST_AUTO_TEST_CASE(a_built_program_that_needs_a_library_that_we_lack_is_refuse
               {"libcufft.so.1", "cuFFT"});
 }
 
-BOOST_AUTO_TEST_CASE(cupy_is_refused_unless_the_program_can_do_without) {
-  file("needs.py", "\nimport cupy\n");
-  file("tries.py", "try:\n    import cupy\nexcept ImportError:\n    print('without')\n");
-  check_fails("warpglass run python3 -- needs.py", 103, {"CuPy is not supported", "needs.py\", line 2"});
-  check_output("warpglass run python3 -- tries.py", "without\n");
-}
-
 // A namespace clashes with any other declaration of its name.
 BOOST_AUTO_TEST_CASE(nothing_that_we_have_is_listed_as_lacking) {
   std::string source;

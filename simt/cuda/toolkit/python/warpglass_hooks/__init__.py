@@ -10,26 +10,35 @@ LIBRARIES = os.path.join(os.path.dirname(os.path.dirname(os.path.dirname(os.path
 RUNTIME = os.path.join(LIBRARIES, "libwarpglass_cudart.so")
 DRIVER = os.path.join(LIBRARIES, "libwarpglass_cuda.so")
 
-# When a module has been run, the function of ours that is given it.
+# When a module has been run, the functions of ours that are given it.
 HOOKS = {
+    "cuda.bindings.cyruntime": "for_cuda_bindings.use_our_runtime",
+    "cupy._environment": "for_cupy.find_toolkit",
+    "cupy.cuda.thrust": "for_cupy.refuse_thrust",
+    "cupy": "for_cupy.adapt",
     "numba.cuda.cudadrv.libs": "for_numba.find_libraries",
     "numba.cuda.cudadrv.driver": "for_numba.link_to_ptx",
     "numba.cuda.cudadrv.nvvm": "for_numba.explain_missing_nvvm",
     "numba.cuda.dispatcher": "for_numba.keep_lines",
     "pycuda.compiler": "for_pycuda.keep_lines",
     "torch": "for_profile.watch",
-    "torch.backends.cudnn": "stand_ins.keep_cudnn_to_convolutions",
-    "torch.cuda": "torch_cuda.adapt",
     "torch.version": "stand_ins.load",
+    "torch.accelerator": "for_torch.guard_accelerator",
+    "torch.backends.cudnn": "stand_ins.keep_cudnn_to_convolutions",
+    "torch.cuda": "for_torch.guard_cuda torch_cuda.adapt",
+    "torch._inductor.runtime.cache_dir_utils": "for_torch.keep_tuning_apart",
+    "torch.utils.cpp_extension": "for_torch.build_extensions",
     "triton": "for_triton.activate",
 }
 
 
-UNSUPPORTED_STATUS = 103
+def refuse(message: str) -> None:
+    """Ends the run with status 103. An exception could be caught, and the program would go on without its GPU."""
+    import ctypes
 
-
-class UnsupportedPackage(ImportError):
-    """A program that can do without the package catches this. Any other ends with status 103."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.flush()
+    ctypes.CDLL(RUNTIME)["__cudaRefuse"](os.fsencode(message))
 
 
 class HookingFinder:
@@ -39,8 +48,6 @@ class HookingFinder:
         self.finding: set[str] = set()  # numba-cuda's finder asks all the others, as this one does.
 
     def find_spec(self, name, path, target=None):
-        if name == "cupy":
-            raise UnsupportedPackage("CuPy is not supported: it needs NVRTC and NVIDIA's own runtime", name=name)
         if name not in HOOKS or name in self.finding:
             return None
         self.finding.add(name)
@@ -55,8 +62,8 @@ class HookingFinder:
 
         def execute_and_adapt(module) -> None:
             execute(module)
-            if module.__name__ == name:
-                file, function = HOOKS[name].split(".")
+            for hook in HOOKS[name].split() if module.__name__ == name else ():
+                file, function = hook.split(".")
                 getattr(importlib.import_module(f"{__name__}.{file}"), function)(module)
 
         spec.loader.exec_module = execute_and_adapt
@@ -80,21 +87,7 @@ def finish_before_exit() -> None:
     os._exit = finish_and_exit
 
 
-def end_as_unsupported() -> None:
-    usual_hook = sys.excepthook
-
-    def show_and_end(kind, error, traceback) -> None:
-        usual_hook(kind, error, traceback)
-        if isinstance(error, UnsupportedPackage):
-            with open(os.environ.get("WARPGLASS_VERDICT_FILE", os.devnull), "a") as verdicts:
-                print(UNSUPPORTED_STATUS, file=verdicts)
-            sys.exit(UNSUPPORTED_STATUS)
-
-    sys.excepthook = show_and_end
-
-
 def install() -> None:
     os.environ.setdefault("NUMBA_FORCE_CUDA_CC", "8.0")  # As for CUDA source, whatever the device.
     sys.meta_path.insert(0, HookingFinder())
     finish_before_exit()
-    end_as_unsupported()
