@@ -82,8 +82,6 @@ add_custom_target(cuda_toolkit ALL)
 warpglass_pytorch_library(cudss 0)
 warpglass_pytorch_library(cufile 0)
 
-warpglass_pytorch_library(cupti 12)
-
 warpglass_pytorch_library(cusparse 12)
 warpglass_pytorch_library(magma "" magma.cpp)
 warpglass_pytorch_library(nccl 2)
