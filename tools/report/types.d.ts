@@ -17,6 +17,7 @@ interface Label {
   op?: string;
   module?: string;
   phase?: string;
+  range?: string;
   /** Null for the host's own page faults. */
   stream?: number | null;
   start_ns?: number;
@@ -274,6 +275,9 @@ interface SavedKernel {
   name: string;
   launches: number;
   launches_differ?: boolean;
+  stand_in?: boolean;
+  library?: string;
+  full_name?: string;
   limited_by?: string;
   /** The blocks that an SM's largest carve-out of shared memory would hold. */
   shared_limit?: number;
@@ -292,6 +296,7 @@ interface RunData {
   modules?: Totals[];
   phases?: Totals[];
   ops?: Totals[];
+  ranges?: Totals[];
   kernels: SavedKernel[];
   launches: ListedLaunch[];
   launches_left_out?: number;

@@ -249,7 +249,8 @@ Advice advice_for(const HostFlaw& flaw, const Run& run) {
 
 std::vector<Advice> advise_on_host(const Run& run) {
   std::vector<Advice> list;
-  if (!run.has_host()) return list;
+  // These cures are calls of the runtime, which are not for a user of PyTorch to make.
+  if (!run.has_host() || run.uses_pytorch()) return list;
   for (const auto rule : {find_needless_waits, find_copies_that_could_overlap, find_flaw_of_managed_memory}) {
     if (const std::optional<HostFlaw> flaw = rule(run)) list.push_back(advice_for(*flaw, run));
   }

@@ -23,7 +23,8 @@ struct StepFlaw {
 
 class StepAdviser {
  public:
-  explicit StepAdviser(const Run& run) : device_(run.device()), step_(*run.step), total_(total_of(step_)) {}
+  explicit StepAdviser(const Run& run)
+      : device_(run.device()), step_(*run.step), total_(total_of(step_)), is_pytorch_(run.uses_pytorch()) {}
 
   [[nodiscard]] std::vector<Advice> advice() const {
     std::vector<Advice> list;
@@ -37,6 +38,11 @@ class StepAdviser {
  private:
   [[nodiscard]] std::string share(double ns) const {
     return fmt::format("{}, {} of the step", format_time(ns), format_percent(percent(ns, total_.ns)));
+  }
+
+  /// How the user asks for a cure.
+  [[nodiscard]] std::string_view how(std::string_view of_ours, std::string_view in_pytorch) const {
+    return is_pytorch_ ? in_pytorch : of_ours;
   }
 
   /// Of the model's own work. The optimizer's is the same for any batch, and has nothing to be fused with.
@@ -78,9 +84,9 @@ class StepAdviser {
                 ? ""
                 : fmt::format(" The step needs {} of the device's {}.", format_bytes(total_of(step_.memory.peak.bytes)),
                               format_bytes(std::uint64_t{device_.memory_mib} << 20))),
-        .cure =
-            "Try a batch four times as large (train's --batch), with a learning rate to suit. Each example then takes "
-            "less simulated time, though a step takes the host longer to simulate."};
+        .cure = fmt::format("Try a batch four times as large{}, with a learning rate to suit. Each example then takes "
+                            "less simulated time, though a step takes the host longer to simulate.",
+                            how(" (train's --batch)", ""))};
   }
 
   /// False of a step that is being captured already, and of one whose loss is scaled, which no graph takes.
@@ -100,7 +106,8 @@ class StepAdviser {
         .lost_ns = saved_ns,
         .message = fmt::format("Starting the step's {} takes {}.",
                                format_counted(total_.launches, "launch", "launches"), share(total_.overhead_ns)),
-        .cure = "Capture the step as a graph, and replay it (train's --graph).",
+        .cure = fmt::format("Capture the step as a graph, and replay it ({}).",
+                            how("train's --graph", "torch.cuda.graph, or torch.compile with mode=\"reduce-overhead\"")),
         .idealised = "with each launch starting as fast as one in a graph"};
   }
 
@@ -130,8 +137,10 @@ class StepAdviser {
                                share(total_.product_ns),
                                peak_flops(Arithmetic::Tensor16, device_) / peak_flops(Arithmetic::Float32, device_)),
         .cure = has_tensor_cores(device_, true)
-                    ? "Use mixed precision: autocast to bfloat16 (train's --precision bf16)."
-                    : "Use mixed precision: autocast to float16, with loss scaling (train's --precision fp16).",
+                    ? fmt::format("Use mixed precision: autocast to bfloat16 ({}).",
+                                  how("train's --precision bf16", "torch.autocast"))
+                    : fmt::format("Use mixed precision: autocast to float16, with loss scaling ({}).",
+                                  how("train's --precision fp16", "torch.autocast and torch.amp.GradScaler")),
         .idealised = "with those products in 16 bits, at the peak rate of tensor cores or of DRAM"};
   }
 
@@ -163,9 +172,10 @@ class StepAdviser {
             fmt::format("Elementwise ops, in {}, take {}. The most is in {}.",
                         format_counted(model.elementwise_launches, "launch", "launches"), share(model.elementwise_ns),
                         join_words(std::vector<std::string_view>(names.begin(), names.end()), "and")),
-        .cure =
-            "Fuse such an op into the kernel that makes its input, so that the values pass through memory once: give "
-            "linear its activation, or write one kernel for a chain of them.",
+        .cure = fmt::format(
+            "Fuse such an op into the kernel that makes its input, so that the values pass through memory once: {}, "
+            "or write one kernel for a chain of them.",
+            how("give linear its activation", "use torch.compile")),
         .idealised = "if those launches cost nothing"};
   }
 
@@ -185,6 +195,7 @@ class StepAdviser {
   const DeviceSpec& device_;
   const StepProfile& step_;
   StepWork total_;
+  bool is_pytorch_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "simt/arch/keys.h"
 #include "simt/gpu/timeline.h"
@@ -81,7 +82,27 @@ Json kernel_json(const KernelProfile& kernel, const Run& run) {
   return json;
 }
 
-Json launch_json(const LaunchRecord& launch, const DeviceSpec& device) {
+/// A model makes thousands of launches of a few kernels, whose own entries have every metric.
+Metrics main_metrics(Metrics metrics) {
+  constexpr auto kKept = std::to_array<std::string_view>({"gpu__", "launch__", "dram__bytes", "smsp__inst_executed.sum",
+                                                          "sm__throughput", "sm__warps_active", "sm__maximum"});
+  std::erase_if(metrics, [&](const auto& metric) {
+    return std::ranges::none_of(kKept, [&](std::string_view start) { return metric.first.starts_with(start); });
+  });
+  return metrics;
+}
+
+/// Those of PyTorch, and the stand-ins that it calls.
+std::set<std::string_view> kernels_of_pytorch(const Run& run) {
+  std::set<std::string_view> names;
+  if (!run.uses_pytorch()) return names;
+  for (const KernelProfile& kernel : run.kernels()) {
+    if (kernel.author != Author::Program) names.insert(kernel.name());
+  }
+  return names;
+}
+
+Json launch_json(const LaunchRecord& launch, const DeviceSpec& device, bool is_brief) {
   Json json = {
       {"kernel", launch.kernel}, {"grid", dim_json(launch.config.grid)}, {"block", dim_json(launch.config.block)}};
   add_label(json, launch.label);
@@ -94,7 +115,8 @@ Json launch_json(const LaunchRecord& launch, const DeviceSpec& device) {
     add_losses(json, launch);
   }
   add_caller(json, launch.caller);
-  json["metrics"] = metrics_json(metrics_of(launch, device));
+  const Metrics metrics = metrics_of(launch, device);
+  json["metrics"] = metrics_json(is_brief ? main_metrics(metrics) : metrics);
   return json;
 }
 
@@ -269,7 +291,9 @@ Json run_json(const Run& run) {
   json["ranges"] = groups_json(run, &Label::range);
   if (run.step) json["step"] = step_json(run);
   json["kernels"] = list_json(run.kernels(), [&](const auto& kernel) { return kernel_json(kernel, run); });
-  json["launches"] = list_json(run.launches(), [&](const auto& launch) { return launch_json(launch, device); });
+  const std::set<std::string_view> brief = kernels_of_pytorch(run);
+  json["launches"] = list_json(
+      run.launches(), [&](const auto& launch) { return launch_json(launch, device, brief.contains(launch.kernel)); });
   json["launches_left_out"] = run.totals().launches - run.launches().size();
   json["copies"] = list_json(run.copies(), [&](const auto& copy) { return copy_json(copy, run.timed()); });
   json["copies_left_out"] = run.totals().copies - run.copies().size();

@@ -85,9 +85,8 @@ bool is_plumbing(std::string_view word) {
 
 /// "add" of "CUDAFunctor_add", and "Gelu" of "GeluCUDAKernelImpl".
 std::string without_filler(std::string_view word) {
-  constexpr auto kFillers =
-      std::to_array<std::string_view>({"CUDAFunctorOnSelf_", "CUDAFunctorOnOther_", "CUDAFunctor_", "Functor",
-                                       "_functor", "Kernel", "_kernel", "CUDA", "_cuda", "Impl", "_impl", "launch_"});
+  constexpr auto kFillers = std::to_array<std::string_view>(
+      {"CUDAFunctor_", "Functor", "_functor", "Kernel", "_kernel", "CUDA", "_cuda", "Impl", "_impl", "launch_"});
   std::string rest(word);
   for (const std::string_view filler : kFillers) {
     if (const std::size_t at = rest.find(filler); at != std::string::npos && filler.size() < rest.size())
@@ -125,10 +124,12 @@ struct Gist {
       if (!scalar.empty() && !wraps_another) types.push_back(scalar);
     }
     if (!wraps_another && std::ranges::count(words, without_filler(word)) == 0) words.push_back(without_filler(word));
+    if (wraps_another) wrappers.push_back(without_filler(word));
     return true;
   }
 
   std::vector<std::string> words;
+  std::vector<std::string> wrappers;  ///< The innermost first.
   Pieces types;
   Pieces numbers;
 };
@@ -139,34 +140,44 @@ std::vector<T> first_of(std::vector<T> list, std::size_t most) {
   return list;
 }
 
-std::string name_with(std::string_view stem, const Gist& gist, std::size_t types, std::size_t numbers) {
+/// How much of a gist a name shows.
+struct NameForm {
+  std::size_t wrappers = 0;
+  std::size_t types = 1;
+  std::size_t numbers = 0;
+};
+
+std::string name_in(NameForm form, std::string_view name) {
   constexpr std::size_t kMostWords = 2;
+  const std::string_view last = split_outside_brackets(name, "::").back();
+  constexpr std::size_t kLongestStem = 72;  // The demangler gives up on the longest names.
+  const std::string_view stem = last.substr(0, std::min(last.find('<'), kLongestStem));
+  Gist gist;
+  for (const std::string_view argument : template_arguments(last)) gist.add(argument);
+
   std::vector<std::string> arguments = first_of(gist.words, kMostWords);
-  const std::string typed = fmt::format("{}", fmt::join(first_of(gist.types, types), ", "));
-  if (!typed.empty() && !arguments.empty()) arguments.back() += '<' + typed + '>';
-  if (!typed.empty() && arguments.empty()) arguments.push_back(typed);
-  for (const std::string_view number : first_of(gist.numbers, numbers)) arguments.emplace_back(number);
+  const std::string types = fmt::format("{}", fmt::join(first_of(gist.types, form.types), ", "));
+  if (!types.empty() && !arguments.empty()) arguments.back() += '<' + types + '>';
+  if (!types.empty() && arguments.empty()) arguments.push_back(types);
+  for (const std::string& wrapper : first_of(gist.wrappers, form.wrappers))
+    arguments.back() = wrapper + '<' + arguments.back() + '>';
+  for (const std::string_view number : first_of(gist.numbers, form.numbers)) arguments.emplace_back(number);
   return arguments.empty() ? std::string(stem) : fmt::format("{}<{}>", stem, fmt::join(arguments, ", "));
 }
 
 }  // namespace
 
 std::string ShortNames::of(std::string_view name) {
-  constexpr std::size_t kMostTypes = 3;
-  constexpr std::size_t kMostNumbers = 4;
-  const std::string_view last = split_outside_brackets(name, "::").back();
-  const std::string_view stem = last.substr(0, last.find('<'));
-  Gist gist;
-  for (const std::string_view argument : template_arguments(last)) gist.add(argument);
-
+  constexpr auto kLongerForms = std::to_array<NameForm>(
+      {{.wrappers = 1}, {.numbers = 2}, {.types = 3}, {.numbers = 5}, {.wrappers = 1, .types = 3, .numbers = 5}});
   const auto claims = [&](const std::string& wanted) {
     return full_names_.try_emplace(wanted, name).first->second == name;
   };
-  const std::string shortest = name_with(stem, gist, 1, 0);
-  const bool has_several_types = std::ranges::adjacent_find(gist.types, std::not_equal_to()) != gist.types.end();
-  for (const std::string& wanted : {shortest, name_with(stem, gist, has_several_types ? kMostTypes : 1, 0),
-                                    name_with(stem, gist, 1, kMostNumbers)}) {
-    if (claims(wanted)) return wanted;
+  const std::string shortest = name_in({}, name);
+  if (claims(shortest)) return shortest;
+  for (const NameForm form : kLongerForms) {
+    std::string wanted = name_in(form, name);
+    if (wanted != name_in(form, full_names_.at(shortest)) && claims(wanted)) return wanted;
   }
   for (int number = 2;; ++number) {
     if (std::string wanted = fmt::format("{} #{}", shortest, number); claims(wanted)) return wanted;

@@ -10,8 +10,8 @@ namespace warpglass::simt {
 ///
 /// A short name has the kernel's own name, without namespaces. Of its arguments it keeps the innermost functors, less
 /// words such as "Functor" and "kernel", and the first scalar type: "vectorized_elementwise_kernel<add<float>>". A
-/// lambda goes by the function that it is written in. A kernel whose short name is taken gets more of its arguments,
-/// and at last a number, so no two share one.
+/// lambda goes by the function that it is written in. A kernel whose short name is taken adds what sets it apart,
+/// and failing that a number, so no two share one.
 class ShortNames {
  public:
   /// `name` is demangled, without return type and parameters.

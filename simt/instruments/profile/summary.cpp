@@ -48,9 +48,10 @@ class SummaryWriter {
     std::string text;
     // A step has a table of modules of its own, without the setting up and the testing.
     const std::string modules = run_.step ? "" : label_table("Module", &Label::module);
+    const std::string ops = run_.step || !run_.uses_pytorch() ? "" : label_table("Op", &Label::op);
     const std::string step = run_.step ? step_text(run_, paint_) : "";
     for (const std::string& part :
-         {heading(), kernel_table(), limit_legend(), modules, label_table("Phase", &Label::phase),
+         {heading(), kernel_table(), limit_legend(), modules, ops, label_table("Phase", &Label::phase),
           label_table("Range", &Label::range), migration_table(), copy_table(), step, footnote()}) {
       if (!part.empty()) text += '\n' + part;
     }
@@ -156,10 +157,12 @@ class SummaryWriter {
       const std::string stem = stem_of(*costliest);
       if (!shown.insert(stem).second) continue;
       const bool alone = std::ranges::count(run_.kernels(), stem, stem_of) == 1;
-      if (!alone) table.add_row(stem, {});
+      const std::string mark = costliest->author == Author::StandIn ? " *" : "";
+      if (!alone) table.add_row(stem + mark, {});
       for (const KernelProfile* kernel : kernels_) {
         if (stem_of(*kernel) != stem) continue;
-        table.add_row(alone ? stem : "  " + kernel->name().substr(stem.size()),
+        table.add_row(alone ? (kernel->author == Author::PyTorch ? kernel->name() : stem + mark)
+                            : "  " + kernel->name().substr(stem.size()),
                       cost_cells(kernel_alone(kernel->totals), kernel_cells(*kernel)));
       }
     }
@@ -174,7 +177,10 @@ class SummaryWriter {
     if (const std::size_t others = run_.kernels().size() - kernels_.size(); others > 0) {
       table.add_row(fmt::format("({} more)", others), cost_cells(kernel_alone(other_kernels_)));
     }
+    const bool has_stand_ins = std::ranges::count(kernels_, Author::StandIn, &KernelProfile::author) != 0;
     return table.text(paint_) +
+           (has_stand_ins ? note("* Our stand-in for a kernel of NVIDIA's libraries, whose own figures would differ.")
+                          : "") +
            note(run_.timed()
                     ? "Occupancy is achieved/theoretical. Global is the traffic that warps ask for; some reaches DRAM."
                     : "Occupancy is theoretical. Global is the traffic that warps ask for. Lanes are those active per "

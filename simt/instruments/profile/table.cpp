@@ -38,6 +38,7 @@ std::string Table::text(Painter paint) const {
     std::string line = row.front();
     if (display_width(line) > widths.front()) {
       text += line + '\n';
+      if (std::all_of(row.begin() + 1, row.end(), [](const std::string& cell) { return cell.empty(); })) continue;
       line.clear();
     }
     line.append(widths.front() - display_width(line), ' ');

@@ -27,6 +27,15 @@ void keep_worst(std::vector<Item>& items, std::string_view name, std::vector<std
   std::ranges::stable_sort(items, {}, &Item::where);
 }
 
+/// For a kernel whose only source is its PTX, which would fill the page.
+void keep_only_quoted_lines(KernelDetail& kernel) {
+  kernel.code.ptx.clear();
+  std::erase_if(kernel.code.source, [&](const CodeLine& line) {
+    return std::ranges::count(kernel.accesses, line.where, &WarpAccess::where) == 0 &&
+           std::ranges::count(kernel.branches, line.where, &BranchSplit::where) == 0;
+  });
+}
+
 /// Follows the first SM until it has issued enough to fill a picture.
 class SmRecorder : public Instrument {
  public:
@@ -99,6 +108,7 @@ class DetailRecorder : public Instrument {
       keep_worst(kernel.branches, "divergent branches", kernel.left_out,
                  [](const BranchSplit& split) { return split.diverged; });
       if (!recording_->sm.cycles.issues.empty()) kernel.sm = std::move(recording_->sm.cycles);
+      if (launch.kernel.is_trusted) keep_only_quoted_lines(kernel);
       forget_lightest();
     }
     recording_.reset();

@@ -60,7 +60,8 @@ std::vector<LiveBlocks> alive_during(std::size_t launch, std::span<const LoggedB
     if (launch < block.first || launch >= block.end) continue;
     LiveBlocks kind{.contents = contents_of(block)};
     if (!block.contents) {
-      kind.module = without_indices(module_name(block.label));
+      const std::string folded = without_indices(module_name(block.label));
+      kind.module = folded == "*" ? block.label.module : folded;
       kind.op = block.label.op;
     }
     LiveBlocks& group = groups.try_emplace({kind.contents, kind.module, kind.op}, kind).first->second;

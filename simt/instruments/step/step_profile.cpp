@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <functional>
 #include <numeric>
+#include <set>
 
 #include "simt/base/text.h"
 #include "simt/instruments/profile/limit.h"
@@ -131,7 +132,21 @@ StepWork total_of(const StepProfile& step) {
 std::vector<StepGroup> step_modules(const StepProfile& step) { return grouped_work(step, module_name); }
 
 std::vector<StepGroup> step_layers(const StepProfile& step) {
-  return grouped_work(step, [](const Label& label) { return without_indices(module_name(label)); });
+  // The members of a Sequential are numbered too, but differ in kind, and are then better kept apart.
+  std::map<std::string, std::map<std::string, std::set<std::string>>> ops_of_members;
+  for (const auto& [label, work] : step.work) {
+    if (label.phase == kForwardPhase) ops_of_members[without_indices(label.module)][label.module].insert(label.op);
+  }
+  return grouped_work(step, [&](const Label& label) {
+    const std::string list = without_indices(module_name(label));
+    if (!list.ends_with('*')) return list;
+    const auto& members = ops_of_members[list];
+    const auto is_in_all = [&](const std::string& op) {
+      return std::ranges::all_of(members, [&](const auto& member) { return member.second.contains(op); });
+    };
+    if (members.empty() || std::ranges::any_of(members.begin()->second, is_in_all)) return list;
+    return list.substr(0, list.size() - 1) + label.module.substr(label.module.rfind('.') + 1);
+  });
 }
 
 std::vector<StepGroup> step_ops(const StepProfile& step) { return grouped_work(step, op_name); }

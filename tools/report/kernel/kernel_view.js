@@ -8,6 +8,7 @@ import {
   formatCount,
   formatLarge,
   formatPercent,
+  formatPlace,
   formatShort,
   formatTime,
   largest,
@@ -15,6 +16,7 @@ import {
   sum,
 } from 'common/format.js';
 import {
+  callerOf,
   COMPUTE_METRIC,
   DRAM_METRIC,
   kernels,
@@ -48,6 +50,15 @@ function kernelHeading(kernel) {
     [el('bdi', kernel.name), limit === 'balanced' ? ' is ' : ' is limited by ', el('em', limit)],
     meaning && `${capitalised(hasAdvice ? `${meaning.split(';')[0]}; the advice below names a cause` : meaning)}.`,
   );
+}
+
+/** @param {Kernel} kernel */
+function authorNote(kernel) {
+  if (kernel.stand_in) {
+    return el('p.note', 'This is our stand-in for a kernel of NVIDIA’s libraries, whose own figures would differ.');
+  }
+  return kernel.full_name &&
+    el('details.note', el('summary', `This is a kernel of ${kernel.library}. Its full name`), el('code', kernel.full_name));
 }
 
 /** @param {Kernel} kernel */
@@ -128,6 +139,33 @@ function costliestLinesCard(kernel) {
   );
 }
 
+/**
+ * For a kernel without lines, the ops and the program's lines that launch it.
+ * @param {Kernel} kernel
+ */
+function launchersCard(kernel) {
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  const launches = RUN.launches.filter((launch) => launch.kernel === kernel.index && launch.op);
+  for (const launch of launches) {
+    const caller = callerOf(launch);
+    const name = [launch.op, caller && formatPlace(caller)].filter(Boolean).join(' at ');
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+  }
+  if (counts.size === 0) return null;
+  return card(
+    'Launched by',
+    launches.length < kernel.launches && `of the first ${formatCount(launches.length)} launches`,
+    barList([...counts].sort((a, b) => b[1] - a[1]).slice(0, 6).map(([name, count]) => ({
+      label: name,
+      title: name,
+      colour: 'blue',
+      share: count / launches.length,
+      value: formatCount(count),
+    }))),
+  );
+}
+
 /** @param {Kernel} kernel */
 function metricsCard(kernel) {
   const rows = RUN.glossary.filter(({ name }) => name in kernel.metrics).map(({ name, unit, kind, description }) =>
@@ -152,12 +190,13 @@ export function kernelView(kernel) {
   if (kernel.launches === 0) return [kernelHeading(kernel), findings];
   return [
     kernelHeading(kernel),
+    authorNote(kernel),
     kernelTiles(kernel),
     findings,
     el(
       'div.columns',
       TIMED && peakCard(kernel),
-      costliestLinesCard(kernel),
+      costliestLinesCard(kernel) ?? launchersCard(kernel),
       memoryCard(kernel),
       TIMED && stallCard(kernel),
     ),

@@ -114,6 +114,9 @@ function sourceTable(kernel, rows) {
 
 /** @param {Kernel} kernel */
 export function sourceView(kernel) {
+  if ((kernel.library || kernel.stand_in) && kernel.lines.size === 0 && !kernel.linesLeftOut) {
+    return nothing('This is a library’s kernel, without source', 'The other views have its figures and its warps.');
+  }
   const rows = sourceRows(kernel);
   if (rows.length === 0) {
     return nothing('The lines of this kernel were left out', 'The page stays small that way. The run’s JSON has them.');

@@ -103,9 +103,9 @@ function groupBars(groups) {
 }
 
 function groupCards() {
-  return Object.entries({ phase: RUN.phases, module: RUN.modules, op: RUN.ops })
+  return Object.entries({ phase: RUN.phases, module: RUN.modules, range: RUN.ranges, op: RUN.ops })
     .filter(([part, groups]) => groups?.some((group) => group.name) || (part === 'module' && RUN.step))
-    .slice(0, RUN.training ? 2 : 3)
+    .slice(0, RUN.training ? 2 : undefined)
     .map(([part, groups]) => {
       const title = `${TIMED ? 'Time' : 'Instructions'} by ${part}`;
       if (part !== 'module' || !RUN.step) return card(title, modelled(), groupBars(groups ?? []));
@@ -120,7 +120,7 @@ function kernelTable() {
     : ['>Instructions', '>Launches', '>Sectors/request', '>Bank conflicts'];
   const rows = kernels.map((kernel) => {
     const { metrics, costs } = kernel;
-    const name = el('td.name', kernelLink(kernel));
+    const name = el('td.name', kernel.stand_in && el('span.faint.stand-in', 'stand-in'), kernelLink(kernel));
     if (kernel.launches === 0) {
       return el('tr', name, el('td.faint', { colspan: headings.length + 2 }, 'did not finish'));
     }

@@ -36,7 +36,8 @@ function extentOf(work) {
 /** @param {Label} work */
 function timelineRemarks(work) {
   const caller = callerOf(work);
-  const label = [work.phase, work.module, work.op].filter(Boolean).join(' › ') || (caller && formatPlace(caller));
+  const path = [work.range, work.phase, work.module, work.op].filter(Boolean).join(' › ');
+  const label = [path, caller && formatPlace(caller)].filter(Boolean).join(' · ');
   return [` takes ${formatTime(work.duration_ns ?? 0)} from ${formatTime(work.start_ns ?? 0)}`, label && ` · ${label}`];
 }
 

@@ -1,5 +1,5 @@
 // The little of PyTorch 2.10's C++ interface that the profile needs: its observers of operators and of memory. The
-// simulator builds without PyTorch, so the layouts are restated here; tests/pytorch holds them to PyTorch's headers.
+// simulator builds without PyTorch, so the layouts are restated here; tests/pytorch checks what is read by them.
 #pragma once
 
 #include <dlfcn.h>

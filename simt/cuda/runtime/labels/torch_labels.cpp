@@ -95,12 +95,23 @@ void name_new_modules(TorchWatch& watch) {
   }
 }
 
+/// "AddmmBackward0", or nothing outside backward.
+std::string_view running_node(const TorchThread& thread) {
+  for (const OpenOperator& open : std::views::reverse(thread.operators)) {
+    if (!open.name.starts_with(kEvaluation)) continue;
+    const std::string_view node = std::string_view(open.name).substr(kEvaluation.size());
+    return node.substr(node.starts_with("torch::autograd::") ? node.rfind(':') + 1 : 0);
+  }
+  return "";
+}
+
 /// Nodes that this thread has made since the last call come from here.
 void note_new_nodes(TorchThread& thread, TorchWatch& watch) {
   constexpr std::size_t kMostOrigins = 100'000;
   const std::uint64_t made = watch.torch.next_sequence_number();
   if (std::exchange(thread.nodes_with_origin, made) == made) return;
-  NodeOrigin origin{module_among(python_calls(), watch).value_or(""), present_python_line(), &thread_ranges()};
+  NodeOrigin origin{module_among(python_calls(), watch).value_or(""), present_python_line(),
+                    running_node(thread).empty() ? &thread_ranges() : thread.origin.ranges};
   const std::scoped_lock lock(watch.mutex);
   auto& origins = watch.origins[watch.torch.thread_id()];
   origins[made - 1] = std::move(origin);
@@ -166,19 +177,21 @@ void observe(const TorchWatch& watch) {
   watch.torch.add_observer(observer);
 }
 
-/// "AddmmBackward0", or nothing outside backward.
-std::string_view running_node(const TorchThread& thread) {
-  for (const OpenOperator& open : std::views::reverse(thread.operators)) {
-    if (!open.name.starts_with(kEvaluation)) continue;
-    const std::string_view node = std::string_view(open.name).substr(kEvaluation.size());
-    return node.substr(node.starts_with("torch::autograd::") ? node.rfind(':') + 1 : 0);
-  }
-  return "";
-}
-
 /// The nodes of PyTorch's own operators are numbered. Others, such as torch.compile's, may run a whole model.
 bool is_built_in(std::string_view node) {
   return !node.empty() && (std::isdigit(node.back()) != 0 || node == "AccumulateGrad");
+}
+
+bool makes_empty(const OpenOperator& open) {
+  return open.name.starts_with("aten::empty") || open.name.starts_with("aten::new_empty");
+}
+
+/// An operator gets the memory for its result from another, which is passed over.
+std::string innermost_operator(const TorchThread& thread) {
+  for (const OpenOperator& open : std::views::reverse(thread.operators)) {
+    if (&open == &thread.operators.front() || !(makes_empty(open) || open.name == "aten::resize_")) return open.name;
+  }
+  return "";
 }
 
 std::string_view phase_outside_backward(const std::vector<PythonCall>& calls, bool is_in_module,
@@ -204,7 +217,7 @@ Label present_label() {
   if (thread == nullptr) return {.range = range_path()};
   const std::vector<PythonCall> calls = python_calls();
   const std::optional<std::string> module = module_among(calls, *watch);
-  Label label{.op = thread->operators.empty() ? "" : thread->operators.back().name, .module = module.value_or("")};
+  Label label{.op = innermost_operator(*thread), .module = module.value_or("")};
   const std::string_view node = running_node(*thread);
   if (node.empty()) {
     label.phase = phase_outside_backward(calls, module.has_value(), *thread, *watch);
@@ -213,7 +226,8 @@ Label present_label() {
     return label;
   }
   watch->is_after_backward = true;
-  if (is_built_in(node) || label.op.starts_with(kEvaluation)) label.op = node;
+  // Within a module, a checkpoint is computing its forward work again.
+  if ((is_built_in(node) && !module) || label.op.starts_with(kEvaluation)) label.op = node;
   label.module = module.value_or(thread->origin.module);
   label.phase = kBackwardPhase;
   label.range = range_path(thread->origin.ranges);
@@ -229,10 +243,7 @@ SourceLine present_python_line() {
 bool is_making_empty_tensor() {
   const TorchThread* thread = torch_watch != nullptr ? torch_thread() : nullptr;
   if (thread == nullptr || thread->operators.empty()) return false;
-  const auto makes_empty = [](const OpenOperator& open) {
-    return open.name.starts_with("aten::empty") || open.name.starts_with("aten::new_empty");
-  };
-  const auto fills_it = [&](const OpenOperator& open) { return open.name.starts_with("aten::") && !makes_empty(open); };
+  const auto fills_it = [](const OpenOperator& open) { return open.name.starts_with("aten::") && !makes_empty(open); };
   return makes_empty(thread->operators.back()) && std::ranges::none_of(thread->operators, fills_it) &&
          !is_built_in(running_node(*thread)) && is_called_from_python_line();
 }
