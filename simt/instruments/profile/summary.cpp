@@ -266,7 +266,9 @@ class SummaryWriter {
     if (!run_.timed()) return note("Functional mode counts but does not time; --mode sampled adds time.");
     const Totals& totals = run_.totals();
     std::string text;
-    if (totals.estimated_cycles > 0) {
+    if (run_.mode() == Mode::Forecast) {
+      text = "This is a forecast: large launches were counted and timed, but their values were not computed. ";
+    } else if (totals.estimated_cycles > 0) {
       text = fmt::format(
           "{} of the kernels' time is estimated from samples; --mode timed simulates every cycle. ",
           format_percent(percent(nanoseconds(totals.estimated_cycles, device_), totals.kernel_ns(device_))));

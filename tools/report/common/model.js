@@ -7,7 +7,7 @@ export const RUN = JSON.parse(document.getElementById('run')?.textContent ?? '')
 // The page shows advice as the mildest kind of finding.
 RUN.findings = [...RUN.findings, ...RUN.advice ?? []];
 export const DEVICE = RUN.device ?? {};
-export const TIMED = RUN.mode === 'sampled' || RUN.mode === 'timed';
+export const TIMED = ['sampled', 'timed', 'forecast'].includes(RUN.mode ?? '');
 export const LANES = Array.from({ length: 32 }, (_, lane) => lane);
 export const SECTOR_BYTES = 32;
 export const COMPUTE_METRIC = 'sm__throughput.avg.pct_of_peak_sustained_elapsed';

@@ -58,7 +58,11 @@ function authorNote(kernel) {
     return el('p.note', 'This is our stand-in for a kernel of NVIDIA’s libraries, whose own figures would differ.');
   }
   return kernel.full_name &&
-    el('details.note', el('summary', `This is a kernel of ${kernel.library}. Its full name`), el('code', kernel.full_name));
+    el(
+      'details.note',
+      el('summary', `This is a kernel of ${kernel.library}. Its full name`),
+      el('code', kernel.full_name),
+    );
 }
 
 /** @param {Kernel} kernel */
@@ -156,13 +160,15 @@ function launchersCard(kernel) {
   return card(
     'Launched by',
     launches.length < kernel.launches && `of the first ${formatCount(launches.length)} launches`,
-    barList([...counts].sort((a, b) => b[1] - a[1]).slice(0, 6).map(([name, count]) => ({
-      label: name,
-      title: name,
-      colour: 'blue',
-      share: count / launches.length,
-      value: formatCount(count),
-    }))),
+    barList(
+      [...counts].sort((a, b) => b[1] - a[1]).slice(0, 6).map(([name, count]) => ({
+        label: name,
+        title: name,
+        colour: 'blue',
+        share: count / launches.length,
+        value: formatCount(count),
+      })),
+    ),
   );
 }
 

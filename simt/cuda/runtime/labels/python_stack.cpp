@@ -84,8 +84,8 @@ void append_utf8(std::string& text, std::uint32_t letter) {
   for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (letter >> 6 * i & 0x3F));
 }
 
-/// Empty unless the code is the user's.
-std::string users_file_of(const void* code) {
+/// Empty for an installed package, the standard library, or code that PyTorch has generated.
+std::string own_file_of(const void* code) {
   constexpr auto kOthers = std::to_array<std::wstring_view>({L"/site-packages/", L"/dist-packages/", L"/lib/python3.",
                                                              L"<frozen ", L"<eval_with_key>", L"/warpglass_hooks/"});
   std::array<wchar_t, 4096> letters;
@@ -97,6 +97,18 @@ std::string users_file_of(const void* code) {
   for (const wchar_t letter : wide) append_utf8(file, letter);
   const std::string generated = environment("TORCHINDUCTOR_CACHE_DIR");  // Inductor sets it, if the user has not.
   return !generated.empty() && file.starts_with(generated + (generated.ends_with('/') ? "" : "/")) ? "" : file;
+}
+
+/// Empty unless the code is the user's. That from a string is only theirs under `python -c`.
+std::string users_file_of(const void* code) {
+  std::string file = own_file_of(code);
+  if (file != "<string>") return file;
+  const void* outermost = nullptr;
+  for_each_python_frame([&](const void* /*frame*/, const void* each) {
+    outermost = each;
+    return true;
+  });
+  return own_file_of(outermost) == file ? file : "";
 }
 
 }  // namespace

@@ -129,6 +129,13 @@ void note_node_starting(const Record& record, TorchThread& thread, TorchWatch& w
 bool is_of_optimizer(std::string_view range) { return range.starts_with("Optimizer."); }
 bool is_optimizer_step(std::string_view range) { return range.starts_with("Optimizer.step#"); }
 
+/// The compiler times its own stages, many deep. They become one range.
+std::string range_name(std::string_view name) {
+  constexpr std::string_view kCompiling = "compiling and tuning";
+  if (!name.ends_with("(dynamo_timed)")) return std::string(name);
+  return std::string(range_path().ends_with(kCompiling) ? "" : kCompiling);
+}
+
 /// A range may end on another thread.
 struct UserRange : torch_abi::Context {
   OpenRanges& ranges = thread_ranges();
@@ -141,6 +148,7 @@ std::unique_ptr<torch_abi::Context> on_scope_start(const Record& record) {
   if (watch == nullptr || thread == nullptr) return nullptr;
   const std::string_view name = watch->torch.name_of(record);
   if (kScope == torch_abi::Scope::Operator) {
+    if (name.starts_with("Torch-Compiled Region")) return nullptr;  // It is no operator, and may span a whole step.
     name_new_modules(*watch);
     thread->operators.push_back({&record, std::string(name), watch->torch.next_sequence_number()});
   } else if (kScope == torch_abi::Scope::BackwardNode) {
@@ -149,7 +157,7 @@ std::unique_ptr<torch_abi::Context> on_scope_start(const Record& record) {
     ++thread->optimizer_steps;
     watch->has_optimizer = true;
   } else if (!is_of_optimizer(name)) {
-    thread_ranges().begin(reinterpret_cast<std::uintptr_t>(&record), std::string(name));
+    thread_ranges().begin(reinterpret_cast<std::uintptr_t>(&record), range_name(name));
     return std::make_unique<UserRange>();
   }
   return nullptr;

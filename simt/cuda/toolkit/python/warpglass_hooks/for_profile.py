@@ -20,12 +20,11 @@ name_module = runtime["__cudaNameModule"]
 name_module.argtypes = [ctypes.c_void_p, ctypes.c_char_p]
 
 names: dict[int, str] = {}  # By the module's id. A model's own is empty.
-models: dict[int, weakref.ref[Any]] = {}
+models: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
 
 def forget(module_id: int) -> None:
     names.pop(module_id, None)
-    models.pop(module_id, None)
     name_module(module_id, None)
 
 
@@ -37,7 +36,7 @@ def name_new_modules(outermost: Any, caller_id: int | None) -> None:
     own_class = type(getattr(outermost, "_orig_mod", outermost)).__name__
     prefix = "" if caller_id is None else f"{names.get(caller_id, '')}.{own_class}"
     if caller_id is None:
-        models[id(outermost)] = weakref.ref(outermost)
+        models[id(outermost)] = outermost
     for path, module in outermost.named_modules(prefix=prefix):
         if id(module) not in names:
             weakref.finalize(module, forget, id(module)).atexit = False
@@ -63,7 +62,7 @@ def after_step(torch: Any, optimizer: Any, *_arguments: Any) -> None:
         return
     trained = [parameter for group in optimizer.param_groups for parameter in group["params"]]
     tell_contents(torch, WEIGHTS, trained)
-    for model in filter(lambda each: each is not None, [reference() for reference in list(models.values())]):
+    for model in list(models.values()):
         tell_contents(torch, WEIGHTS, [*model.parameters(), *model.buffers()])
     tell_contents(torch, GRADIENTS, (parameter.grad for parameter in trained))
     states = (state for state in optimizer.state.values() if isinstance(state, dict))
