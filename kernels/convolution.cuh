@@ -19,6 +19,15 @@ __device__ inline Place<kRank> place_on(const Axis<kRank>& axis, unsigned index,
   return place;
 }
 
+// As unsigned, a negative number is huge, so one comparison checks both ends.
+template <class T, int kRank>
+__device__ inline bool is_in_image(const ImplicitFactor<T, kRank>& factor, const Place<kRank>& across,
+                                   const Place<kRank>& deep) {
+  bool inside = true;
+  for (int d = 0; d < kRank; ++d) inside &= unsigned(across.at[d]) + deep.at[d] < factor.image_sizes[d];
+  return inside;
+}
+
 // The threads are a grid over the panel. Each keeps its places across, and finds a few in depth for every step. So
 // although a place takes two divisions, an element takes only three additions and two comparisons.
 template <class T, int kRank, class Panel, int kThreads>
@@ -50,10 +59,7 @@ struct WindowMover {
       const Place<kRank> deep = place_on(factor.depth, depth + ahead, ahead < depth_left);
 #pragma unroll
       for (int i = 0; i < kAcross; ++i) {
-        // As unsigned, a negative number is huge, so one comparison checks both ends.
-        bool inside = true;
-        for (int d = 0; d < kRank; ++d) inside &= unsigned(places[i].at[d]) + deep.at[d] < factor.image_sizes[d];
-        held[j][i] = inside ? __ldg(plane + (places[i].offset + deep.offset)) : T{};
+        held[j][i] = is_in_image(factor, places[i], deep) ? __ldg(plane + (places[i].offset + deep.offset)) : T{};
       }
     }
     depth += Panel::kDepth;

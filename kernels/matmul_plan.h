@@ -186,11 +186,15 @@ inline std::string block_and_thread_shape(const MatmulTile& tile) {
   return block_shape(tile) + ", " + std::to_string(tile.thread_rows) + ", " + std::to_string(tile.thread_columns);
 }
 
+template <class Side>
+std::string direction_of(const Side& side) {
+  return side.along_depth != 0 ? "AlongDepth" : "Across";
+}
+
 inline ProductKernel tensor_core_matmul(const MatmulSizes& sizes, const Factors& factors, bool may_slice = true) {
-  const auto direction = [](const Factor<void>& x) { return x.along_depth != 0 ? ", AlongDepth" : ", Across"; };
   const MatmulCut cut = cut_matmul(sizes, kTensorCoreTiles, kTensorCoreTiles[0], may_slice);
   return {"matmul_tensor_core", "tensor_matmul_tensor_core",
-          block_shape(cut.tile) + direction(factors.left) + direction(factors.right), cut};
+          block_shape(cut.tile) + ", " + direction_of(factors.left) + ", " + direction_of(factors.right), cut};
 }
 
 inline ProductKernel register_tiled_matmul(const MatmulSizes& sizes, std::size_t element_bytes,

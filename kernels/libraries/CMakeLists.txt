@@ -90,8 +90,8 @@ endfunction()
 
 pytorch_library(cufft 11 cufft/transforms.cu)
 pytorch_library(cusolver 11 cusolver/dense.cu)
-pytorch_library(cudnn 9 cudnn/convolutions.cu cudnn/descriptors.cu cudnn/graphs.cu cudnn/handles.cu kernel_names.cu
-  ../convolution.cu)
+pytorch_library(cudnn 9 cudnn/channels_last.cu cudnn/convolutions.cu cudnn/descriptors.cu cudnn/graphs.cu
+  cudnn/handles.cu kernel_names.cu ../convolution.cu)
 foreach(name IN ITEMS cublas cudnn)
   add_dependencies(warpglass_${name} warpglass_kernels)
   target_link_options(warpglass_${name} PRIVATE LINKER:--wrap=__cudaRegisterFunction)  # See kernel_names.cu.

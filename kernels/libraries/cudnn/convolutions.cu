@@ -1,7 +1,8 @@
 // Checks and launches convolutions. Those of images run the tensor library's kernels; those of volumes are the same
 // method with one more dimension, on one tile.
+#include <list>
+
 #include "kernels/convolution.cuh"
-#include "kernels/convolution_plan.h"
 #include "kernels/libraries/cudnn/convolutions.cuh"
 #include "kernels/libraries/products.cuh"
 
@@ -42,7 +43,15 @@ __global__ void convolution_place_phase(void* images, const void* phase, Layout<
 namespace cudnn {
 namespace {
 
-ProductKernel convolution_kernel(const ImplicitProduct<3>& product, size_t, bool on_tensor_cores) {
+enum class Method { InRegisters, OnTensorCores, InChunks };
+
+ProductKernel kernel_for(const ImplicitProduct<2>& product, int bytes, Method method) {
+  if (method == Method::InChunks) return channels_last_kernel(product);
+  return convolution_kernel(product, bytes, method == Method::OnTensorCores);
+}
+
+ProductKernel kernel_for(const ImplicitProduct<3>& product, int, Method method) {
+  const bool on_tensor_cores = method == Method::OnTensorCores;
   const MatmulCut cut = product.cut_into(std::array{on_tensor_cores ? kOnTensorCores : kInRegisters});
   if (on_tensor_cores) return {"convolutions", "tensor_convolution_3d_tensor_core", block_shape(cut.tile), cut};
   return {"convolutions", "tensor_convolution_3d", block_and_thread_shape(cut.tile), cut};
@@ -78,12 +87,16 @@ int64_t elements_in(const Tensor& x) {
 template <int kRank>
 class Launches {
  public:
-  Launches(const Request& r, bool on_tensor_cores, cudaStream_t stream)
+  Launches(const Request& r, Method method, cudaStream_t stream)
       : request_(r),
-        convolution_{images_of(r.x),      images_of(r.w), images_of(r.y), {}, r.x.sizes[1] / r.w.sizes[1],
-                     has_channels_last(r)},
+        convolution_{images_of(r.x),
+                     images_of(r.w),
+                     images_of(r.y),
+                     {},
+                     r.x.sizes[1] / r.w.sizes[1],
+                     method == Method::InChunks || has_channels_last(r)},
         bytes_(size_of(r.x.type)),
-        on_tensor_cores_(on_tensor_cores),
+        method_(method),
         stream_(stream) {
     for (int d = 0; d < kRank; ++d) convolution_.slides[d] = {r.strides[d], r.paddings_before[d], r.dilations[d]};
   }
@@ -113,7 +126,7 @@ class Launches {
 
   template <class Sum>
   void multiply_in(const ImplicitProduct<kRank>& product, void* out) const {
-    const ProductKernel kernel = convolution_kernel(product, bytes_, on_tensor_cores_);
+    const ProductKernel kernel = kernel_for(product, bytes_, method_);
     Epilogue<Sum> epilogue{static_cast<unsigned>(product.row_stride)};
     epilogue.quads = product.sizes.columns % 4 == 0 && reinterpret_cast<size_t>(out) % (4 * bytes_) == 0;
     launch_product(kernel, request_.x.type, product.template plan<Sum>(kernel.cut), out, product.left, product.right,
@@ -150,9 +163,41 @@ class Launches {
   const Request& request_;
   Convolution<kRank> convolution_;
   int bytes_;
-  bool on_tensor_cores_;
+  Method method_;
   cudaStream_t stream_;
 };
+
+/// Whether the channels come in chunks of 16 bytes, and are enough to fill half a tile.
+bool suits_chunks(const Request& r) {
+  constexpr int64_t kFewest = 32;
+  const int64_t channels = r.w.sizes[1], filters = r.w.sizes[0] / (r.x.sizes[1] / channels);
+  const auto can_be_moved = [](const Tensor& x) {
+    return is_dense(x, true) ? reinterpret_cast<size_t>(x.data) % kChunkBytes == 0 : is_dense(x, false);
+  };
+  return r.strides.size() == 2 && std::min(channels, filters) >= kFewest &&
+         (channels | filters) * size_of(r.x.type) % kChunkBytes == 0 && can_be_moved(r.x) && can_be_moved(r.w) &&
+         can_be_moved(r.y);
+}
+
+/// Planar tensors are copied with channels last, and a planar result is copied back.
+void convolve_in_chunks(const Request& given, cudaStream_t stream) {
+  const int bytes = size_of(given.x.type);
+  Request r = given;
+  std::list<Scratch<char>> copies;
+  for (Tensor* x : {&r.x, &r.w, &r.y}) {
+    if (is_dense(*x, true)) continue;
+    const int64_t channels = x->sizes[1], pixels = x->sizes[2] * x->sizes[3];
+    void* const copy = copies.emplace_back(elements_in(*x) * bytes, stream).get();
+    if (x != &r.result()) transpose(copy, x->data, bytes, x->sizes[0], channels, pixels, stream);
+    x->data = copy;
+    x->strides = {pixels * channels, 1, x->sizes[3] * channels, channels};
+  }
+  Launches<2>(r, Method::InChunks, stream).run();
+  const Tensor& result = r.result();
+  if (result.data == given.result().data) return;
+  transpose(given.result().data, result.data, bytes, result.sizes[0], result.sizes[2] * result.sizes[3],
+            result.sizes[1], stream);
+}
 
 }  // namespace
 
@@ -186,8 +231,10 @@ void check_request(const Request& r) {
 }
 
 void convolve(const Request& request, bool on_tensor_cores, cudaStream_t stream) {
-  if (request.strides.size() == 2) return Launches<2>(request, on_tensor_cores, stream).run();
-  Launches<3>(request, on_tensor_cores, stream).run();
+  if (on_tensor_cores && suits_chunks(request)) return convolve_in_chunks(request, stream);
+  const Method method = on_tensor_cores ? Method::OnTensorCores : Method::InRegisters;
+  if (request.strides.size() == 2) return Launches<2>(request, method, stream).run();
+  Launches<3>(request, method, stream).run();
 }
 
 }  // namespace cudnn

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "kernels/convolution_plan.h"
 #include "kernels/libraries/cudnn/cudnn.cuh"
 
 namespace cudnn {
@@ -29,5 +30,10 @@ struct Request {
 /// Throws if the sizes do not fit each other, and refuses what the kernels cannot do.
 void check_request(const Request& request);
 void convolve(const Request& request, bool on_tensor_cores, cudaStream_t stream);
+
+// Of channels_last.cu.
+warpglass::kernels::ProductKernel channels_last_kernel(const warpglass::kernels::ImplicitProduct<2>& product);
+void transpose(void* to, const void* from, int bytes, unsigned matrices, unsigned rows, unsigned columns,
+               cudaStream_t stream);
 
 }  // namespace cudnn

@@ -74,8 +74,17 @@ BOOST_AUTO_TEST_CASE(a_program_linked_to_nvidias_cublaslt_gets_ours) {
       0, {});
 }
 
+BOOST_AUTO_TEST_CASE(a_stand_in_for_pytorch_hides_no_library_that_a_program_brought) {
+  programs().file("brought.c", "int cusparseCreate(void) { return 7; }\n");
+  programs().file("calls.c", "int cusparseCreate(void);\nint main(void) { return cusparseCreate() != 7; }\n");
+  programs().check_fails(
+      "gcc -shared brought.c -o libcusparse.so.12 -Wl,-soname=libcusparse.so.12 && "
+      "gcc calls.c libcusparse.so.12 -Wl,--enable-new-dtags,-rpath,$PWD -o calls && warpglass run ./calls",
+      0, {});
+}
+
 BOOST_AUTO_TEST_CASE(other_routines_agree_with_the_host) {
-  check_passes("blas", {"vectors", "matrices", "copies_and_modes", "special_values"});
+  check_passes("blas", {"vectors", "matrices", "copies_and_modes", "special_values", "solvers"});
 }
 
 BOOST_AUTO_TEST_CASE(reduced_precision_rounds_the_factors_where_the_device_has_it) {

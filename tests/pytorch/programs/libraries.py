@@ -52,6 +52,7 @@ CONVOLUTIONS = {
     "strided": (F.conv2d, (2, 3, 9, 8), (4, 3, 3, 2), {"stride": (2, 3), "padding": (2, 0)}),
     "grouped": (F.conv2d, (2, 6, 9, 11), (8, 3, 3, 3), {"groups": 2, "dilation": (2, 3), "stride": 2, "padding": 1}),
     "deep": (F.conv2d, (5, 48, 7, 7), (6, 24, 3, 3), {"groups": 2, "padding": 1}),
+    "wide": (F.conv2d, (3, 64, 9, 11), (80, 32, 3, 3), {"groups": 2, "stride": (2, 1), "padding": 1}),
     "pointwise": (F.conv2d, (3, 8, 5, 5), (4, 8, 1, 1), {"stride": 2}),
     "transposed": (F.conv_transpose2d, (2, 4, 3, 4), (4, 3, 3, 3), {"stride": 2, "output_padding": 1, "groups": 2}),
     "line": (F.conv1d, (2, 3, 17), (5, 3, 4), {"stride": 3, "dilation": 2}),
@@ -111,6 +112,6 @@ transforms_and_solvers()
 torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.benchmark = True
 for precision, dtype in {"tf32": torch.float32, "float16": torch.half, "bfloat16": torch.bfloat16}.items():
     products(precision, dtype)
-    convolutions(precision, dtype, ["grouped", "deep", "volume"])
+    convolutions(precision, dtype, ["grouped", "wide", "volume"])
 convolutions("float64", torch.float64, ["grouped"])
 print(json.dumps(errors))

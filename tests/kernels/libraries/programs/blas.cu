@@ -240,6 +240,31 @@ void errors() {
   CHECK(cudaGetLastError() == cudaSuccess);
 }
 
+/// x is whole, and so is everything on the way to it.
+void solvers() {
+  const vector<float> x{1, -2, 3, 4};
+  const OnDevice<float> lower({2, 3, NAN, 4});  // By columns. The other triangle is not read.
+  const auto solves = [&](cublasSideMode_t side, cublasOperation_t op, const vector<float>& half_product) {
+    const OnDevice<float> b(half_product);
+    cublasStrsm(handle, side, CUBLAS_FILL_MODE_LOWER, op, CUBLAS_DIAG_NON_UNIT, 2, 2, &kTwo, lower, 2, b, 2);
+    return b.read() == x;
+  };
+  CHECK(solves(CUBLAS_SIDE_LEFT, N, {1, -2.5, 3, 12.5}));
+  CHECK(solves(CUBLAS_SIDE_LEFT, T, {-2, -4, 9, 8}));
+  CHECK(solves(CUBLAS_SIDE_RIGHT, N, {5.5, 4, 6, 8}));
+  CHECK(solves(CUBLAS_SIDE_RIGHT, T, {1, -2, 7.5, 5}));
+
+  const OnDevice<float> regular({1, 2, 3, 2}), singular({1, 2, 2, 4}), b({-5, -2, 15, 14});
+  const OnDevice<float*> matrices({regular, singular}), sides(vector<float*>{b});
+  const OnDevice<int> pivots(vector<int>(4)), infos(vector<int>(2));
+  cublasSgetrfBatched(handle, 2, matrices, 2, pivots, infos, 2);
+  CHECK(regular.read() == vector<float>{2, 0.5, 2, 2});
+  CHECK(pivots.read() == vector<int>{2, 2, 2, 2} && infos.read() == vector<int>{0, 2});
+  int info = -1;
+  cublasSgetrsBatched(handle, N, 2, 2, matrices, 2, pivots, sides, 2, &info, 1);
+  CHECK(info == 0 && b.read() == x);
+}
+
 void unchecked() {
   const OnDevice<float> x(vector<float>(16));
   cublasSgemm(handle, N, N, 4, 2, 2, &kOne, x, 2, x, 2, &kZero, x, 4);
@@ -258,6 +283,7 @@ int main(int, char** argv) {
                          {"copies_and_modes", copies_and_modes},
                          {"special_values", special_values},
                          {"reduced_precision", reduced_precision},
+                         {"solvers", solvers},
                          {"errors", errors},
                          {"unchecked", unchecked}});
   return cublasDestroy(handle);
