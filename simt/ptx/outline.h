@@ -16,8 +16,6 @@ class Outline {
   /// It keeps no reference to the text. Malformed text is left for the parser to report.
   explicit Outline(std::string_view text);
 
-  [[nodiscard]] bool has(std::string_view name) const { return by_name_.contains(name); }
-
   /// A module of the named kernel or variable and all that it refers to, from the text that was outlined. Nothing if
   /// only the whole will do: a call through a pointer may reach any function, and a debugger reads the sections.
   [[nodiscard]] std::optional<std::string> excerpt(std::string_view text, std::string_view name) const;

@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view kFatBinaryMagic = "\x50\xED\x55\xBA";
 constexpr std::uint64_t kLz4Flag = 0x2000;
 constexpr std::uint64_t kZstdFlag = 0x8000;
+constexpr std::uint64_t kSpecificFlag = 0x100000;  // For sm_90a, say, which a device prefers to sm_90.
 
 struct FileHeader {
   std::uint32_t magic;
@@ -99,10 +100,11 @@ FatBinary::FatBinary(const char* image) {
 }
 
 const FatBinary::Entry* FatBinary::newest(Entry::Kind kind, unsigned least, unsigned most) const {
+  const auto rank = [](const Entry& entry) { return std::pair(entry.architecture, entry.flags & kSpecificFlag); };
   const Entry* best = nullptr;
   for (const Entry& entry : entries_) {
     if (entry.kind != kind || entry.architecture < least || entry.architecture > most) continue;
-    if (best == nullptr || entry.architecture > best->architecture) best = &entry;
+    if (best == nullptr || rank(entry) > rank(*best)) best = &entry;
   }
   return best;
 }

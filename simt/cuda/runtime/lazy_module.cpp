@@ -1,21 +1,33 @@
 #include "simt/cuda/runtime/lazy_module.h"
 
+#include <cstring>
+
 #include "simt/cuda/compiler/register_cap.h"
 #include "simt/cuda/runtime/registry.h"
 
 namespace warpglass::simt::cuda {
 namespace {
 
-/// Valid until the next call. Only the latest text is kept: PyTorch's come to 1.3 GB, and one unpacks in milliseconds.
-std::string_view unpacked_text(const FatBinary::Entry& ptx) {
-  static auto* const latest = new std::pair<const char*, std::string>;  // Outlives the program's destructors.
-  if (latest->first != ptx.payload.data()) *latest = {ptx.payload.data(), ptx.unpack()};
-  return latest->second.c_str();
+/// Only the latest module's text is kept: PyTorch's come to 1.3 GB, and one unpacks in milliseconds.
+struct LatestText {
+  const LazyModule* module = nullptr;
+  std::string text;
+
+  std::string_view replace(const LazyModule* next, const FatBinary::Entry& ptx) {
+    *this = {next, ptx.unpack()};
+    text.resize(std::strlen(text.c_str()));  // It is padded.
+    return text;
+  }
+};
+
+LatestText& latest_text() {
+  static auto* const latest = new LatestText;  // Outlives the program's destructors.
+  return *latest;
 }
 
 }  // namespace
 
-LazyModule::LazyModule(const FatBinary::Entry& ptx) : ptx_(ptx), outline_(unpacked_text(ptx)) {}
+LazyModule::LazyModule(const FatBinary::Entry& ptx) : ptx_(ptx), outline_(latest_text().replace(this, ptx)) {}
 
 LoadedModule& LazyModule::part_with(Gpu& gpu, const std::string& symbol, const Cubin& cubin,
                                     std::string_view module_name) {
@@ -25,7 +37,7 @@ LoadedModule& LazyModule::part_with(Gpu& gpu, const std::string& symbol, const C
     text = cubin.with_register_counts(with_register_cap(std::move(text), ptx_.register_cap()));
     return &gpu.load(with_grid_workspace(text), module_name, {}, &variables_);
   };
-  const std::string_view text = unpacked_text(ptx_);
+  const std::string_view text = latest_text().module == this ? latest_text().text : latest_text().replace(this, ptx_);
   if (std::optional<std::string> excerpt = outline_.excerpt(text, symbol)) return *(part = load(std::move(*excerpt)));
   if (whole_ == nullptr) whole_ = load(std::string(text));
   return *(part = whole_);
