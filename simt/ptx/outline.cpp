@@ -33,7 +33,10 @@ class Skimmer {
     } while (skip_comment());
     const std::size_t start = position_;
     skip_while(kWordParts, true);
-    if (position_ == start && position_ < text_.size() && text_[position_++] == '"') skip_past("\"");
+    if (position_ == start && start < text_.size()) {
+      ++position_;
+      if (text_[start] == '"') skip_past("\"");
+    }
     return text_.substr(start, position_ - start);
   }
 

@@ -30,7 +30,7 @@ Data take_data(Statement& statement, const ptx::Operand& operand) {
 
 /// PTX for sm_100 and later moves up to 32 bytes at once. The devices that we model take two instructions for that.
 void emit_access(Emitter& out, Access access, const Values& base, const Values& words, bool is_load) {
-  const unsigned parts = ceil_div<unsigned>(access.bytes, kWidestAccess);
+  const auto parts = ceil_div<unsigned>(access.bytes, kWidestAccess);
   const auto part_words = static_cast<std::ptrdiff_t>(words.size() / parts);
   access.bytes /= parts;
   for (auto first = words.begin(); first != words.end(); first += part_words, access.offset += kWidestAccess) {

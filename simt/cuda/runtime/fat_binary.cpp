@@ -42,9 +42,9 @@ struct EntryHeader {
 };
 
 template <class T>
-T read_header(const char* at) {
-  T header;
-  std::memcpy(&header, at, sizeof(T));
+T read_header(std::string_view bytes) {
+  T header{};
+  bytes.copy(reinterpret_cast<char*>(&header), sizeof(T));
   return header;
 }
 
@@ -80,10 +80,10 @@ bool FatBinary::begins(const char* image) {
 }
 
 FatBinary::FatBinary(const char* image) {
-  const auto file = read_header<FileHeader>(image);
+  const auto file = read_header<FileHeader>({image, sizeof(FileHeader)});
   for (std::string_view rest(image + file.header_bytes, file.bytes); !rest.empty();) {
     if (rest.size() < sizeof(EntryHeader)) damaged("it ends within an entry");
-    const auto entry = read_header<EntryHeader>(rest.data());
+    const auto entry = read_header<EntryHeader>(rest);
     if (entry.header_bytes < sizeof(EntryHeader) || entry.header_bytes > rest.size() ||
         entry.padded_bytes > rest.size() - entry.header_bytes) {
       damaged("an entry does not fit in it");

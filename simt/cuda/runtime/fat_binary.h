@@ -14,7 +14,7 @@ class FatBinary {
   struct Entry {
     enum class Kind : std::uint16_t { Ptx = 1, Cubin = 2 };
 
-    Kind kind{};
+    Kind kind = Kind::Ptx;
     unsigned architecture = 0;  ///< 86 for sm_86.
     std::uint64_t flags = 0;
     std::string_view header;
