@@ -36,9 +36,8 @@ def test_the_device_agrees_with_the_cpu(everyday, check):
 
 def test_a_kernel_has_the_registers_of_its_machine_code(everyday):
     # `cuobjdump -res-usage` gives 14 for sm_80. Our estimate from the PTX is 18.
-    [fill] = [
-        each for each in everyday.run["kernels"] if "<4, " in each["name"] and "FillFunctor<float>" in each["name"]
-    ]
+    name = "vectorized_elementwise_kernel<4, at::native::FillFunctor<float>"
+    [fill] = [each for each in everyday.run["kernels"] if name in each.get("full_name", "")]
     assert fill["metrics"]["launch__registers_per_thread"] == 14
 
 

@@ -43,7 +43,7 @@ struct EntryHeader {
 
 template <class T>
 T read_header(std::string_view bytes) {
-  T header{};
+  T header;
   bytes.copy(reinterpret_cast<char*>(&header), sizeof(T));
   return header;
 }
