@@ -22,9 +22,13 @@ BOARDS = {
 }
 
 
+def device_options(board: str) -> list[str]:
+    return BOARDS.get(board, ["--device", board])
+
+
 def simulate(options: argparse.Namespace, row: dict[str, str]) -> tuple[float, str]:
     """Microseconds, and the kernels that took them."""
-    device = BOARDS.get(row["board"], ["--device", row["board"]])
+    device = device_options(row["board"])
     with tempfile.NamedTemporaryFile(suffix=".json") as run:
         command = [options.warpglass, "run", str(HERE / "gemm_times.cu"), "--check", "memory", "--json", run.name]
         usage = measure([*command, *device, "--", row["op"], *row["shape"].split("x"), str(options.gflop)])

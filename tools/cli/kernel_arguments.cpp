@@ -15,6 +15,7 @@
 #include "simt/base/output_file.h"
 #include "simt/base/terminal.h"
 #include "simt/base/text.h"
+#include "simt/gpu/uncomputed_memory.h"
 #include "simt/ptx/parameter_uses.h"
 
 namespace warpglass::cli {
@@ -160,6 +161,10 @@ KernelArguments::KernelArguments(simt::InstrumentedGpu& gpu, const simt::LoadedK
 void KernelArguments::fetch_results(simt::InstrumentedGpu& gpu) {
   for (Array& array : arrays_) {
     std::vector<std::byte>& bytes = array.values.bytes;
+    if (gpu.uncomputed().any_of({array.address, array.address + bytes.size()})) {
+      print_message("{} is not written, since --mode forecast has not computed it.\n", array.output);
+      continue;
+    }
     array.is_result = !array.is_in_place || !std::ranges::equal(bytes, gpu.memory().bytes(array.address, bytes.size()));
     if (array.is_result) gpu.copy_to_host(bytes, array.address);
   }

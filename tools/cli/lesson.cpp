@@ -51,6 +51,7 @@ void choose_device(Lesson& lesson, const CommandLine& line, simt::DeviceOptions 
     device.device = lesson.device.device;
     device.set.insert(lesson.device.set.begin(), lesson.device.set.end());
   }
+  if (device.mode == simt::Mode::Forecast) line.usage_error("a lesson checks values, which --mode forecast leaves out");
   device.threads = 1;
   lesson.device = device;
 }

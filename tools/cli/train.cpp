@@ -24,6 +24,8 @@ constexpr auto kBackends = std::to_array<std::string_view>({"simt", "cpu", "refe
 constexpr std::uint64_t kMostSteps = 1'000'000'000;
 
 struct TrainOptions {
+  [[nodiscard]] bool is_forecast() const { return simulation.device.mode == simt::Mode::Forecast; }
+
   const Workload* workload = nullptr;
   workloads::Choices choices;
   std::optional<std::int64_t> epochs;
@@ -73,6 +75,10 @@ void refuse_idle_options(const CommandLine& line, const TrainOptions& options) {
     line.refuse_if_given("save-every", "unless --save names a file");
   if (options.resume) line.refuse_if_given("features", "with --resume, which keeps the checkpoint's columns");
   if (options.workload->takes != workloads::DataKind::Text) line.refuse_if_given("sample", "on any model but gpt");
+  if (options.is_forecast()) {
+    for (const char* name : {"save", "test", "sample"})
+      line.refuse_if_given(name, "with --mode forecast, which computes no weights");
+  }
   if (options.backend == "simt") return;
   const std::string reason = fmt::format("on the {} backend; only simt simulates a device", options.backend);
   for (const char* name : {"kernel", "graph", "device", "set", "mode", "cache-control", "check", "max-instructions"})
@@ -144,6 +150,8 @@ workloads::Trainer make_trainer(const TrainOptions& options) {
 
 std::int64_t planned_steps(const TrainOptions& options, const workloads::Trainer& trainer) {
   if (options.epochs) return *options.epochs * trainer.steps_per_epoch();
+  // The first also makes the optimizer's state, and the third shows that the second is typical.
+  if (options.is_forecast()) return options.steps.value_or(3);
   const workloads::Settings& settings = trainer.settings();
   const std::int64_t scheduled = settings.decays() ? settings.decay_steps - trainer.steps_taken() : 0;
   return options.steps.value_or(scheduled > 0 ? scheduled : settings.recipe->steps);
@@ -207,8 +215,8 @@ int train_command(CommandLine& line) {
   workloads::TrainingRun training(trainer, steps, options.sample.value_or(trainer.settings().recipe->sample),
                                   options.save);
   int status = 0;
-  do_independently({[&] { status = training.run(); }, [&] { print_sample(training, options); },
-                    [&] { report_training(training, backend, options); }});
+  do_independently({[&] { status = options.is_forecast() ? training.forecast() : training.run(); },
+                    [&] { print_sample(training, options); }, [&] { report_training(training, backend, options); }});
   const bool found_errors = backend.device() && backend.device()->gpu().run().has_errors();
   return found_errors ? exit_status(ErrorKind::Fault) : status;
 }

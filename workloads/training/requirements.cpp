@@ -60,6 +60,10 @@ void check_precision(const Settings& settings, const Backend& backend) {
   }
   const simt::DeviceSpec& spec = device->gpu().spec();
   const bool is_fp16 = settings.precision == "fp16";
+  if (is_fp16 && device->gpu().options().mode == simt::Mode::Forecast) {
+    fail(ErrorKind::Input,
+         "--mode forecast cannot tell whether a step in fp16 overflows, and so whether it is skipped; use bf16");
+  }
   if (has_tensor_cores(spec, !is_fp16)) return;
   fail(ErrorKind::Input, "--precision {} needs the tensor cores of compute capability {}, and {} has {}{}",
        settings.precision, is_fp16 ? "7.0" : "8.0", spec.name, spec.compute_capability,
@@ -73,6 +77,7 @@ void check_memory(const Settings& settings, const Dataset& data, const Backend& 
   if (device) {
     const simt::DeviceSpec& spec = device->gpu().spec();
     check_fits(settings, *need, 0x1p20 * spec.memory_mib, spec.name);
+    if (device->gpu().options().mode == simt::Mode::Forecast) return;
   }
   const double host = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (host > 0)

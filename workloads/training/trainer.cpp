@@ -157,7 +157,9 @@ void Trainer::use_graph() {
   graph_.emplace([this](const std::vector<Tensor>& batch) { return learn_from(batch); });
 }
 
-double Trainer::step() {
+double Trainer::step() { return download(take_step()); }
+
+Tensor Trainer::take_step() {
   model_->train();
   set_learning_rate();
   const TensorData random_before = random_.state();
@@ -178,7 +180,7 @@ double Trainer::step() {
     throw;
   }
   ++steps_;
-  return download(*loss);
+  return *loss;
 }
 
 std::optional<Evaluation> Trainer::evaluate(const std::function<bool(std::int64_t)>& keep_going) {

@@ -39,6 +39,8 @@ class Trainer {
   /// Trains on one batch and returns its loss. Only the batch goes to the device, and only the loss comes back.
   /// If it throws, as at Ctrl-C, training can go on as if it had not been called.
   double step();
+  /// Likewise, but the loss stays on the device.
+  Tensor take_step();
 
   /// On the held-out examples; it changes nothing that later steps depend on. `keep_going` hears how many are done
   /// before each batch, and ends the test without a result by returning false. Nor is there one if nothing is held out.

@@ -75,6 +75,18 @@ int TrainingRun::run() {
   return exit_status(ErrorKind::Interrupted);
 }
 
+int TrainingRun::forecast() {
+  introduce();
+  ProgressBar bar("forecasting", static_cast<std::uint64_t>(steps_));
+  for (std::int64_t done = 1; done <= steps_ && !guard_.interrupted(); ++done) {
+    trainer_.take_step();
+    bar.update(static_cast<std::uint64_t>(done));
+  }
+  bar.clear();
+  partial_reason_ = guard_.interrupted() ? stopped_by_signal(InterruptGuard::received_signal()) : "";
+  return partial_reason_.empty() ? 0 : exit_status(ErrorKind::Interrupted);
+}
+
 void TrainingRun::conclude() {
   if (const std::int64_t skipped = trainer_.steps_skipped(); skipped > 0) {
     print_message("{} skipped, since gradients overflowed in fp16; the loss scale is now {}\n",

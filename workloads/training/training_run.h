@@ -23,6 +23,8 @@ class TrainingRun {
 
   /// Returns the exit status: 0, 1 if the loss stopped being a number, or 130 if it was told to stop.
   int run();
+  /// Takes the steps for their cost alone, on a device that computes no losses.
+  int forecast();
 
   /// What a model of text wrote at the end.
   [[nodiscard]] const std::optional<std::string>& sample() const { return sample_; }

@@ -97,6 +97,10 @@ void download(const Backend& backend, std::uint64_t address, const WritableBytes
   simt::InstrumentedGpu& gpu = gpu_of(backend);
   const Labelled labelled(gpu);
   gpu.copy_to_host(std::as_writable_bytes(std::span(bytes.data(), bytes.size())), address);
+  if (const auto finding = gpu.check_copy_to_host(address, bytes.size()); finding && finding->kind == "not-computed") {
+    gpu.run().add(*finding);
+    note_findings({&*finding, 1});
+  }
   gpu.timeline().set_host_time(gpu.timeline().end_of(simt::kDefaultStream));
 }
 

@@ -13,7 +13,7 @@ from ._arguments import Arguments, Memory, describe
 from ._arrays import Array, bytes_of
 from ._backend import Backend, get_backend
 from ._data import TensorData
-from ._errors import ArgumentError
+from ._errors import ArgumentError, warn_of_finding
 from ._interrupts import uninterrupted
 
 
@@ -95,6 +95,7 @@ class Staging(ExitStack):
         with uninterrupted():
             for array, result in results:
                 array[...] = result
+        warn_of_finding()
 
     def name_allocations(self, message: str) -> str:
         """Says which parameter each allocation in a finding's message is."""
