@@ -66,6 +66,18 @@ bool may_be_sampled(const Launch& launch, const Counters& counters, const L2Traf
          work_of(launch, counters) >= least_work && !heeds_other_blocks;
 }
 
+/// Whether DRAM would be mostly idle even if every scheduler issued in every cycle.
+bool is_light_on_dram(const Launch& launch, const Survey& survey, const L2Traffic& traffic) {
+  constexpr double kLightLoad = 0.25;
+  const DeviceSpec& device = launch.environment.device;
+  std::uint64_t ops = 0;
+  for (const Survey::Blocks& each : survey.blocks) ops += each.facts.work.ops * (each.end - each.first);
+  exec::Measurement quickest;
+  quickest.launch[Counter::ElapsedCycles] = ops / device.sm_count / device.schedulers_per_sm;
+  return static_cast<double>((traffic.moved.fetched + traffic.moved.written_back) * kSectorBytes) <=
+         kLightLoad * dram_could_move(quickest, device);
+}
+
 /// Each wave writes its local memory through to L2, at the same lines as the wave before.
 void add_local_memory(const Launch& launch, const Counters& counters, Footprint& footprint) {
   if (counters[Counter::LocalStores] == 0) return;
@@ -128,6 +140,7 @@ const Footprint* SampledPolicy::pass_through_l2(const Launch& launch, const Surv
   if (!inputs || !paced_.contains(key)) {
     pass(survey.footprint);
     if (traffic_.evicted_lines < launch.l2->capacity() / kSmallPartOfL2) return &survey.footprint;
+    if (haste == Haste::Extreme && is_light_on_dram(launch, survey, traffic_)) return &survey.footprint;
     l2_->undo();
     const bool has_local = survey.footprint.steps.front().runs.back().first * kLinesPerPage == timing::kFirstLocalLine;
     std::optional<Footprint> paced = has_local ? std::nullopt : paced_footprint(launch, survey, traffic_);

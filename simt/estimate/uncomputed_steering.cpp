@@ -89,15 +89,17 @@ std::vector<AddressRange> UncomputedSteering::account_for(Launch& launch, const 
   } else if (launch.kernel.is_of_framework || launch.kernel.is_stand_in) {
     // Many of these have a quick way for small numbers, or a test for NaN. One finding stands for them all.
     if (!of_libraries_) {
-      of_libraries_ = finding_at(launch, load, Severity::Warning,
-                                 "some launches of the library's kernels branch on values that --mode forecast has not "
-                                 "computed. They are counted and timed as if those were 0. This is the first.");
+      of_libraries_ =
+          finding_at(launch, load, Severity::Warning,
+                     "the course of some of the library's kernels may turn on values that --mode forecast has not "
+                     "computed. They are counted and timed as if those were 0. This is the first.");
     }
     launch.findings.push_back(*of_libraries_);
   } else {
-    launch.findings.push_back(finding_at(launch, load, Severity::Warning,
-                                         "a branch may depend on what is read here, which --mode forecast has not "
-                                         "computed. The launch is counted and timed as if that were 0."));
+    launch.findings.push_back(
+        finding_at(launch, load, Severity::Warning,
+                   "the kernel's course may depend on what is read here, which --mode forecast has not "
+                   "computed. The launch is counted and timed as if that were 0."));
   }
 
   std::set<DeviceAddress> targets = store_targets(launch, slices.store_targets);

@@ -62,6 +62,7 @@ class Slicer {
 
   /// Whether a load that matters may read what is stored in this space.
   [[nodiscard]] bool is_read(Space space) const {
+    if (criterion_ > Criterion::CountsWithoutStores) return false;
     if (criterion_ != Criterion::Counts && space == Space::Global) return false;
     return read_.contains(space) || read_.contains(Space::Generic) || (space == Space::Generic && !read_.empty());
   }

@@ -11,9 +11,9 @@ namespace warpglass::simt::exec {
 enum class Criterion : std::uint8_t {
   Counts,  ///< Every address and the flow of control, so that the kernel counts and addresses as it would whole.
   CountsWithoutStores,  ///< Likewise, for a launch that is not steered by what it stores in global memory itself.
-  // These two are only for reasoning, and cannot be run.
+  // These two are only for reasoning. They follow no value through memory, and cannot be run.
   Addresses,
-  StoreTargets,  ///< Where in global memory it writes, as far back as the first load.
+  StoreTargets,  ///< Where in global memory it writes, but not where it finds the indices for that.
 };
 
 struct Slice {

@@ -222,6 +222,13 @@ void L2Cache::pass(const LineUse& use, Moved& moved, Backup& backup) {
     moved.lines_written_back += claimed.evicted_dirty != 0 ? 1 : 0;
     return claimed.line;
   };
+  // Footprints run through consecutive lines, and the host's own caches hold few of the tags.
+  constexpr std::uint64_t kLookAhead = 4;
+  const Place ahead = place_of(use.line + kLookAhead);
+  partitions_[ahead.home].prefetch_set(ahead.number);
+  if (partitions_.size() > 1 && use.read[1 - ahead.home] != 0)
+    partitions_[1 - ahead.home].prefetch_set(ahead.number + kFirstCopy);
+
   const Place place = place_of(use.line);
   unsigned wanted = use.read[place.home] | use.updated;
   if (const unsigned from_afar = use.read[1 - place.home]; from_afar != 0) {

@@ -1,4 +1,5 @@
 #include "simt/cuda/runtime/runtime.h"
+#include "simt/exec/memory_pool.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -53,7 +54,9 @@ double elapsed_ns(Runtime& runtime, Event start, Event end) {  // NOLINT(perform
   const Moment first = start.task->end;
   const Moment last = end.task->end;
   // With no work for the device between them, the program is using events to time its host code.
-  const bool times_host = start.works_before == end.works_before || last.lag_ns - first.lag_ns > kClearLagNs;
+  // Python would be slow between any two, and by another amount on each run.
+  const bool is_host_slow = last.lag_ns - first.lag_ns > kClearLagNs && runtime.gpu.memory().pool().empty();
+  const bool times_host = start.works_before == end.works_before || is_host_slow;
   return times_host ? last.shown_ns() - first.shown_ns() : last.ns - first.ns;
 }
 
