@@ -5,7 +5,8 @@
 #include "kernels/matmul_fragments.cuh"
 #include "kernels/matmul_registers.cuh"
 
-template <int kRank>
+// Planar images never have their planes innermost, and their kernels do not pay for asking.
+template <bool kPlanar = true, int kRank>
 __device__ inline Place<kRank> place_on(const Axis<kRank>& axis, unsigned index, bool exists) {
   constexpr int kNowhere = -(1 << 30);
   int coordinates[kRank + 1];
@@ -14,7 +15,7 @@ __device__ inline Place<kRank> place_on(const Axis<kRank>& axis, unsigned index,
   Place<kRank> place = axis.origin;
   for (int i = 0; i <= kRank; ++i) place.offset += coordinates[i] * axis.strides[i];
   for (int i = 0; i < kRank; ++i)
-    place.at[i] += (axis.planes_innermost ? int{coordinates[i + 1]} : int{coordinates[i]}) * axis.steps[i];
+    place.at[i] += (!kPlanar && axis.planes_innermost ? int{coordinates[i + 1]} : int{coordinates[i]}) * axis.steps[i];
   if (!exists) place.at[1] = kNowhere;
   return place;
 }

@@ -17,7 +17,7 @@ struct ChunkMover {
       : factor(side), data(side.data + strip.start), depth(strip.begin) {
     for (int i = 0; i < kAcross; ++i) {
       const unsigned index = strip.corner + (Panel::kAlongDepth ? line + i * kLinesAtOnce : position);
-      places[i] = place_on(factor.across, index, index < strip.extent);
+      places[i] = place_on<false>(factor.across, index, index < strip.extent);
     }
   }
 
@@ -29,7 +29,7 @@ struct ChunkMover {
 #pragma unroll
     for (int j = 0; j < kDeep; ++j) {
       const int ahead = Panel::kAlongDepth ? position : line + j * kLinesAtOnce;
-      const Place<2> deep = place_on(factor.depth, depth + ahead, ahead < depth_left);
+      const Place<2> deep = place_on<false>(factor.depth, depth + ahead, ahead < depth_left);
 #pragma unroll
       for (int i = 0; i < kAcross; ++i) {
         copy_async(&panel.in_line(line + (i + j) * kLinesAtOnce, position), data + (places[i].offset + deep.offset),
@@ -74,7 +74,7 @@ constexpr int kTransposingWarps = 4;
 template <class Bits>
 __global__ void convolution_transpose(void* to, const void* from, unsigned rows, unsigned columns, Divisor tiles_down,
                                       Divisor tiles_across) {
-  __shared__ unsigned tile[kWarp][kWarp + 1];
+  __shared__ std::common_type_t<Bits, unsigned> tile[kWarp][kWarp + 1];
   unsigned matrix = blockIdx.x;
   const unsigned left = peel(matrix, tiles_across) * kWarp, top = peel(matrix, tiles_down) * kWarp;
   const unsigned start = matrix * rows * columns, x = threadIdx.x;
@@ -102,9 +102,11 @@ ProductKernel channels_last_kernel(const ImplicitProduct<2>& product) {
 void transpose(void* to, const void* from, int bytes, unsigned matrices, unsigned rows, unsigned columns,
                cudaStream_t stream) {
   const Divisor down(divided_up(rows, kWarp)), across(divided_up(columns, kWarp));
-  launch(bytes == 2 ? convolution_transpose<uint16_t> : convolution_transpose<uint32_t>,
-         matrices * down.value * across.value, dim3(kWarp, kTransposingWarps), stream, to, from, rows, columns, down,
-         across);
+  const auto kernel = bytes == 2   ? convolution_transpose<uint16_t>
+                      : bytes == 4 ? convolution_transpose<uint32_t>
+                                   : convolution_transpose<uint64_t>;
+  launch(kernel, matrices * down.value * across.value, dim3(kWarp, kTransposingWarps), stream, to, from, rows, columns,
+         down, across);
 }
 
 }  // namespace cudnn

@@ -1,6 +1,7 @@
 // Checks and launches convolutions. Those of images run the tensor library's kernels; those of volumes are the same
 // method with one more dimension, on one tile.
 #include <list>
+#include <utility>
 
 #include "kernels/convolution.cuh"
 #include "kernels/libraries/cudnn/convolutions.cuh"
@@ -75,11 +76,6 @@ bool is_dense(const Tensor& x, bool channels_last) {
   return true;
 }
 
-/// The result decides, unless its sizes of 1 make it dense either way.
-bool has_channels_last(const Request& r) {
-  return is_dense(r.result(), true) && !(is_dense(r.x, false) && is_dense(r.w, false) && is_dense(r.y, false));
-}
-
 int64_t elements_in(const Tensor& x) {
   return std::accumulate(x.sizes.begin(), x.sizes.end(), int64_t{1}, std::multiplies());
 }
@@ -94,7 +90,7 @@ class Launches {
                      images_of(r.y),
                      {},
                      r.x.sizes[1] / r.w.sizes[1],
-                     method == Method::InChunks || has_channels_last(r)},
+                     method == Method::InChunks},
         bytes_(size_of(r.x.type)),
         method_(method),
         stream_(stream) {
@@ -171,32 +167,35 @@ class Launches {
 bool suits_chunks(const Request& r) {
   constexpr int64_t kFewest = 32;
   const int64_t channels = r.w.sizes[1], filters = r.w.sizes[0] / (r.x.sizes[1] / channels);
-  const auto can_be_moved = [](const Tensor& x) {
-    return is_dense(x, true) ? reinterpret_cast<size_t>(x.data) % kChunkBytes == 0 : is_dense(x, false);
-  };
+  const auto is_aligned = [](const Tensor& x) { return reinterpret_cast<size_t>(x.data) % kChunkBytes == 0; };
   return r.strides.size() == 2 && std::min(channels, filters) >= kFewest &&
-         (channels | filters) * size_of(r.x.type) % kChunkBytes == 0 && can_be_moved(r.x) && can_be_moved(r.w) &&
-         can_be_moved(r.y);
+         (channels | filters) * size_of(r.x.type) % kChunkBytes == 0 && is_aligned(r.x) && is_aligned(r.w) &&
+         is_aligned(r.y);
 }
 
-/// Planar tensors are copied with channels last, and a planar result is copied back.
-void convolve_in_chunks(const Request& given, cudaStream_t stream) {
-  const int bytes = size_of(given.x.type);
+/// Copies a tensor into the other layout, or back from it.
+void transpose_to(bool channels_last, void* to, const Tensor& from, cudaStream_t stream) {
+  const int64_t count = from.sizes[0], channels = from.sizes[1], pixels = elements_in(from) / count / channels;
+  transpose(to, from.data, size_of(from.type), count, channels_last ? channels : pixels,
+            channels_last ? pixels : channels, stream);
+}
+
+/// Each method has one layout. Tensors in the other are copied, and such a result is copied back.
+void convolve_by(Method method, const Request& given, cudaStream_t stream) {
+  const bool channels_last = method == Method::InChunks;
   Request r = given;
   std::list<Scratch<char>> copies;
   for (Tensor* x : {&r.x, &r.w, &r.y}) {
-    if (is_dense(*x, true)) continue;
-    const int64_t channels = x->sizes[1], pixels = x->sizes[2] * x->sizes[3];
-    void* const copy = copies.emplace_back(elements_in(*x) * bytes, stream).get();
-    if (x != &r.result()) transpose(copy, x->data, bytes, x->sizes[0], channels, pixels, stream);
+    if (is_dense(*x, channels_last)) continue;
+    void* const copy = copies.emplace_back(elements_in(*x) * size_of(x->type), stream).get();
+    if (x != &r.result()) transpose_to(channels_last, copy, *x, stream);
     x->data = copy;
-    x->strides = {pixels * channels, 1, x->sizes[3] * channels, channels};
+    int64_t stride = 1;
+    for (const int dim : order_in_memory(x->sizes.size(), channels_last))
+      x->strides[dim] = std::exchange(stride, stride * x->sizes[dim]);
   }
-  Launches<2>(r, Method::InChunks, stream).run();
-  const Tensor& result = r.result();
-  if (result.data == given.result().data) return;
-  transpose(given.result().data, result.data, bytes, result.sizes[0], result.sizes[2] * result.sizes[3],
-            result.sizes[1], stream);
+  r.strides.size() == 2 ? Launches<2>(r, method, stream).run() : Launches<3>(r, method, stream).run();
+  if (r.result().data != given.result().data) transpose_to(!channels_last, given.result().data, r.result(), stream);
 }
 
 }  // namespace
@@ -216,6 +215,7 @@ void check_request(const Request& r) {
       last += (x->sizes[dim] - 1.0) * x->strides[dim];
     }
     refuse_unless(last < INT_MAX, "a convolution of cuDNN with a tensor of 2^31 elements");
+    refuse_unless(is_dense(*x, false) || is_dense(*x, true), "a convolution of cuDNN with a tensor that is not dense");
   }
   require(r.x.sizes[0] == r.y.sizes[0] && r.w.sizes[0] == r.y.sizes[1] && r.x.sizes[1] % r.w.sizes[1] == 0 &&
               r.w.sizes[0] % (r.x.sizes[1] / r.w.sizes[1]) == 0,
@@ -227,14 +227,11 @@ void check_request(const Request& r) {
     require(room > 0 && r.y.sizes[2 + d] == (room - 1) / r.strides[d] + 1, kBadParameter, "the size ", r.y.sizes[2 + d],
             " of y does not follow from those of x and w");
   }
-  refuse_unless(is_dense(r.result(), has_channels_last(r)), "a convolution of cuDNN whose result is not dense");
 }
 
 void convolve(const Request& request, bool on_tensor_cores, cudaStream_t stream) {
-  if (on_tensor_cores && suits_chunks(request)) return convolve_in_chunks(request, stream);
-  const Method method = on_tensor_cores ? Method::OnTensorCores : Method::InRegisters;
-  if (request.strides.size() == 2) return Launches<2>(request, method, stream).run();
-  Launches<3>(request, method, stream).run();
+  if (!on_tensor_cores) return convolve_by(Method::InRegisters, request, stream);
+  convolve_by(suits_chunks(request) ? Method::InChunks : Method::OnTensorCores, request, stream);
 }
 
 }  // namespace cudnn
