@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from . import LIBRARIES, refuse
+from .stand_ins import conda_libraries
 
 TOOLKIT = os.path.dirname(LIBRARIES)
 # These ask about CUDA while they work on the CPU, as an optimizer's step does.
@@ -22,9 +23,12 @@ TIMING_VARIABLES = ("WARPGLASS_DEVICE", "WARPGLASS_SET", "WARPGLASS_MODE")
 
 @functools.cache
 def has_ptx() -> bool:
-    """Whether the PyTorch that has been imported has kernels that the simulator can run."""
-    architectures = getattr(getattr(sys.modules["torch"], "_C", None), "_cuda_getArchFlags", lambda: "")()
-    return "compute_" in (architectures or "")
+    """Whether the PyTorch that has been imported has kernels that the simulator can run.
+
+    Conda's builds do. A wheel may list a virtual architecture too, but it comes with NVIDIA's libraries, which are
+    machine code. Asking PyTorch for its architectures would forbid CUDA in every process that is forked later.
+    """
+    return conda_libraries(sys.modules["torch"]) is not None
 
 
 def refuse_build(*_: Any, **__: Any) -> None:
