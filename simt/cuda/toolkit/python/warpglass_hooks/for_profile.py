@@ -37,6 +37,8 @@ def name_new_modules(outermost: Any, caller_id: int | None) -> None:
     prefix = "" if caller_id is None else f"{names.get(caller_id, '')}.{own_class}"
     if caller_id is None:
         models[id(outermost)] = outermost
+        torch = sys.modules["torch"]  # A model that is updated by hand, or by compiled code, never gets to after_step.
+        tell_contents(torch, WEIGHTS, (each for each in outermost.parameters() if type(each) is torch.nn.Parameter))
     for path, module in outermost.named_modules(prefix=prefix):
         if id(module) not in names:
             weakref.finalize(module, forget, id(module)).atexit = False
