@@ -92,7 +92,7 @@ void ActivityLog::copied(const CopyRecord& copy) {
   if (copy.route != CopyRoute::Direct && copy.route != CopyRoute::Staged) return;
   if (copy.kind == CopyKind::Fill) return add_work(FillActivity{.bytes = copy.bytes}, copy.stream, copy.duration_ns);
   const MemoryType host = copy.route == CopyRoute::Staged ? MemoryType::Pageable : MemoryType::Pinned;
-  CopyActivity record{.direction = OnDevice, .from = MemoryType::Device, .to = MemoryType::Device, .bytes = copy.bytes};
+  CopyActivity record{.bytes = copy.bytes};
   if (copy.kind == CopyKind::HostToDevice) std::tie(record.direction, record.from) = std::pair(ToDevice, host);
   if (copy.kind == CopyKind::DeviceToHost) std::tie(record.direction, record.to) = std::pair(ToHost, host);
   add_work(record, copy.stream, copy.duration_ns);

@@ -42,8 +42,8 @@ struct CopyActivity {
   enum class Direction : std::uint8_t { ToDevice = 1, ToHost = 2, OnDevice = 8 };
 
   Kind kind = Kind::Copy;
-  Direction direction{};
-  MemoryType from{}, to{};
+  Direction direction = Direction::OnDevice;
+  MemoryType from = MemoryType::Device, to = MemoryType::Device;
   std::uint8_t flags = 0;
   std::uint64_t bytes = 0, start = 0, end = 0;
   std::uint32_t device = 0, context = 1, stream = 0, correlation = 0;
