@@ -92,6 +92,8 @@ def test_findings_in_the_users_kernel_know_tensors(pytorch):
     assert launch in bugs[1]["message"]
 
 
-def test_a_bad_index_is_shown_at_the_python_line(pytorch):
-    [bug] = pytorch.python("mistakes.py", "bad_index", options=FUNCTIONAL, status=101).bugs
+def test_a_missing_wait_and_a_bad_index_are_shown_at_python_lines(pytorch):
+    race, bug = pytorch.python("mistakes.py", "no_wait", "bad_index", options=FUNCTIONAL, status=101).bugs
+    assert pytorch.race_places([race]) == {pytorch.place("mistakes.py", comment) for comment in ("copy", "read")}
+    assert "torch.cuda.synchronize" in race["message"]
     assert (bug["kind"], place_of(bug)) == ("assert", pytorch.place("mistakes.py", "index"))

@@ -173,7 +173,7 @@ std::string ShortNames::of(std::string_view name) {
   const auto claims = [&](const std::string& wanted) {
     return full_names_.try_emplace(wanted, name).first->second == name;
   };
-  const std::string shortest = name_in({}, name);
+  std::string shortest = name_in({}, name);
   if (claims(shortest)) return shortest;
   for (const NameForm form : kLongerForms) {
     std::string wanted = name_in(form, name);

@@ -138,7 +138,7 @@ std::vector<StepGroup> step_layers(const StepProfile& step) {
     if (label.phase == kForwardPhase) ops_of_members[without_indices(label.module)][label.module].insert(label.op);
   }
   return grouped_work(step, [&](const Label& label) {
-    const std::string list = without_indices(module_name(label));
+    std::string list = without_indices(module_name(label));
     if (!list.ends_with('*')) return list;
     const auto& members = ops_of_members[list];
     const auto is_in_all = [&](const std::string& op) {

@@ -52,6 +52,12 @@ def unwritten():
     launch("copy", source, torch.empty_like(source), 64)
 
 
+def no_wait():
+    result = torch.empty(1024, pin_memory=True)
+    result.copy_(torch.ones(1024, device="cuda"), non_blocking=True)  # copy
+    result[0].item()  # read
+
+
 def overrun():
     target = torch.zeros(128 * 1024, device="cuda")  # target
     source = torch.zeros(128 * 1024, device="cuda")  # source

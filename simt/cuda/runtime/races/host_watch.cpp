@@ -8,6 +8,7 @@
 
 #include "simt/base/page_table.h"
 #include "simt/cuda/runtime/call_sites.h"
+#include "simt/cuda/runtime/labels/python_stack.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -132,7 +133,8 @@ bool HostWatch::check(AddressRange access, bool writes) {
         watch.touch->bytes.first_in({access.begin - watch.host_offset, access.end - watch.host_offset});
     if (!address || (!writes && !watch.touch->writes)) continue;
     // Waiting for the latest is the cure for all that came before it in its stream.
-    if (races_.size() == before) races_.push_back({watch.operation, watch.touch, *address, writes, call_stack()});
+    if (races_.size() == before)
+      races_.push_back({watch.operation, watch.touch, *address, writes, call_stack(), python_line()});
     count(watch, -1);
     entry = watches_.erase(entry);
   }

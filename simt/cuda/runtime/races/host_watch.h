@@ -33,6 +33,7 @@ class HostWatch final : FaultListener {
     DeviceAddress address = 0;
     bool writes = false;
     std::vector<const void*> frames;
+    SourceLine python_line;
   };
 
   /// Keeps a system call's buffer open while it lives, since a protected page would fail the call and raise no signal.

@@ -167,8 +167,9 @@ void RaceChecker::report_host_races() {
         "here on, races on such pages may be missed.\n");
   }
   for (const HostWatch::Race& race : host_.take_races()) {
-    runtime_.report(race_with_host({*race.operation, *race.touch}, program_line_among(race.frames),
-                                   race.writes ? "writes" : "reads", runtime_.gpu.memory(), race.address));
+    const SourceLine line = race.python_line.line != 0 ? race.python_line : program_line_among(race.frames);
+    runtime_.report(race_with_host({*race.operation, *race.touch}, line, race.writes ? "writes" : "reads",
+                                   runtime_.gpu.memory(), race.address));
   }
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "simt/cuda/runtime/races/operation.h"
+#include "simt/exec/memory_pool.h"
 
 namespace warpglass::simt::cuda {
 namespace {
@@ -45,8 +46,14 @@ std::string describe(const DeviceMemory& memory, DeviceAddress address) {
   return fmt::format("{} memory, {}", kind, memory.describe(address));
 }
 
-std::string cure_for(const Channel& earlier, const Channel& later) {
+bool is_under_pytorch(const DeviceMemory& memory) { return !memory.pool().empty(); }
+
+std::string cure_for(const Channel& earlier, const Channel& later, const DeviceMemory& memory) {
   using enum Channel::Kind;
+  if (is_under_pytorch(memory)) {
+    return "Have the second stream wait for the first, by wait_stream or an event. If the tensor was freed in between, "
+           "call its record_stream.";
+  }
   if (earlier.kind == Graph && later.kind == Graph) {
     return "If they are nodes of one graph, add an edge: cudaGraphAddDependencies, or cudaEventRecord and "
            "cudaStreamWaitEvent in a capture. Otherwise order the graphs' streams by those two calls.";
@@ -75,7 +82,7 @@ Finding race_between_streams(Accessor earlier, Accessor later, const DeviceMemor
               name_of(earlier.operation), verb_of(earlier), describe(memory, address),
               stream_of(later.operation.channel), name_of(later.operation), verb_of(later),
               is_doubtful ? " unless a host function or a flag has told the host that the first is done" : "",
-              cure_for(earlier.operation.channel, later.operation.channel)),
+              cure_for(earlier.operation.channel, later.operation.channel, memory)),
           .other = place_of(other)};
 }
 
@@ -83,12 +90,13 @@ Finding race_with_host(Accessor device, const SourceLine& host, std::string_view
                        DeviceAddress address) {
   const bool has_stream = device.operation.channel.kind != Channel::Kind::Legacy;
   const SourceLine other = place_of(device);
+  const char* wait = has_stream ? "cudaStreamSynchronize or cudaDeviceSynchronize" : "cudaDeviceSynchronize";
   return {.kind = "race",
           .where = host.line != 0 ? host : other,
           .message = fmt::format(
               "the host {} {}. In {}, {} {} it, and the host has not waited for that. Call {} first.", action,
               describe(memory, address), stream_of(device.operation.channel), name_of(device.operation),
-              verb_of(device), has_stream ? "cudaStreamSynchronize or cudaDeviceSynchronize" : "cudaDeviceSynchronize"),
+              verb_of(device), is_under_pytorch(memory) ? "torch.cuda.synchronize" : wait),
           .other = host.line != 0 ? std::optional(other) : std::nullopt};
 }
 
