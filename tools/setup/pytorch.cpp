@@ -32,7 +32,7 @@ constexpr std::string_view kTritonVersion = "3.6.0";
 constexpr const char* kCudaVersion = "12.9";
 constexpr const char* kSitePackages = "lib/python3.13/site-packages";
 constexpr double kDownloadGb = 1.3;
-constexpr double kInstalledGb = 4.3;
+constexpr double kInstalledGb = 4.4;
 
 /// It marks a folder as ours, and so is the first thing to be made there.
 constexpr const char* kOwnFolder = "warpglass-setup";

@@ -4,7 +4,9 @@
 
 #include <wg/hide_macros.h>
 
+#ifndef __CUDACC_RTC__
 #include <math.h>
+#endif
 
 #include "curand.h"
 #include "wg/random_states.h"

@@ -102,8 +102,8 @@ Options parse_options(const Words& words) {
     if (option->takes == Takes::Refused)
       fail(ErrorKind::Unsupported, "NVRTC's option {} is not supported; remove it", whole);
     if (option->takes != Takes::Nothing && value.empty()) {
-      if (++word == words.end() || word->empty()) fail(ErrorKind::Input, "{} needs a value", whole);
-      value = *word;
+      if (word + 1 != words.end()) value = *++word;
+      if (value.empty()) fail(ErrorKind::Input, "{} needs a value", whole);
     }
     option->apply(parsed, name, value);
   }

@@ -5,6 +5,8 @@ template <class A, class B>
 struct is_same {};
 }  // namespace std
 
+#include <cuComplex.h>
+
 #include "lib/factor.h"
 
 namespace ops {

@@ -33,7 +33,11 @@ def has_ptx() -> bool:
 
 def refuse_build(*_: Any, **__: Any) -> None:
     torch = sys.modules["torch"]
-    lack = "was built for the CPU only" if torch.version.cuda is None else "has only machine code, and no PTX"
+    lack = (
+        "was built for the CPU only"
+        if torch.version.cuda is None
+        else "needs machine code, where the simulator runs PTX"
+    )
     refuse(
         f"the program asks for CUDA, but PyTorch {torch.__version__} in {os.path.dirname(torch.__file__ or '')} {lack}"
         "\nMake one that runs on the simulator:"
