@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from . import RUNTIME
+from .for_torch import has_ptx
 
 KNOWN_VERSION = "2.10."  # That of torch_abi.h.
 WEIGHTS, GRADIENTS, OPTIMIZER_STATE = range(3)  # As in simt/instruments/step/contents.h.
@@ -85,7 +86,7 @@ def hide_from_dynamo(torch: Any, *functions: Callable[..., Any]) -> None:
 
 
 def watch(torch: Any) -> None:
-    if torch.version.cuda is None:
+    if not has_ptx():
         return
     if not torch.__version__.startswith(KNOWN_VERSION) or sys.version_info[:2] != (3, 13):
         print(
