@@ -88,11 +88,11 @@ void append_utf8(std::string& text, std::uint32_t letter) {
 std::string own_file_of(const void* code) {
   constexpr auto kOthers = std::to_array<std::wstring_view>({L"/site-packages/", L"/dist-packages/", L"/lib/python3.",
                                                              L"<frozen ", L"<eval_with_key>", L"/warpglass_hooks/"});
-  std::array<wchar_t, 4096> letters;
-  const std::ptrdiff_t length =
-      interpreter().to_wide(member_at(code, interpreter().offsets->code.file), letters.data(), letters.size());
-  const std::wstring_view wide(letters.data(), std::max<std::ptrdiff_t>(length, 0));
-  if (std::ranges::any_of(kOthers, [&](auto part) { return wide.find(part) != std::wstring_view::npos; })) return "";
+  // Not on the stack, of which a signal handler may have little.
+  const void* name = member_at(code, interpreter().offsets->code.file);
+  std::wstring wide(std::max<std::ptrdiff_t>(interpreter().to_wide(name, nullptr, 0), 1) - 1, L'\0');
+  interpreter().to_wide(name, wide.data(), std::ssize(wide));
+  if (std::ranges::any_of(kOthers, [&](auto part) { return wide.find(part) != std::wstring::npos; })) return "";
   std::string file;
   for (const wchar_t letter : wide) append_utf8(file, letter);
   const std::string generated = environment("TORCHINDUCTOR_CACHE_DIR");  // Inductor sets it, if the user has not.
