@@ -42,7 +42,7 @@ def test_only_the_libraries_kernels_are_marked_as_stand_ins(called):
 
 def test_operator_samples_are_right_or_refused_by_name(pytorch):
     tool = Path(__file__).parents[2] / "tools/bench/operator_samples.py"
-    right = ["addmm", "cumsum", "fft.hfft2", "index_put", "linalg.inv", "nn.functional.conv_transpose3d", "sort"]
+    right = ["addmm", "cumsum", "fft.hfft2", "index_put", "linalg.inv", "nn.functional.conv_transpose3d", "ormqr"]
     names = "|".join([*right, "linalg.eigh", "randn"])
     result = pytorch.python(tool, names, "--samples", "3", options=["--mode", "functional"], status=103)
     verdicts = {line.split()[1].rstrip(":"): line.split()[0] for line in result.stdout.splitlines()[:-1]}

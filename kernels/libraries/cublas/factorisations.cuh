@@ -1,5 +1,5 @@
-// LU, Cholesky and triangular solves, which cuBLAS and cuSOLVER share. These are the textbook's unblocked methods, with
-// a block for each matrix: right for any size, and far slower than NVIDIA's for a large one.
+// LU, Cholesky, QR and triangular solves, which cuBLAS and cuSOLVER share. These are the textbook's unblocked methods,
+// with a block for each matrix: right for any size, and far slower than NVIDIA's for a large one.
 #pragma once
 
 #include "kernels/libraries/cublas/blas.cuh"
@@ -131,7 +131,61 @@ __global__ void blas_potrf(Matrices<T> matrices, int* infos, int size) {
   if (thread == 0) infos[blockIdx.x] = k < size ? k + 1 : 0;
 }
 
-/// For the two factorisations: a warp for every few columns.
+/// Multiplies a column of c by the kth Householder reflection, 1 - tau v v'. v is 1 at row k, and the rest of it is
+/// below that in `vectors`. A warp does it.
+template <class V, class T>
+__device__ void reflect(const View<V>& vectors, int k, T tau, const View<T>& c, int rows, int column) {
+  const auto v = [&](int row) { return row == k ? T(1) : vectors(row, k); };
+  T along = 0;
+  for (int row = k + threadIdx.x; row < rows; row += kWarp) along += v(row) * c(row, column);
+  along = tau * across_warp<op::Sum>(along);
+  for (int row = k + threadIdx.x; row < rows; row += kWarp) c(row, column) -= along * v(row);
+  __syncwarp();
+}
+
+/// Unlike a sum of squares, it cannot overflow.
+struct Hypotenuse {
+  template <class T>
+  __device__ static T apply(T a, T b) {
+    return hypot(a, b);
+  }
+};
+
+/// a = Q R in place, as LAPACK leaves it: R, and below that the reflections whose product is Q.
+template <class T>
+__global__ void blas_geqrf(Matrices<T> matrices, Matrices<T> taus, int rows, int columns) {
+  const View<T> a = matrices[blockIdx.x];
+  const int thread = threadIdx.y * kWarp + threadIdx.x, threads = blockDim.y * kWarp;
+  for (int k = 0; k < min(rows, columns); ++k) {
+    T below = 0;
+    for (int row = k + 1 + threadIdx.x; row < rows; row += kWarp) below = hypot(below, a(row, k));
+    below = across_warp<Hypotenuse>(below);
+    const T top = a(k, k), diagonal = -copysign(hypot(top, below), top),
+            tau = below == 0 ? 0 : (diagonal - top) / diagonal;
+    if (thread == 0) taus[blockIdx.x](k) = tau;
+    if (below == 0) continue;
+    __syncthreads();
+    for (int row = k + thread; row < rows; row += threads)
+      a(row, k) = row == k ? diagonal : a(row, k) / (top - diagonal);
+    __syncthreads();
+    for (int column = k + 1 + threadIdx.y; column < columns; column += blockDim.y) reflect(a, k, tau, a, rows, column);
+    __syncthreads();
+  }
+}
+
+/// c = Q c or Q' c, for the Q of so many reflections. With `of_identity`, c is first set to 1. A warp takes one column.
+template <class T>
+__global__ void blas_ormqr(View<T> c, View<const T> vectors, const T* taus, int rows, int count, bool transposed,
+                           bool of_identity) {
+  for (int row = threadIdx.x; of_identity && row < rows; row += kWarp) c(row, blockIdx.x) = row == int(blockIdx.x);
+  __syncwarp();
+  for (int step = 0; step < count; ++step) {
+    const int k = transposed ? step : count - 1 - step;
+    reflect(vectors, k, taus[k], c, rows, blockIdx.x);
+  }
+}
+
+/// For the factorisations: a warp for every few columns.
 inline dim3 block_for(int columns) { return dim3(kWarp, min(max(columns / 4, 1), 16)); }
 
 /// `extent` is that of b.
@@ -148,6 +202,12 @@ void factorise_lu(const Matrices<T>& a, int* pivots, int* infos, Extent extent, 
   if (extent.matrices == 0) return;
   launch(blas_getrf<T>, extent.matrices, block_for(extent.columns), stream, a, pivots, infos, extent.rows,
          extent.columns);
+}
+
+template <class T>
+void factorise_qr(const Matrices<T>& a, const Matrices<T>& taus, Extent extent, cudaStream_t stream) {
+  if (extent.count() == 0) return;
+  launch(blas_geqrf<T>, extent.matrices, block_for(extent.columns), stream, a, taus, extent.rows, extent.columns);
 }
 
 /// b = a^-1 b, or the same for the transpose of a, from what `factorise_lu` left.

@@ -1,4 +1,4 @@
-// trsm, and the batched LU. This file checks their arguments, and factorisations.cuh does the work.
+// trsm, and the batched LU and QR. This file checks their arguments, and factorisations.cuh does the work.
 #include <algorithm>
 
 #include "kernels/libraries/cublas/factorisations.cuh"
@@ -44,6 +44,15 @@ void getrs(__WG_GETRS_BATCHED(T)) {
   pointee("info", info) = 0;
 }
 
+template <class T>
+void geqrf(__WG_GEQRF_BATCHED(T)) {
+  const cublasContext& context = context_of(handle);
+  require_extent({m, n, batch});
+  factorise_qr<T>({matrix_view<T>("lda", nullptr, lda, CUBLAS_OP_N, m, n), a}, {{nullptr, 1}, taus}, {m, n, batch},
+                  context.stream);
+  pointee("info", info) = 0;
+}
+
 }  // namespace
 
 #define SOLVERS(S, T)                                                                                                 \
@@ -53,6 +62,9 @@ void getrs(__WG_GETRS_BATCHED(T)) {
   cublasStatus_t cublas##S##trsmBatched(__WG_TRSM_BATCHED(T)) {                                                       \
     return api(                                                                                                       \
         [&] { trsm<T>(handle, side, fill, trans, diagonal, m, n, alpha, nullptr, lda, nullptr, ldb, a, b, batch); }); \
+  }                                                                                                                   \
+  cublasStatus_t cublas##S##geqrfBatched(__WG_GEQRF_BATCHED(T)) {                                                     \
+    return api([&] { geqrf(handle, m, n, a, lda, taus, info, batch); });                                              \
   }                                                                                                                   \
   cublasStatus_t cublas##S##getrfBatched(__WG_GETRF_BATCHED(T)) {                                                     \
     return api([&] { getrf(handle, n, a, lda, pivots, infos, batch); });                                              \

@@ -1,4 +1,4 @@
-// The LU and Cholesky routines of cuSOLVER that PyTorch calls, for real numbers. They need no workspace.
+// The LU, Cholesky and QR routines of cuSOLVER that PyTorch calls, for real numbers. They need no workspace.
 #include "kernels/libraries/cublas/factorisations.cuh"
 
 namespace cusolver {
@@ -40,7 +40,7 @@ void potrf(Context* handle, cublasFillMode_t fill, const Matrices<T>& a, int siz
   if (batch > 0) launch(blas_potrf<T>, batch, block_for(size), stream_of(handle), as_lower(a, fill), infos, size);
 }
 
-/// The info of a solve, which is on the device, only ever tells of a bad argument.
+/// The info of a solve or of QR, which is on the device, only ever tells of a bad argument.
 void clear(Context* handle, int* info) { check(cudaMemsetAsync(info, 0, sizeof *info, stream_of(handle))); }
 
 template <class T>
@@ -50,6 +50,33 @@ void potrs(Context* handle, cublasFillMode_t fill, const Matrices<const T>& a, c
   solve_triangle(lower, b, extent, stream_of(handle));
   solve_triangle(lower.transposed(), b, extent, stream_of(handle));
   clear(handle, info);
+}
+
+/// From the right, it is the transpose of the same from the left.
+template <class T>
+void ormqr(Context* handle, bool from_left, bool transposed, int m, int n, int count, const T* a, int lda,
+           const T* taus, T* c, int ldc, int* info, bool of_identity = false) {
+  const Matrices<T> given = by_columns<T>(c, nullptr, ldc, m, n);
+  const int rows = from_left ? m : n, columns = from_left ? n : m;
+  require(count <= rows, kInvalidValue, "there are ", count, " reflections of only ", rows, " rows");
+  const View<const T> vectors = by_columns<const T>(a, nullptr, lda, rows, count).first;
+  if (columns > 0) {
+    launch(blas_ormqr<T>, columns, kWarp, stream_of(handle), (from_left ? given : given.transposed()).first, vectors,
+           taus, rows, count, transposed == from_left, of_identity);
+  }
+  clear(handle, info);
+}
+
+/// Q takes the place of its reflections, so those are copied first.
+template <class T>
+void orgqr(Context* handle, int m, int n, int count, T* a, int lda, const T* taus, int* info) {
+  by_columns<T>(a, nullptr, lda, m, count);  // For its checks.
+  const Scratch<T> vectors(size_t{1} * m * count, stream_of(handle));
+  if (vectors.get() != nullptr) {
+    check(cudaMemcpy2DAsync(vectors.get(), m * sizeof(T), a, lda * sizeof(T), m * sizeof(T), count,
+                            cudaMemcpyDeviceToDevice, stream_of(handle)));
+  }
+  ormqr(handle, true, false, m, n, count, vectors.get(), max(m, 1), taus, a, lda, info, true);
 }
 
 template <class Visit>
@@ -108,7 +135,41 @@ Status cusolverDnXpotrs(Context* handle, Parameters*, cublasFillMode_t fill, int
   });
 }
 
+Status cusolverDnXgeqrf_bufferSize(Context*, Parameters*, int64_t, int64_t, cudaDataType, const void*, int64_t,
+                                   cudaDataType, const void*, cudaDataType, size_t* on_device, size_t* on_host) {
+  return api([&] { *on_device = *on_host = 0; });
+}
+
+Status cusolverDnXgeqrf(Context* handle, Parameters*, int64_t m, int64_t n, cudaDataType type, void* a, int64_t lda,
+                        cudaDataType, void* taus, cudaDataType, void*, size_t, void*, size_t, int* info) {
+  return api([&] {
+    with_real_type("cusolverDnXgeqrf", type, [&](auto zero) {
+      using T = decltype(zero);
+      factorise_qr(by_columns<T>(static_cast<T*>(a), nullptr, lda, m, n), {{static_cast<T*>(taus), 1}},
+                   {int(m), int(n)}, stream_of(handle));
+    });
+    clear(handle, info);
+  });
+}
+
 #define ROUTINES(S, T)                                                                                                \
+  Status cusolverDn##S##orgqr_bufferSize(Context*, int, int, int, const T*, int, const T*, int* elements) {           \
+    return api([&] { *elements = 0; });                                                                               \
+  }                                                                                                                   \
+  Status cusolverDn##S##orgqr(Context* handle, int m, int n, int count, T* a, int lda, const T* taus, T*, int,        \
+                              int* info) {                                                                            \
+    return api([&] { orgqr(handle, m, n, count, a, lda, taus, info); });                                              \
+  }                                                                                                                   \
+  Status cusolverDn##S##ormqr_bufferSize(Context*, cublasSideMode_t, cublasOperation_t, int, int, int, const T*, int, \
+                                         const T*, const T*, int, int* elements) {                                    \
+    return api([&] { *elements = 0; });                                                                               \
+  }                                                                                                                   \
+  Status cusolverDn##S##ormqr(Context* handle, cublasSideMode_t side, cublasOperation_t trans, int m, int n,          \
+                              int count, const T* a, int lda, const T* taus, T* c, int ldc, T*, int, int* info) {     \
+    return api([&] {                                                                                                  \
+      ormqr(handle, side == CUBLAS_SIDE_LEFT, trans != CUBLAS_OP_N, m, n, count, a, lda, taus, c, ldc, info);         \
+    });                                                                                                               \
+  }                                                                                                                   \
   Status cusolverDn##S##getrf_bufferSize(Context*, int, int, T*, int, int* elements) {                                \
     return api([&] { *elements = 0; });                                                                               \
   }                                                                                                                   \

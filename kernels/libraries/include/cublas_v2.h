@@ -143,6 +143,8 @@ cublasStatus_t cublasGetMatrixAsync(__WG_MATRIX_COPY, cudaStream_t stream);
   cublasDiagType_t diagonal, int m, int n, const T* alpha
 #define __WG_TRSM(T) __WG_TRIANGLE(T), const T* a, int lda, T* b, int ldb
 #define __WG_TRSM_BATCHED(T) __WG_TRIANGLE(T), const T* const* a, int lda, T* const* b, int ldb, int batch
+#define __WG_GEQRF_BATCHED(T)                                                                                      \
+  cublasHandle_t handle, int m, int n, T* const* a, int lda, T* const* taus, int* info, int batch
 #define __WG_GETRF_BATCHED(T) cublasHandle_t handle, int n, T* const* a, int lda, int* pivots, int* infos, int batch
 #define __WG_GETRS_BATCHED(T)                                                                                      \
   cublasHandle_t handle, cublasOperation_t trans, int n, int columns, const T* const* a, int lda,                  \
@@ -161,6 +163,7 @@ cublasStatus_t cublasGetMatrixAsync(__WG_MATRIX_COPY, cudaStream_t stream);
   cublasStatus_t cublas##S##geam(__WG_GEAM(T));                                                                    \
   cublasStatus_t cublas##S##trsm(__WG_TRSM(T));                                                                    \
   cublasStatus_t cublas##S##trsmBatched(__WG_TRSM_BATCHED(T));                                                     \
+  cublasStatus_t cublas##S##geqrfBatched(__WG_GEQRF_BATCHED(T));                                                   \
   cublasStatus_t cublas##S##getrfBatched(__WG_GETRF_BATCHED(T));                                                   \
   cublasStatus_t cublas##S##getrsBatched(__WG_GETRS_BATCHED(T));                                                   \
   cublasStatus_t cublas##S##gemm(__WG_GEMM(T));                                                                    \

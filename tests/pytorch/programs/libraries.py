@@ -99,6 +99,7 @@ def transforms_and_solvers():
     for batch, size in (((), 70), ((3,), 5)):
         a, b = r(*batch, size, size) + 2 * size**0.5 * torch.eye(size).flip(0), r(*batch, size, 2)
         compare(f"float32 solve {size}", torch.linalg.solve, a, b)
+        compare(f"float32 qr {size}", lambda a: torch.cat(torch.linalg.qr(a[..., :-2]), -2), a)
         compare(f"float32 cholesky {size}", lambda a, b: b.cholesky_solve(torch.linalg.cholesky(a @ a.mT)), a, b)
 
 
