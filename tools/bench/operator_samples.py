@@ -59,7 +59,7 @@ def results(op: Any, sample: Any, arguments: Any, backward: bool) -> list[Any]:
     outputs = [y for y in found if isinstance(y, torch.Tensor) and y.requires_grad and y.layout == torch.strided]
     if not (backward and inputs and outputs):
         return found
-    weights = [torch.linspace(-1, 2, y.numel(), dtype=y.dtype).reshape(y.shape).to(y.device) for y in outputs]
+    weights = [torch.linspace(-1, 2, y.numel(), device="cpu").reshape(y.shape).to(y) for y in outputs]
     return [*found, *torch.autograd.grad(outputs, inputs, weights, allow_unused=True)]
 
 
@@ -134,7 +134,9 @@ def verdicts(ops: list[Any], options: argparse.Namespace) -> Iterator[tuple[str,
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="?", default=".*", help="a regular expression for the operators (default: all)")
-    parser.add_argument("--samples", type=int, default=5, help="of each operator, evenly spread (default: 5)")
+    parser.add_argument(
+        "--samples", type=int, default=sys.maxsize, help="of each operator, evenly spread (default: all)"
+    )
     parser.add_argument("--backward", action="store_true", help="compare the gradients too")
     options = parser.parse_args()
     torch.backends.cudnn.allow_tf32 = False
