@@ -39,14 +39,6 @@ bool is_steered_by_own_stores(const Launch& launch, const Reach& reach) {
   });
 }
 
-/// The last steps, which decide all that L2 is left with.
-std::span<const Footprint::Step> tail_of(const Footprint& footprint, const timing::L2Cache& l2) {
-  std::size_t count = 0;
-  for (std::uint64_t lines = 0; count < footprint.steps.size() && lines < 2 * l2.capacity(); ++count)
-    lines += footprint.steps[footprint.steps.size() - 1 - count].lines;
-  return std::span(footprint.steps).last(count);
-}
-
 bool is_near(const timing::L2Cache::Moved& a, const timing::L2Cache::Moved& b, double negligible) {
   constexpr double kTolerance = 0.03;
   const auto agree = [&](std::uint64_t x, std::uint64_t y) {
@@ -119,7 +111,11 @@ void ForecastPolicy::run_as_usual(Launch& launch) {
 }
 
 void ForecastPolicy::plan(Launch& launch) {
-  if (must_be_timed(launch.executable)) return run_as_usual(launch);
+  begin(launch);
+  if (must_be_timed(launch.executable)) {
+    backlog_.catch_up(*l2_);
+    return run_as_usual(launch);
+  }
   launch.has_values = false;
   dry_.reset();
   identify(launch);
@@ -127,10 +123,10 @@ void ForecastPolicy::plan(Launch& launch) {
   known_ = found != shapes_.end() ? &found->second : nullptr;
   const bool is_repeat = known_ != nullptr && known_->relocation.aim_at(pointers_, launch.environment.memory);
   if (is_repeat) reach_ = known_->relocation.of(known_->reach);
-  if (!is_repeat || !UncomputedSteering::is_all(launch, reach_)) {
+  if (!is_repeat || !UncomputedSteering::is_by_zeros(launch, reach_)) {
     known_ = nullptr;
     run_dry(launch);
-    if (!dry_->error && UncomputedSteering::is_all(launch, reach_)) remember(launch);
+    if (!dry_->error && UncomputedSteering::is_by_zeros(launch, reach_)) remember(launch);
   }
 
   const Counters& counts = known_ != nullptr ? known_->counts : dry_->counts.launch;
@@ -140,9 +136,19 @@ void ForecastPolicy::plan(Launch& launch) {
                              : all_work_of(counts) <= kSmallWork || may_make_indices(launch, counts, reach_);
   const bool is_needed =
       reach_.has_host_memory || (is_steered_by_own_stores(launch, reach_) && !UncomputedSteering::find(launch, reach_));
-  if (is_needed || (is_wanted && !reads_uncomputed(launch, reach_))) return run_as_usual(launch);
-  begin(launch);
+  const bool is_computed = is_needed || (is_wanted && !reads_uncomputed(launch, reach_));
+  // What a small launch finds in L2 hardly changes its time, nor it what the next finds.
+  if (is_computed && all_work_of(counts) <= kSmallWork) return run_as_usual(launch);
+  context_ = backlog_.enter(launch, reach_);
   launch.coverage = Coverage::None;
+  if (!is_computed) return;
+  backlog_.catch_up(*l2_);
+  run_as_usual(launch);
+}
+
+void ForecastPolicy::caches_flushed() {
+  SampledPolicy::caches_flushed();
+  backlog_ = {};
 }
 
 void ForecastPolicy::remember(const Launch& launch) {
@@ -174,20 +180,23 @@ void ForecastPolicy::time(const Launch& launch, exec::Measurement& measured) {
   const double negligible = negligible_sectors(known_->times.front().measured, device);
   // What L2 held before can change the traffic by no more than its size, in each direction.
   const bool is_indifferent = static_cast<double>(launch.l2->capacity() * kSectorsPerLine) <= negligible;
-  const Footprint moved =
-      known_->relocation.of(is_indifferent ? tail_of(known_->footprint, *launch.l2) : known_->footprint.steps);
-  const L2Traffic traffic = l2_->pass(moved, wave_of(launch));
-  const auto like = std::ranges::find_if(known_->times, [&](const Timed& each) {
-    return is_indifferent || is_near(each.moved, traffic.moved, negligible);
-  });
+  const bool is_familiar = is_indifferent || known_->moved_in.contains(context_);
+  if (!is_familiar) {
+    backlog_.catch_up(*l2_);
+    known_->moved_in[context_] = l2_->pass(known_->relocation.of(known_->footprint->steps), wave_of(launch)).moved;
+  }
+  const timing::L2Cache::Moved moved = is_indifferent ? known_->times.front().moved : known_->moved_in[context_];
+  const auto like =
+      std::ranges::find_if(known_->times, [&](const Timed& each) { return is_near(each.moved, moved, negligible); });
   const bool is_due = like != known_->times.end() && is_due_after(++like->repeats, launch, like->measured);
   if (is_due || like == known_->times.end()) {
     if (is_due) known_->times.erase(like);
-    l2_->undo();
+    if (!is_familiar) l2_->undo();
     return time_afresh(launch, measured, is_due);
   }
   measured = like->measured;
-  if (!is_indifferent) take_traffic(measured, traffic.moved);
+  if (is_familiar) backlog_.put_off(launch, known_->relocation, known_->footprint, *l2_);
+  take_traffic(measured, moved);
   add_up_again(measured);
 }
 
@@ -195,12 +204,14 @@ void ForecastPolicy::time_afresh(const Launch& launch, exec::Measurement& measur
   if (!dry_) run_dry(launch);
   if (dry_->error) std::rethrow_exception(dry_->error);
   measured = std::move(dry_->counts);
+  backlog_.catch_up(*l2_);
   const Footprint* passed = estimate(launch, dry_->survey, measured, is_due);
   if (known_ == nullptr || passed == nullptr) return;
   // From here on it is this launch that others are moved from.
   known_->reach = reach_;
   known_->relocation = Relocation(reach_, pointers_, launch.environment.memory);
-  known_->footprint = *passed;
+  known_->footprint = std::make_shared<Footprint>(*passed);
+  known_->moved_in[context_] = traffic().moved;
   known_->times.push_back({traffic().moved, measured});
   kept_runs_ += passed->runs();
 }

@@ -3,11 +3,12 @@
 #include <cstdint>
 #include <exception>
 #include <map>
+#include <memory>
 #include <optional>
 #include <tuple>
 #include <vector>
 
-#include "simt/estimate/relocation.h"
+#include "simt/estimate/l2_backlog.h"
 #include "simt/estimate/sampled_policy.h"
 #include "simt/estimate/uncomputed_steering.h"
 
@@ -17,8 +18,8 @@ namespace warpglass::simt::estimate {
 /// is small or makes indices, and all that it reads is known, it then runs as in `sampled` mode. Otherwise its values
 /// are left out, and its time is estimated from the dry run.
 ///
-/// A later launch of the same shape differs only in where its arrays lie, so it has no dry run. The footprint is moved
-/// there and passes through L2, and the launch takes the time of one that found as much in it.
+/// A later launch of the same shape differs only in where its arrays lie, so it has no dry run. It takes the time of
+/// one that found as much in L2, which its context tells, or else a pass of the footprint, moved to those arrays.
 class ForecastPolicy final : public SampledPolicy {
  public:
   using SampledPolicy::SampledPolicy;
@@ -26,6 +27,7 @@ class ForecastPolicy final : public SampledPolicy {
   void plan(Launch& launch) override;
   exec::Measurement run(const Launch& launch, exec::Grid& grid) override;
   void finish(Launch& launch, exec::Measurement& measured) override;
+  void caches_flushed() override;
 
  private:
   struct DryRun {
@@ -43,8 +45,10 @@ class ForecastPolicy final : public SampledPolicy {
     Reach reach;
     Relocation relocation;
     Counters counts;
-    Footprint footprint;  ///< This and the next are empty until its values have been left out.
+    // These are empty until its values have been left out.
+    std::shared_ptr<const Footprint> footprint;
     std::vector<Timed> times;
+    std::map<std::uint64_t, timing::L2Cache::Moved> moved_in;  ///< By context; see L2Backlog.
   };
   /// A kernel, its grid and block, its carve-out, and the parameters that steer it, with each pointer cut down to its
   /// alignment.
@@ -60,12 +64,14 @@ class ForecastPolicy final : public SampledPolicy {
   std::map<Shape, Known> shapes_;
   std::uint64_t kept_runs_ = 0;
   UncomputedSteering steering_;
+  L2Backlog backlog_;
   std::map<const Launch*, ReachRecorder> running_;  // More than one, if some are set aside.
 
   // Of the launch in hand.
   Shape shape_;
   std::vector<std::uint64_t> pointers_;
   Reach reach_;
+  std::uint64_t context_ = 0;
   Known* known_ = nullptr;  // If it stands for this launch.
   std::optional<DryRun> dry_;
 };

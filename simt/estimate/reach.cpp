@@ -6,6 +6,7 @@
 #include "simt/estimate/page_set.h"
 #include "simt/exec/block.h"
 #include "simt/exec/block_shape.h"
+#include "simt/gpu/touch_recorder.h"
 
 namespace warpglass::simt::estimate {
 namespace {
@@ -28,11 +29,8 @@ class ReachRecorder::BlockRecorder final : public Instrument {
                      const std::byte* /*memory*/) override {
     const unsigned bytes = owner_.code_.steps[pc].access.bytes;
     const AddressRange span{address, address + pattern.last_offset + bytes};
-    record(*warp.worker, pc, pattern, span, std::popcount(pattern.lanes), [&](AddressSet::Builder& to) {
-      isa::for_each_lane(pattern.lanes, [&](unsigned lane) {
-        to.add(address + pattern.offsets[lane], address + pattern.offsets[lane] + bytes);
-      });
-    });
+    record(*warp.worker, pc, pattern, span, std::popcount(pattern.lanes),
+           [&](AddressSet::Builder& to) { add_lanes(to, pattern, address, bytes); });
   }
 
   void access_constant(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern,

@@ -57,9 +57,16 @@ std::optional<Pc> UncomputedSteering::find(const Launch& launch, const Reach& re
   return found != reach.spans.end() ? std::optional(found->pc) : std::nullopt;
 }
 
-bool UncomputedSteering::is_all(const Launch& launch, const Reach& reach) {
+bool UncomputedSteering::is_by_zeros(const Launch& launch, const Reach& reach) {
+  constexpr std::uint64_t kFewBytes = 64 << 10;
+  const DeviceMemory& memory = launch.environment.memory;
   return std::ranges::all_of(reach.spans, [&](const Reach::Span& span) {
-    return !steers(launch, span) || launch.uncomputed->all_of(span.range);
+    if (!steers(launch, span) || launch.uncomputed->all_of(span.range)) return true;
+    const std::uint64_t bytes = span.range.end - span.range.begin;
+    const Allocation* allocation = memory.find(span.range.begin);
+    return bytes <= kFewBytes && allocation != nullptr && allocation->holds(span.range.begin, bytes) &&
+           std::ranges::count(memory.bytes(span.range.begin, bytes), std::byte{0}) ==
+               static_cast<std::ptrdiff_t>(bytes);
   });
 }
 

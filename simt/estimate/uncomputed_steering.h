@@ -15,8 +15,9 @@ class UncomputedSteering {
  public:
   /// The first load that steers the launch by such a value, if any does.
   static std::optional<Pc> find(const Launch& launch, const Reach& reach);
-  /// Whether every load that steers it reads only such values. Its course is then the same each time.
-  static bool is_all(const Launch& launch, const Reach& reach);
+  /// Whether every load that steers it reads only such values, or a few true zeros, as a cleared counter is. Its course
+  /// is then the same each time.
+  static bool is_by_zeros(const Launch& launch, const Reach& reach);
   /// To be thrown in place of a fault or a hang that those zeros may have caused.
   static KernelError cannot_go_on(const Launch& launch, Pc load);
 

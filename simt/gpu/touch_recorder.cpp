@@ -18,16 +18,8 @@ class TouchRecorder::BlockRecorder final : public Instrument {
   void access_global(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern, std::uint64_t address,
                      const std::byte* /*memory*/) override {
     const exec::Step& step = owner_.code_.steps[pc];
-    record(*warp.worker, step, pattern, [&](AddressSet::Builder& to) {
-      if (pattern.dense_halves) {
-        for (unsigned half = 0; half < 2; ++half)
-          to.add(address + pattern.half_first[half], address + pattern.half_first[half] + pattern.half_bytes[half]);
-        return;
-      }
-      isa::for_each_lane(pattern.lanes, [&](unsigned lane) {
-        to.add(address + pattern.offsets[lane], address + pattern.offsets[lane] + step.access.bytes);
-      });
-    });
+    record(*warp.worker, step, pattern,
+           [&](AddressSet::Builder& to) { add_lanes(to, pattern, address, step.access.bytes); });
   }
 
   void access_constant(const exec::Warp& warp, Pc pc, const exec::AccessPattern& pattern,

@@ -11,6 +11,19 @@
 
 namespace warpglass::simt {
 
+/// Adds the bytes of a warp's access, in which each lane has so many.
+inline void add_lanes(AddressSet::Builder& to, const exec::AccessPattern& pattern, std::uint64_t address,
+                      unsigned bytes) {
+  if (pattern.dense_halves) {
+    for (unsigned half = 0; half < 2; ++half)
+      to.add(address + pattern.half_first[half], address + pattern.half_first[half] + pattern.half_bytes[half]);
+    return;
+  }
+  isa::for_each_lane(pattern.lanes, [&](unsigned lane) {
+    to.add(address + pattern.offsets[lane], address + pattern.offsets[lane] + bytes);
+  });
+}
+
 /// What a launch has moved over PCIe by itself.
 struct ZeroCopyTraffic {
   Bytes read = 0;
