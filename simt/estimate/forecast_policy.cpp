@@ -39,6 +39,16 @@ bool is_steered_by_own_stores(const Launch& launch, const Reach& reach) {
   });
 }
 
+std::uint64_t hash_of(const Launch& launch, const Counters& counts, const Reach& reach) {
+  const auto& [grid, block, shared_bytes] = launch.record.config;
+  std::uint64_t hash = mix(reinterpret_cast<std::uintptr_t>(&launch.kernel), launch.record.occupancy.carveout_bytes);
+  for (const std::uint32_t size : {grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes})
+    hash = mix(hash, size);
+  for (const std::uint64_t count : counts.values) hash = mix(hash, count);
+  for (const auto& [pc, range] : reach.spans) hash = mix(mix(hash, pc), range.end - range.begin);
+  return hash;
+}
+
 bool is_near(const timing::L2Cache::Moved& a, const timing::L2Cache::Moved& b, double negligible) {
   constexpr double kTolerance = 0.03;
   const auto agree = [&](std::uint64_t x, std::uint64_t y) {
@@ -174,46 +184,64 @@ exec::Measurement ForecastPolicy::run(const Launch& launch, exec::Grid& grid) tr
   throw;
 }
 
-void ForecastPolicy::time(const Launch& launch, exec::Measurement& measured) {
-  if (known_ == nullptr || known_->times.empty()) return time_afresh(launch, measured, false);
-  const DeviceSpec& device = launch.environment.device;
-  const double negligible = negligible_sectors(known_->times.front().measured, device);
-  // What L2 held before can change the traffic by no more than its size, in each direction.
-  const bool is_indifferent = static_cast<double>(launch.l2->capacity() * kSectorsPerLine) <= negligible;
-  const bool is_familiar = is_indifferent || known_->moved_in.contains(context_);
-  if (!is_familiar) {
-    backlog_.catch_up(*l2_);
-    known_->moved_in[context_] = l2_->pass(known_->relocation.of(known_->footprint->steps), wave_of(launch)).moved;
-  }
-  const timing::L2Cache::Moved moved = is_indifferent ? known_->times.front().moved : known_->moved_in[context_];
-  const auto like =
-      std::ranges::find_if(known_->times, [&](const Timed& each) { return is_near(each.moved, moved, negligible); });
-  const bool is_due = like != known_->times.end() && is_due_after(++like->repeats, launch, like->measured);
-  if (is_due || like == known_->times.end()) {
-    if (is_due) known_->times.erase(like);
-    if (!is_familiar) l2_->undo();
-    return time_afresh(launch, measured, is_due);
-  }
-  measured = like->measured;
-  if (is_familiar) backlog_.put_off(launch, known_->relocation, known_->footprint, *l2_);
-  take_traffic(measured, moved);
-  add_up_again(measured);
+std::shared_ptr<const Footprint> ForecastPolicy::keep(const Launch& launch, Footprint footprint) {
+  auto kept = std::make_shared<const Footprint>(std::move(footprint));
+  if (known_ == nullptr) return kept;
+  // From here on it is this launch that others are moved from.
+  *known_ = {reach_, Relocation(reach_, pointers_, launch.environment.memory), known_->counts, kept};
+  kept_runs_ += kept->runs();
+  return kept;
 }
 
-void ForecastPolicy::time_afresh(const Launch& launch, exec::Measurement& measured, bool is_due) {
+void ForecastPolicy::time(const Launch& launch, exec::Measurement& measured) {
+  constexpr std::size_t kMostTimes = 4096;
+  if (times_.size() == kMostTimes) times_.clear();
+  Times& times = times_[hash_of(launch, dry_ ? dry_->counts.launch : known_->counts, reach_)];
+  const bool has_footprint = dry_ ? dry_->survey.is_complete : known_->footprint != nullptr;
+  if (times.timed.empty() || !has_footprint) return time_afresh(launch, times, measured, false);
+
+  const double negligible = negligible_sectors(times.timed.front().measured, launch.environment.device);
+  // What L2 held before can change the traffic by no more than its size, in each direction.
+  const bool is_indifferent = static_cast<double>(launch.l2->capacity() * kSectorsPerLine) <= negligible;
+  const bool is_familiar = is_indifferent || times.moved_in.contains(context_);
+  if (!is_familiar) {
+    if (dry_) return time_afresh(launch, times, measured, false);
+    backlog_.catch_up(*l2_);
+    times.moved_in[context_] = l2_->pass(known_->relocation.of(known_->footprint->steps), wave_of(launch)).moved;
+  }
+  const timing::L2Cache::Moved moved = is_indifferent ? times.timed.front().moved : times.moved_in[context_];
+  const auto like =
+      std::ranges::find_if(times.timed, [&](const Timed& each) { return is_near(each.moved, moved, negligible); });
+  const bool is_due = like != times.timed.end() && is_due_after(++like->repeats, launch, like->measured);
+  if (is_due || like == times.timed.end()) {
+    if (is_due) times.timed.erase(like);
+    if (!is_familiar) l2_->undo();
+    return time_afresh(launch, times, measured, is_due);
+  }
+
+  measured = like->measured;
+  take_traffic(measured, moved);
+  add_up_again(measured);
+  if (dry_) {
+    backlog_.put_off(launch, Relocation(reach_, pointers_, launch.environment.memory),
+                     keep(launch, std::move(dry_->survey.footprint)), *l2_);
+  } else if (is_familiar) {
+    backlog_.put_off(launch, known_->relocation, known_->footprint, *l2_);
+  }
+}
+
+void ForecastPolicy::time_afresh(const Launch& launch, Times& times, exec::Measurement& measured, bool is_due) {
+  constexpr std::size_t kMostOfAKind = 64;
   if (!dry_) run_dry(launch);
   if (dry_->error) std::rethrow_exception(dry_->error);
   measured = std::move(dry_->counts);
   backlog_.catch_up(*l2_);
   const Footprint* passed = estimate(launch, dry_->survey, measured, is_due);
-  if (known_ == nullptr || passed == nullptr) return;
-  // From here on it is this launch that others are moved from.
-  known_->reach = reach_;
-  known_->relocation = Relocation(reach_, pointers_, launch.environment.memory);
-  known_->footprint = std::make_shared<Footprint>(*passed);
-  known_->moved_in[context_] = traffic().moved;
-  known_->times.push_back({traffic().moved, measured});
-  kept_runs_ += passed->runs();
+  if (passed == nullptr) return;
+  keep(launch, *passed);
+  if (times.timed.size() == kMostOfAKind) times = {};
+  times.moved_in[context_] = traffic().moved;
+  times.timed.push_back({traffic().moved, measured});
 }
 
 void ForecastPolicy::finish(Launch& launch, exec::Measurement& measured) {

@@ -19,7 +19,8 @@ namespace warpglass::simt::estimate {
 /// are left out, and its time is estimated from the dry run.
 ///
 /// A later launch of the same shape differs only in where its arrays lie, so it has no dry run. It takes the time of
-/// one that found as much in L2, which its context tells, or else a pass of the footprint, moved to those arrays.
+/// one that found as much in L2, which its context tells, or else a pass of the footprint, moved to those arrays. So
+/// does one whose parameters differ, such as by a seed, once its dry run has shown the same counts.
 class ForecastPolicy final : public SampledPolicy {
  public:
   using SampledPolicy::SampledPolicy;
@@ -40,15 +41,17 @@ class ForecastPolicy final : public SampledPolicy {
     exec::Measurement measured;
     std::uint64_t repeats = 0;
   };
+  /// Of launches that count alike and reach arrays of the same sizes.
+  struct Times {
+    std::vector<Timed> timed;
+    std::map<std::uint64_t, timing::L2Cache::Moved> moved_in;  ///< By context; see L2Backlog.
+  };
   /// What is known of a shape.
   struct Known {
     Reach reach;
     Relocation relocation;
     Counters counts;
-    // These are empty until its values have been left out.
-    std::shared_ptr<const Footprint> footprint;
-    std::vector<Timed> times;
-    std::map<std::uint64_t, timing::L2Cache::Moved> moved_in;  ///< By context; see L2Backlog.
+    std::shared_ptr<const Footprint> footprint;  ///< Null until its values have been left out.
   };
   /// A kernel, its grid and block, its carve-out, and the parameters that steer it, with each pointer cut down to its
   /// alignment.
@@ -59,9 +62,11 @@ class ForecastPolicy final : public SampledPolicy {
   void remember(const Launch& launch);
   void run_as_usual(Launch& launch);
   void time(const Launch& launch, exec::Measurement& measured);
-  void time_afresh(const Launch& launch, exec::Measurement& measured, bool is_due);
+  void time_afresh(const Launch& launch, Times& times, exec::Measurement& measured, bool is_due);
+  std::shared_ptr<const Footprint> keep(const Launch& launch, Footprint footprint);
 
   std::map<Shape, Known> shapes_;
+  std::map<std::uint64_t, Times> times_;  // By a hash of what they have in common.
   std::uint64_t kept_runs_ = 0;
   UncomputedSteering steering_;
   L2Backlog backlog_;

@@ -31,10 +31,11 @@ bool is_traffic_sure(const L2Traffic& traffic, const timing::L2Cache& l2, double
          static_cast<double>(doubtful_sectors * kSectorBytes) <= kTooFew * could_move;
 }
 
-/// Times an SM that pays for as many bytes as DRAM moves. Gives nothing if two tries do not come near enough.
+/// Times an SM that pays for as many bytes as DRAM moves. If two tries do not come near enough, it gives nothing, or
+/// the second in extreme haste.
 std::optional<exec::Measurement> time_with_its_share(const Launch& launch, const L2Traffic& traffic,
                                                      std::span<const std::uint64_t> blocks, Assumptions& assumed,
-                                                     std::vector<BlockSpan>* spans = nullptr) {
+                                                     Haste haste, std::vector<BlockSpan>* spans = nullptr) {
   constexpr double kNearEnough = 0.05;  // Of what DRAM could have moved in the time.
   constexpr double kLightLoad = 0.25;   // Likewise. Below it nothing waits for bandwidth.
   const DeviceSpec& device = launch.environment.device;
@@ -48,6 +49,7 @@ std::optional<exec::Measurement> time_with_its_share(const Launch& launch, const
     const double could_move = dram_could_move(*sm, device);
     if (std::abs(paid - moved) <= kNearEnough * could_move || std::max(paid, moved) < kLightLoad * could_move)
       return sm;
+    if (haste == Haste::Extreme && (tries == 1 || paid == 0)) return sm;
     if (paid == 0) break;
     assumed.dram_factor *= moved / paid;
   }
@@ -117,8 +119,8 @@ std::optional<SmSample> SmSample::take(const Launch& launch, const Survey& surve
   std::optional<exec::Measurement> slow;
   Assumptions unlucky{.luck = Luck::Bad};
   parallel_for(0, 2, [&](std::uint64_t first, std::uint64_t end) {
-    if (first == 0) fast = time_with_its_share(launch, traffic, choice->typical, sample.assumed_, &sample.spans);
-    if (end == 2) slow = time_with_its_share(launch, traffic, choice->slowest, unlucky);
+    if (first == 0) fast = time_with_its_share(launch, traffic, choice->typical, sample.assumed_, haste, &sample.spans);
+    if (end == 2) slow = time_with_its_share(launch, traffic, choice->slowest, unlucky, haste);
   });
   if (!fast || !slow) return std::nullopt;
   const auto [least, most] = std::minmax(fast->launch[ElapsedCycles], slow->launch[ElapsedCycles]);
