@@ -34,9 +34,11 @@ def test_a_pycuda_string_keeps_the_lines_of_its_python_file(course):
 def test_triton_launches_on_host_tensors_and_tunes_by_simulated_time(course):
     result = course.python("triton_checks.py", status=101)
     assert result.stdout == "1024\n"  # The other choice needs 6,250 blocks of one warp.
-    assert result.launches == {"double": 1, "scale": 3}
+    assert result.launches == {"count": 1, "double": 1, "scale": 3}
     assert course.place("triton_checks.py", "scale") in lines_of(result.run, "scale")
-    [bug] = result.bugs
+    race, bug = result.bugs
+    assert (race["kind"], race["severity"]) == ("race", "error")
+    assert race["line"] == course.place("triton_checks.py", "count")[1]
     assert bug["kind"] == "out-of-bounds"
     assert (Path(bug["file"]).name, bug["line"]) == course.place("triton_checks.py", "overrun")
 

@@ -38,7 +38,10 @@ void RaceCheck::resolve_write(Cell& cell, Stamp own, std::uint64_t address) {
   LaneMask kept = kept_ & lane;
   if (races(cell.write, own, address)) {
     const bool repeats = values_->repeats(own.lane());
-    report(cell.write, own, address, repeats);
+    // Where the loads go unreported, it is the stores that show a lost update, even if they agree.
+    const bool loses_update = !in_shared_ && replicates_stores(launch_.program) && site_.update != kNoPc &&
+                              site_.update == launch_.sites[cell.write.pc].update && !was_kept(cell);
+    report(cell.write, own, address, repeats && !loses_update);
     // Where warps each store the same value, each can read it back. One warp's lanes vouch only for each other.
     own.is_echo = repeats;
     if (!repeats) kept = 0;

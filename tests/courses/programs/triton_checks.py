@@ -37,6 +37,13 @@ def double(values):
     tl.store(values + at, 2 * tl.load(values + at))
 
 
+@triton.jit
+def count(counts):
+    at = tl.arange(0, 32) % 4
+    tl.store(counts + at, tl.load(counts + at) + 1)  # count
+
+
+count[(1,)](Tensor(np.zeros(4, np.int32)), num_warps=1)
 few = np.ones(16, np.float32)
 double[(1,)](Tensor(few))
 assert (few == 2).all()
