@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 namespace warpglass::simt::exec {
@@ -12,16 +13,19 @@ class OriginFinder {
  public:
   OriginFinder(const Program& program, std::span<const std::uint32_t> bank, const MemoryPool& pool)
       : program_(program), of_bank_(bank.size()), origins_(program.ops.size()) {
-    for (std::size_t high = 1; high < bank.size(); high += 2)
-      of_bank_[high] = pool.find(std::uint64_t{bank[high]} << 32 | bank[high - 1]);
+    for (std::uint32_t high = 1; high < bank.size(); high += 2) {
+      const DeviceAddress pointer = std::uint64_t{bank[high]} << 32 | bank[high - 1];
+      const Allocation* tensor = pool.find(pointer);
+      const bool is_between = tensor != nullptr && tensor->address == pointer && pool.find(pointer - 1) != nullptr;
+      of_bank_[high] = {.tensor = tensor, .may_be_end = is_between ? high : 0};
+    }
   }
 
   std::vector<const Allocation*> run() {
-    for (changed_ = true; std::exchange(changed_, false);) {
-      words_.clear();
-      is_reached_ = true;
-      for (Pc pc = 0; pc < program_.ops.size(); ++pc) visit(pc);
-    }
+    follow();
+    if (ends_.empty()) return origins_;
+    for (const std::uint32_t end : ends_) of_bank_[end] = {.is_mixed = true};
+    follow();
     return origins_;
   }
 
@@ -31,6 +35,8 @@ class OriginFinder {
     const Allocation* tensor = nullptr;
     bool is_mixed = false;  ///< It may come of several, or of one and of none.
     isa::Slot guard = 0;    ///< For lanes outside this, it is mixed.
+    /// The parameter's place in the bank, if it points to where one tensor ends and `tensor` starts.
+    std::uint32_t may_be_end = 0;
 
     bool operator==(const Origin&) const = default;
   };
@@ -47,11 +53,24 @@ class OriginFinder {
     const isa::Slot slot = op.source(index);
     if (slot < 0) {
       const Constant& constant = program_.constants[-1 - slot];
-      return {constant.from_bank ? of_bank_[constant.value] : nullptr};
+      return constant.from_bank ? of_bank_[constant.value] : Origin{};
     }
     const Origin origin = held_in(words_, slot);
     if (origin.guard != 0 && origin.guard != op.guard) return {.is_mixed = true};
-    return {origin.tensor, origin.is_mixed};
+    return {.tensor = origin.tensor, .is_mixed = origin.is_mixed, .may_be_end = origin.may_be_end};
+  }
+
+  /// A pointer that is compared with one into the tensor before it, or subtracted, may well be the end of that one.
+  void note_ends(const Op& op) {
+    if (op.effect != isa::Effect::None || op.form->op == isa::Operator::Select) return;
+    const unsigned sources = op.operand_count - op.result_count;
+    for (unsigned index = 0; index < sources; ++index) {
+      const Origin end = of_source(op, index);
+      for (unsigned other = 0; other < sources && end.may_be_end != 0; ++other) {
+        const Allocation* before = of_source(op, other).tensor;
+        if (before != nullptr && before->address + before->bytes == end.tensor->address) ends_.insert(end.may_be_end);
+      }
+    }
   }
 
   /// Of the op's last word.
@@ -105,6 +124,7 @@ class OriginFinder {
     if (op.accesses_memory() && !has_32_bit_addresses(op.access.space)) origins_[pc] = of_source(op, 1).tensor;
     if (op.effect == isa::Effect::Branch) changed_ |= flow_into(op.target) && op.target <= pc;
     if (op.effect == isa::Effect::Branch || op.effect == isa::Effect::Exit) is_reached_ = op.guard != 0;
+    note_ends(op);
 
     const Origin last = op.result_count != 0 ? of_result(op) : Origin{};
     for (unsigned index = 0; index < op.result_count; ++index) {
@@ -118,8 +138,18 @@ class OriginFinder {
     }
   }
 
+  void follow() {
+    at_targets_.clear();
+    for (changed_ = true; std::exchange(changed_, false);) {
+      words_.clear();
+      is_reached_ = true;
+      for (Pc pc = 0; pc < program_.ops.size(); ++pc) visit(pc);
+    }
+  }
+
   const Program& program_;
-  std::vector<const Allocation*> of_bank_;
+  std::vector<Origin> of_bank_;
+  std::set<std::uint32_t> ends_;  // Places in the bank.
   std::vector<const Allocation*> origins_;
   Words words_;
   std::map<Pc, Words> at_targets_;

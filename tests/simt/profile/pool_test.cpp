@@ -70,6 +70,16 @@ BOOST_AUTO_TEST_CASE(a_pointer_of_several_origins_may_reach_any_tensor_but_no_ga
   BOOST_TEST(finding_of(choice + "st.global.u32 [%rd2 + 256], %t;").starts_with("out-of-bounds"));
 }
 
+BOOST_AUTO_TEST_CASE(a_pointer_that_bounds_the_tensor_before_it_may_be_that_tensors_end) {
+  const std::string from_end = "sub.u64 %rd2, %in, %rd1; add.u64 %rd2, %rd2, -4;";
+  BOOST_TEST(finding_of(from_end + "setp.ge.u64 %p1, %rd2, %out; @%p1 st.global.u32 [%rd2], %t;") == "");
+  BOOST_TEST(finding_of(from_end + "sub.u64 %rd3, %in, %out; setp.lt.u64 %p1, %rd1, %rd3;"
+                                   "@%p1 st.global.u32 [%rd2], %t;") == "");
+  BOOST_TEST(finding_of("add.u64 %rd2, %in, %rd1; setp.ne.u64 %p1, %in, %out; @%p1 st.global.u32 [%rd2], %t;") == "");
+  BOOST_TEST(finding_of("add.u64 %rd2, %out, %rd1; setp.le.u64 %p1, %rd2, %in; @%p1 st.global.u32 [%rd2 + 4], %t;")
+                 .starts_with("out-of-bounds"));
+}
+
 BOOST_AUTO_TEST_CASE(a_tensor_that_was_taken_back_is_freed) {
   gpu.memory().pool().take_back(first);
   BOOST_TEST(finding_of(kStoreOneOn).starts_with("use-after-free"));
