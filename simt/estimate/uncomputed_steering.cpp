@@ -48,11 +48,53 @@ std::set<DeviceAddress> store_targets(const Launch& launch, const exec::Slice& s
   return targets;
 }
 
+/// If it loads its pointers, those that it may find: among its parameters, or in the tables that they point to.
+std::set<DeviceAddress> loaded_pointers(const Launch& launch, const exec::Slice& addresses) {
+  constexpr std::uint64_t kLargestTable = 1 << 20;
+  const DeviceMemory& memory = launch.environment.memory;
+  const auto pointers_in = [&](std::span<const std::byte> bytes) {
+    std::set<DeviceAddress> pointers;
+    for (DeviceAddress word = 0; bytes.size() >= sizeof word; bytes = bytes.subspan(sizeof word)) {
+      std::memcpy(&word, bytes.data(), sizeof word);
+      if (DeviceMemory::is_in_address_space(word) && memory.find(word) != nullptr) pointers.insert(word);
+    }
+    return pointers;
+  };
+  std::set<Space> spaces;
+  for (Pc pc = 0; pc < addresses.ops.size(); ++pc) {
+    const Op& op = launch.executable.program.ops[pc];
+    if (addresses.ops[pc] && op.effect == isa::Effect::Load && op.access.bytes >= sizeof(DeviceAddress))
+      spaces.insert(op.access.space);
+  }
+  if (spaces.empty()) return {};
+  const std::set<DeviceAddress> parameters = pointers_in(launch.parameters);
+  std::set<DeviceAddress> found;
+  if (spaces.contains(Space::Param) || spaces.contains(Space::Local)) found = parameters;
+  for (const DeviceAddress table : parameters) {
+    const Allocation* whole = memory.pool().find(table);
+    if (whole == nullptr) whole = memory.find(table);
+    found.merge(
+        pointers_in(memory.bytes(table, std::min((whole->address + whole->bytes - table).value, kLargestTable))));
+  }
+  return found;
+}
+
+/// Whatever it reads may reach that work through arguments, in which nothing can be marked as unknown.
+bool has_child_work(const Launch& launch) {
+  return std::ranges::any_of(launch.executable.program.ops, [](const Op& op) {
+    if (op.effect != isa::Effect::Runtime) return false;
+    const std::string_view name = op.form->name;
+    return name == "cudaLaunchDeviceV2" || name == "cudaMemcpyAsync" || name == "cudaMemsetAsync";
+  });
+}
+
 }  // namespace
 
 std::optional<Pc> UncomputedSteering::find(const Launch& launch, const Reach& reach) {
+  const bool is_parent = has_child_work(launch);
   const auto found = std::ranges::find_if(reach.spans, [&](const Reach::Span& span) {
-    return steers(launch, span) && launch.uncomputed->any_of(span.range);
+    const bool reads = launch.executable.program.ops[span.pc].result_count != 0;
+    return (is_parent ? reads : steers(launch, span)) && launch.uncomputed->any_of(span.range);
   });
   return found != reach.spans.end() ? std::optional(found->pc) : std::nullopt;
 }
@@ -78,6 +120,12 @@ KernelError UncomputedSteering::cannot_go_on(const Launch& launch, Pc load) {
 }
 
 std::vector<AddressRange> UncomputedSteering::account_for(Launch& launch, const Reach& reach, Pc load) {
+  if (has_child_work(launch)) {
+    throw KernelError(ErrorKind::Unsupported,
+                      finding_at(launch, load, Severity::Error,
+                                 "the work that this kernel launches may depend on what is read here, which --mode "
+                                 "forecast has not computed. Use --mode sampled."));
+  }
   const Program& program = launch.executable.program;
   const auto [entry, is_new] = slices_.try_emplace(&program);
   Slices& slices = entry->second;
@@ -110,6 +158,9 @@ std::vector<AddressRange> UncomputedSteering::account_for(Launch& launch, const 
   }
 
   std::set<DeviceAddress> targets = store_targets(launch, slices.store_targets);
+  // The libraries' lists of tensors hold inputs too, such as an optimizer's count of steps, which must stay known.
+  if (!launch.kernel.is_of_framework && !launch.kernel.is_stand_in)
+    targets.merge(loaded_pointers(launch, slices.addresses));
   for (const AddressRange& range : reach.written) targets.insert(range.begin);
   const DeviceMemory& memory = launch.environment.memory;
   std::vector<AddressRange> all;

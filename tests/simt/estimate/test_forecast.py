@@ -12,7 +12,7 @@ HUGE = str(0x7FFF7FFF)
 @pytest.fixture(scope="module")
 def programs(copy_programs):
     made = copy_programs(Path(__file__).with_name("programs"), "./forecast")
-    made.command("cc", "forecast.cu", "-o", "forecast")
+    made.command("cc", "-rdc=true", "forecast.cu", "-o", "forecast")
     return made
 
 
@@ -57,6 +57,14 @@ def test_a_course_that_depends_on_values_is_told_and_its_results_are_not_trusted
     result = run(programs, "steering")
     assert result.seen == {"counts": [HUGE, HUGE]}  # With zeros, neither would have been written.
     assert result.lines >= lines(programs, "branch", "gather")
+
+
+def test_what_it_might_have_written_through_loaded_pointers_is_not_trusted_either(programs):
+    assert run(programs, "loaded_pointers").seen == {"table": [HUGE, "0"], "list": [HUGE]}
+
+
+def test_a_child_launch_that_depends_on_values_ends_the_run(programs):
+    assert run(programs, "child", status=103).lines == lines(programs, "parent")
 
 
 def test_managed_memory_is_computed_where_it_can_be(programs):

@@ -25,6 +25,18 @@ __global__ void count_large(int* counts, const float* from) {
   }
 }
 
+struct Flags {
+  int* each[4];
+};
+__global__ void flag_in_table(int* const* flags, const float* from) {
+  if (from[9] > 1) *flags[1] = 1;
+}
+__global__ void flag_in_list(Flags flags, const float* from) {
+  if (from[9] > 1) *flags.each[threadIdx.x % 2] = 1;
+}
+__global__ void store(float* to, float value) { *to = value; }
+__global__ void pass_on(float* to, const float* from) { store<<<1, 1>>>(to, *from); }  // parent
+
 template <class T = float>
 T* allocate(size_t count = kCount) {
   T* memory = nullptr;
@@ -90,6 +102,17 @@ void steering(float* unknown) {
   LARGE(gather)(allocate(), unknown, at);
 }
 
+void loaded_pointers(float* unknown) {
+  const Flags flags{{allocate<int>(1), allocate<int>(1), allocate<int>(1), allocate<int>(1)}};
+  for (int* flag : flags.each) cudaMemset(flag, 0, sizeof(int));
+  int** table = allocate<int*>(2);
+  cudaMemcpy(table, flags.each, 2 * sizeof(int*), cudaMemcpyHostToDevice);
+  SMALL(flag_in_table)(table, unknown);
+  printf("table %d %d\n", read(flags.each[1]), read(flags.each[2]));
+  SMALL(flag_in_list)({{flags.each[2], flags.each[3]}}, unknown);
+  printf("list %d\n", read(flags.each[2]));
+}
+
 void managed(float* unknown) {
   float* both = nullptr;
   cudaMallocManaged(&both, kCount * sizeof(float));
@@ -127,6 +150,8 @@ int main(int, char** arguments) {
   if (name == "pointers_apart") pointers_apart(unknown);
   if (name == "indices") indices(unknown);
   if (name == "steering") steering(unknown);
+  if (name == "loaded_pointers") loaded_pointers(unknown);
+  if (name == "child") SMALL(pass_on)(allocate(), unknown);
   if (name == "managed") managed(unknown);
   if (name == "chain") chain(unknown);
   if (name == "sixty_gigabytes") sixty_gigabytes();
