@@ -99,6 +99,16 @@ void hold_for_host(Gpu& gpu, cudaExtent extent, StreamId stream) {
   gpu.timeline().delay(stream, gpu.timeline().ready(stream) + bytes / gpu.spec().staging_gb_per_s);
 }
 
+/// An operator such as `nonzero` reads a count for itself. With the huge one of a forecast, the time and the memory of
+/// all that follows would be nonsense.
+void refuse_if_operator_needs_it(std::string_view op) {
+  if (!op.starts_with("aten::") || op == "aten::copy_" || op == "aten::_local_scalar_dense") return;
+  fail(ErrorKind::Unsupported,
+       "{} needs values that --mode forecast has not computed, to go on or to know the size of its result. Use a form "
+       "whose shapes are fixed, such as torch.where(mask, x, 0), or --mode sampled",
+       op);
+}
+
 void run_copy(Runtime& runtime, const Copy& copy, StreamId stream) {
   if (is_empty(copy.extent)) return;
   InstrumentedGpu& gpu = runtime.gpu;
@@ -114,8 +124,10 @@ void run_copy(Runtime& runtime, const Copy& copy, StreamId stream) {
         gpu.copy_to_device(to.row(row), from.bytes_of_row(row), stream);
       } else if (from.is_on_device) {
         gpu.copy_to_host(to.bytes_of_row(row), from.row(row), stream);
-        if (const auto finding = gpu.check_copy_to_host(from.row(row), width))
+        if (const auto finding = gpu.check_copy_to_host(from.row(row), width)) {
+          if (finding->kind == "not-computed") refuse_if_operator_needs_it(gpu.label.op);
           runtime.unwritten_copies.try_emplace(gpu.submission.caller, *finding);
+        }
       } else {
         std::memmove(to.bytes_of_row(row).data(), from.bytes_of_row(row).data(), width);
       }

@@ -24,9 +24,11 @@ HOOKS = {
     "torch": "for_profile.watch",
     "torch.version": "stand_ins.load",
     "torch.accelerator": "for_torch.guard_accelerator",
+    "torch.amp.grad_scaler": "for_forecast.step_unless_overflow_is_known",
     "torch.backends.cudnn": "stand_ins.keep_cudnn_to_convolutions",
     "torch.cuda": "for_torch.guard_cuda torch_cuda.adapt",
     "torch._inductor.runtime.cache_dir_utils": "for_torch.keep_tuning_apart",
+    "torch._tensor_str": "for_forecast.format_on_host",
     "torch.utils.cpp_extension": "for_torch.build_extensions",
     "triton": "for_triton.activate",
 }
