@@ -62,7 +62,9 @@ class ReachRecorder::BlockRecorder final : public Instrument {
     widen(own.spans[pc], span);
     own.has_host_memory |= is_shared_with_host(region.region_kind);
     if (effect != isa::Effect::Load) add_to(own.written);
-    if (effect != isa::Effect::Store && (own.reads += threads) <= kMostExactReads) add_to(own.read);
+    if (effect == isa::Effect::Store) return;
+    own.reads += threads;
+    if (own.reads <= kMostExactReads) add_to(own.read);
   }
 
   ReachRecorder& owner_;
