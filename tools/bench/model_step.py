@@ -1,6 +1,8 @@
 """One step of a Hugging Face model, as NeuSight measured it. It prints milliseconds and peak bytes, and knows nothing
 of Warpglass. model_steps.py runs it."""
 
+# mypy: disable-error-code="import-not-found"
+
 import argparse
 
 import torch

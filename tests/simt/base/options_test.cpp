@@ -66,7 +66,7 @@ BOOST_AUTO_TEST_CASE(an_empty_variable_keeps_the_default_and_a_bad_one_is_named)
   setenv("WARPGLASS_CHECK", "", 1);
   BOOST_TEST((options_from_environment({.device = {.checks = Checks::All}}).device.checks == Checks::All));
   setenv("WARPGLASS_MODE", "fast", 1);
-  testing::check_error(ErrorKind::Input, {"WARPGLASS_MODE", "functional, sampled or timed", "'fast'"},
+  testing::check_error(ErrorKind::Input, {"WARPGLASS_MODE", "functional, sampled, timed or forecast", "'fast'"},
                        [] { options_from_environment(); });
 }
 
