@@ -52,6 +52,11 @@ std::uint64_t L2Backlog::enter(const Launch& launch, const Reach& reach) {
   if (is_disturbed || recent_.size() > kMostRanges) context = mix(context, launches_);
   if (recent_.size() > kMostRanges) recent_.clear();
 
+  // Until L2 is full, nothing is evicted.
+  std::uint64_t held = 0;
+  for (const Use& use : recent_) held += use.range.end - use.range.begin;
+  context = mix(context, held / part);
+
   const std::vector<Reach::Span> arrays = arrays_of(reach.spans);
   for (const auto& [pc, array] : arrays) {
     std::uint64_t depth = 0;
