@@ -30,6 +30,21 @@ void append(Footprint::Step& step, std::uint64_t page, const PageUse& use) {
   }
 }
 
+/// Joins neighbouring runs of the same sectors. Which partitions read them, and how often, is taken from the first.
+void coarsen(Footprint::Step& step) {
+  std::vector<Footprint::Run> joined;
+  for (const Footprint::Run& run : step.runs) {
+    Footprint::Run* last = joined.empty() ? nullptr : &joined.back();
+    if (last != nullptr && last->first + last->pages == run.first && last->use.sectors() == run.use.sectors() &&
+        last->use.written == run.use.written && last->use.updated == run.use.updated) {
+      last->pages += run.pages;
+    } else {
+      joined.push_back(run);
+    }
+  }
+  step.runs = std::move(joined);
+}
+
 }  // namespace
 
 std::uint64_t wave_of(const Launch& launch) {
@@ -206,17 +221,22 @@ void Surveyor::keep(Group& whole) {
     append(steps.back(), number % (std::uint64_t{1} << kPhaseShift), *use);
   }
 
+  // An entry takes 80 bytes, so this is 10 MiB, and a twelfth of the program's own memory. Phases visit pages
+  // again and again, and only launches that would be slow to time have them.
+  std::uint64_t most_entries = ((1 << 17) + launch_.environment.memory.used() / kKiB) * (earlier_ != nullptr ? 4 : 1);
+  // A forecast could not wait for the whole GPU to be timed, so it gives up detail, and then up to 2.5 GiB.
+  const std::uint64_t all_steps = steps.size() * ceil_div(launch_.record.config.grid.volume(), group_blocks_);
+  const std::uint64_t most_in_detail = launch_.has_values ? ~std::uint64_t{0} : most_entries;
+  if (!launch_.has_values) most_entries = 1 << 25;
+
   for (Footprint::Step& step : steps) {
+    if (step.runs.size() * all_steps > most_in_detail) coarsen(step);
     std::ranges::sort(step.runs, {}, [](const Footprint::Run& run) {
       return std::pair(std::min(run.use.first_load, run.use.first_store), run.first);
     });
     step.runs.shrink_to_fit();
   }
 
-  // An entry takes 80 bytes, so this is 10 MiB, and a twelfth of the program's own memory. Phases visit pages
-  // again and again, and only launches that would be slow to time have them.
-  const std::uint64_t most_entries =
-      ((1 << 17) + launch_.environment.memory.used() / kKiB) * (earlier_ != nullptr ? 4 : 1);
   const std::scoped_lock lock(mutex_);
   entries_ += blocks.size();
   survey_.blocks.insert(survey_.blocks.end(), blocks.begin(), blocks.end());
