@@ -18,8 +18,8 @@ struct Reach {
   };
 
   std::vector<Span> spans;
-  std::vector<AddressRange> read;  ///< If it read much, the spans of its loads, gaps and all.
-  std::vector<AddressRange> written;
+  std::vector<AddressRange> read;     ///< If it read much, the spans of its loads, gaps and all.
+  std::vector<AddressRange> written;  ///< In order.
   bool has_host_memory = false;
 };
 

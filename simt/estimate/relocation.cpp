@@ -60,6 +60,7 @@ std::vector<AddressRange> Relocation::of(std::span<const AddressRange> ranges) c
   std::vector<AddressRange> moved;
   for (const AddressRange& range : ranges)
     for_parts(range, [&](AddressRange part, auto shift) { moved.push_back({part.begin + shift, part.end + shift}); });
+  std::ranges::sort(moved);
   return moved;
 }
 
