@@ -67,6 +67,7 @@ std::optional<std::string> edit_line(Prompting prompting, const std::vector<std:
   el_source(editor.get(), nullptr);
   for (int count = 0;;) {
     InterruptCatcher::take();
+    el_set(editor.get(), EL_PREP_TERM, 1);  // Before the prompt, or a Ctrl-C that answers it at once is lost.
     if (const char* line = el_gets(editor.get(), &count)) return line;
     const bool interrupted = InterruptCatcher::take();
     say("{}", interrupted ? "" : "quit");
