@@ -62,17 +62,20 @@ void start_compiler(std::optional<Process>& process, const Words& command, const
   ::setrlimit(RLIMIT_FSIZE, &before);
 }
 
-/// The start of what a compiler that failed has said, safe to print.
-std::string errors_to_show(const Process::Result& result, std::string_view name) {
-  constexpr std::size_t kMostLines = 40;
+/// After a compiler has failed: returns if another try is worth it, or throws the start of its errors, safe to print.
+void respell_or_fail(simt::cuda::FrontEnd& front_end, const Process::Result& result, const std::string& log,
+                     std::string_view name) try {
   // What a compiler says as it dies differs from run to run, as does the limit that it meets first.
   if (result.has_crashed || simt::cuda::read_errors(result.output, "").empty())
     fail(ErrorKind::Limit, "the compiler could not finish {} within its limits of time, memory and output", name);
-  std::vector<std::string_view> lines = split(result.output, '\n');
+  front_end.respell_or_fail(result.output, log);
+} catch (const Error& error) {
+  constexpr std::size_t kMostLines = 40;
+  std::vector<std::string_view> lines = split(error.what(), '\n');
   lines.resize(std::min(lines.size(), kMostLines));
   std::string shown;
   for (const std::string_view line : lines) shown += simt::printable(line, 2 * simt::kPageColumns) + '\n';
-  return shown;
+  fail(error.kind(), "{}", trim(shown));
 }
 
 }  // namespace
@@ -117,7 +120,7 @@ std::string SealedCompiler::compile(const Submission& submission, std::string_vi
                    scratch / "main.ll");
     const Process::Result result = process->finish();
     if (result.succeeded) break;
-    front_end.respell_or_fail(errors_to_show(result, submission.name), log);
+    respell_or_fail(front_end, result, log, submission.name);
     for (const auto& [file, respelled] : front_end.copies()) put_file(fs::absolute(file), read_file(respelled));
   }
   std::string ptx = compiler.ptx_of_ir(read_file(scratch / "main.ll"), submission.name);

@@ -13,6 +13,7 @@
 #include "simt/cuda/compiler/dependencies.h"
 #include "simt/cuda/compiler/device_launches.h"
 #include "simt/cuda/compiler/device_symbols.h"
+#include "simt/cuda/compiler/diagnostics_brief.h"
 #include "simt/cuda/compiler/front_end.h"
 #include "simt/cuda/compiler/nvcc_dialect.h"
 #include "simt/cuda/compiler/nvcc_ir.h"
@@ -133,7 +134,7 @@ Product Compiler::clang_cuda(const std::string& source, bool with_host) {
   if (!with_host) write_file(made, ptx);
   Product product{.file = with_host ? assembled(made, ptx, source) : made,
                   .inputs = read_dependencies(read_file(device_rule)),
-                  .warnings = front_end.warnings() + result.output};
+                  .warnings = front_end.warnings() + brief_diagnostics(result.output)};
   for (const std::string& input : with_host ? read_dependencies(read_file(host_rule)) : Words{}) {
     if (std::ranges::count(product.inputs, input) == 0) product.inputs.push_back(input);
   }

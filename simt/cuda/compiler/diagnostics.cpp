@@ -21,16 +21,6 @@ std::optional<int> take_last_number(std::string_view& text) {
   return number;
 }
 
-/// From "FILE:LINE:COLUMN: LEVEL: message", if the line has that form and that level.
-std::optional<Place> place_of(std::string_view line, std::string_view level) {
-  const std::size_t end = line.find(fmt::format(": {}: ", level));
-  if (end == std::string_view::npos || line.starts_with(' ')) return std::nullopt;  // Quoted source is indented.
-  std::string_view place = line.substr(0, end);
-  const std::optional<int> column = take_last_number(place);
-  const std::optional<int> number = take_last_number(place);
-  return column && number ? std::optional(Place{std::string(place), *number, *column}) : std::nullopt;
-}
-
 /// The log is a property list, with one key or value to a line.
 std::vector<int> logged_error_ids(const std::string& log_file) {
   const std::string log = std::filesystem::exists(log_file) ? read_file(log_file) : "";
@@ -50,6 +40,15 @@ std::vector<int> logged_error_ids(const std::string& log_file) {
 }
 
 }  // namespace
+
+std::optional<Place> place_of(std::string_view line, std::string_view level) {
+  const std::size_t end = line.find(fmt::format(": {}: ", level));
+  if (end == std::string_view::npos || line.starts_with(' ')) return std::nullopt;  // Quoted source is indented.
+  std::string_view place = line.substr(0, end);
+  const std::optional<int> column = take_last_number(place);
+  const std::optional<int> number = take_last_number(place);
+  return column && number ? std::optional(Place{std::string(place), *number, *column}) : std::nullopt;
+}
 
 Words log_flags(const std::string& file) { return {"-Xclang", "-diagnostic-log-file", "-Xclang", file}; }
 

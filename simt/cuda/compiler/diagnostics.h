@@ -1,6 +1,7 @@
 // Reading a compiler's errors: by their places and numbers, and never by their wording.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ struct CompilerError {
   std::vector<Place> places;  ///< Where it points, then where its notes do, such as into a macro.
   std::string heading;        ///< Its first line, after those that say how its file was included.
 };
+
+/// From "FILE:LINE:COLUMN: LEVEL: message", if the line has that form and that level.
+std::optional<Place> place_of(std::string_view line, std::string_view level);
 
 /// Flags that make clang also log its errors, with their numbers, to this file.
 Words log_flags(const std::string& file);

@@ -5,6 +5,7 @@
 
 #include "simt/base/error.h"
 #include "simt/base/files.h"
+#include "simt/cuda/compiler/diagnostics_brief.h"
 #include "simt/cuda/compiler/nvcc_dialect.h"
 #include "simt/cuda/compiler/prelude.h"
 #include "simt/cuda/compiler/unsupported.h"
@@ -145,7 +146,7 @@ void FrontEnd::respell_or_fail(const std::string& output, const std::string& log
           message_at(error.places.front(), "to change", rule.advise != nullptr ? rule.advise(sites) : rule.advice);
     }
   }
-  last_failure_ = output + advice;
+  last_failure_ = brief_diagnostics(output) + advice;
   if (!save_respelled_files()) fail_to_build(what, last_failure_);
 }
 
@@ -161,7 +162,7 @@ std::string FrontEnd::run(const Words& command, const Words& prelude) {
     const std::string log = new_log_file();
     const Process::Result result =
         Process(command + flags(log, prelude)).finish(copies_.contains("-") ? read_file(copies_.at("-")) : "");
-    if (result.succeeded) return warnings_ + result.output;
+    if (result.succeeded) return warnings_ + brief_diagnostics(result.output);
     respell_or_fail(result.output, log);
   }
 }
