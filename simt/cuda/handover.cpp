@@ -25,8 +25,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kHandoverVariable = "WARPGLASS_HANDOVER_FOLDER";
-
 /// Empty outside `warpglass run`, and in a process that has outlived it.
 fs::path handover_folder() {
   const fs::path folder = environment(kHandoverVariable);

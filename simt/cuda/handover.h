@@ -12,6 +12,8 @@
 
 namespace warpglass::simt::cuda {
 
+inline constexpr const char* kHandoverVariable = "WARPGLASS_HANDOVER_FOLDER";
+
 /// Gives the user a message, through `warpglass run` or else on standard error.
 void tell(std::string_view text);
 Painter told_painter();

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <iomanip>
@@ -13,7 +15,9 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/shared_options.h"
 #include "tools/course/isolation.h"
+#include "tools/course/pack.h"
 #include "tools/course/roster.h"
+#include "tools/course/sandbox.h"
 #include "workloads/data/input_file.h"
 
 namespace warpglass::cli {
@@ -127,7 +131,10 @@ int check_action(CommandLine& line) {
   options.device.threads = 0;
   line.usage("NAME FILE.cu [OPTIONS]");
   line.epilogue(
-      "The lesson chooses the device unless --device does. The run that is written is that of the last size.");
+      "The lesson chooses the device unless --device does. The run that is written is that of the size with a bug\n"
+      "or with wrong results, or else of the last.");
+  bool shows_hidden = false;
+  line.flag("hidden", shows_hidden, "for its teacher: also try the lesson's hidden sizes, and explain them in full");
   line.section("Simulation");
   for (const simt::SimulationOption& option : simt::simulation_options()) {
     if (option.name == "check") {
@@ -143,16 +150,23 @@ int check_action(CommandLine& line) {
   Lesson lesson = course::read_lesson(course::find_lesson(operands[0]));
   const std::filesystem::path file = operands[1];
   course::Submission submission = course::read_submission(file, file, absolute(file).parent_path(), lesson.solution());
+  if (shows_hidden && lesson.hidden_trials.empty()) fail(ErrorKind::Input, "{} has no hidden sizes", lesson.name);
+  if (shows_hidden)
+    lesson.trials.insert(lesson.trials.end() - 1, lesson.hidden_trials.begin(), lesson.hidden_trials.end());
+  lesson.hidden_trials.clear();
   choose_device(lesson, line, options.device);
+  if (lesson.is_program && !course::sandbox_problem().empty())
+    print_message("warpglass: note: there is no working bubblewrap here, so {} runs as any program of yours\n",
+                  file.string());
   course::learn_from_solution(lesson);
 
   const InterruptGuard guard;
   const course::Verdict verdict =
       course::judge_apart(lesson, {.read = [&](std::size_t, const auto&) { return submission; },
                                    .outputs = options,
+                                   .trusts_submissions = true,
                                    .keep_going = [&](std::size_t) { return !guard.interrupted(); }})[0];
-  const bool has_run = verdict.criteria[0].outcome != course::Criterion::Outcome::NotReached;
-  if (!has_run) throw Error(verdict.stop.value_or(ErrorKind::Fault), verdict.message);
+  if (!verdict.has_run()) throw Error(verdict.stop.value_or(ErrorKind::Fault), verdict.message);
   const bool output_is_taken = std::ranges::any_of(simt::simulation_options(), [&](const auto& option) {
     return option.output != nullptr && is_standard_output(options.*option.output);
   });
@@ -189,6 +203,7 @@ int grade_action(CommandLine& line) {
   const simt::cuda::TemporaryFolder scratch;
   const course::Roster roster = course::read_roster(operands[1], output, scratch.path());
   choose_device(lesson, line, options.device);
+  if (lesson.is_program && !course::sandbox_problem().empty()) fail(ErrorKind::Input, "{}", course::sandbox_problem());
   course::learn_from_solution(lesson);
   make_folder(results);
   claim_output("the grades", table, FileKind::Table);
@@ -217,12 +232,34 @@ int grade_action(CommandLine& line) {
   return 0;
 }
 
+int pack_action(CommandLine& line) {
+  std::string output;
+  line.usage("NAME -o FOLDER");
+  line.epilogue(
+      "FOLDER becomes a lesson that students can start and check. It has the solution's outputs and figures, and\n"
+      "neither the solution nor the hidden sizes. Grade with the original.");
+  line.option("output,o", "FOLDER", output, "where the packed lesson goes");
+  const std::string name = line.parse(1, 1)[0];
+  if (output.empty()) line.usage_error("say with -o FOLDER where the packed lesson goes");
+  const Lesson lesson = course::read_lesson(course::find_lesson(name));
+  fmt::print("Wrote {} in {}\n", fmt::join(course::pack(lesson, output), ", "), output);
+  if (lesson.hidden_trials.empty()) {
+    fmt::print("Students can read the expected outputs there. So that copying them earns nothing, add sizes in\n{}\n",
+               lesson.hidden_sizes().string());
+  } else {
+    fmt::print("'warpglass lesson grade {}' adds {}.\n", typed(name),
+               simt::format_counted(lesson.hidden_trials.size(), "hidden size", "hidden sizes"));
+  }
+  return 0;
+}
+
 constexpr auto kLessonActions = std::to_array<Command>({
     {"list", "List the lessons, in order", list_action},
     {"start", "Print a lesson's page, and write its starter here as NAME.cu", start_action},
     {"show", "Print a lesson's page again", show_action},
     {"hint", "Print one of a lesson's hints", hint_action},
-    {"check", "Check that a kernel is right, free of bugs and within the lesson's budgets", check_action},
+    {"check", "Check that a kernel or a program is right, free of bugs and within the lesson's budgets", check_action},
+    {"pack", "Make a lesson to hand out, which checks without its solution", pack_action},
     {"grade", "Check a folder of submissions, and write their grades", grade_action},
 });
 
@@ -240,7 +277,8 @@ int lesson_command(CommandLine& line) {
     names.push_back(action.name);
     help += fmt::format("  {:<7}{}\n", action.name, action.summary);
   }
-  for (const char* form : {"list", "start|show|hint NAME", "check NAME FILE.cu", "grade NAME FOLDER|ARCHIVE"})
+  for (const char* form :
+       {"list", "start|show|hint NAME", "check NAME FILE.cu", "pack NAME -o FOLDER", "grade NAME FOLDER|ARCHIVE"})
     line.usage(form);
   line.epilogue(help + "\nNAME is a lesson's name, or a teacher's folder. 'warpglass lesson ACTION --help' says more.");
   const std::string action = line.parse(1, CommandLine::kAny)[0];

@@ -5,6 +5,7 @@
 #include "simt/cuda/compiler/nvcc_flags.h"
 #include "tensor/device/simt_engine.h"
 #include "tools/course/judge.h"
+#include "tools/course/kernel_run.h"
 #include "warpglass/random.h"
 
 namespace warpglass::course {
@@ -119,7 +120,8 @@ Verdict check_own_kernel(const std::string& op, const std::string& file, const s
   lesson.device.set = device.set;
   lesson.device.mode = simt::Mode::Functional;
   std::ranges::transform(awkward_calls(op), std::back_inserter(lesson.trials), trial_of);
-  return judge(lesson, read_submission(file, file, std::filesystem::absolute(file).parent_path(), {}), ptx);
+  const Submission submission = read_submission(file, file, std::filesystem::absolute(file).parent_path(), {});
+  return judge(lesson, submission, kernel_runner(ptx, submission, lesson.limits));
 }
 
 std::vector<Match> match_with_built_in(const std::string& op, const std::string& file, const Backend& backend) {

@@ -9,6 +9,13 @@ namespace warpglass::course {
 
 namespace fs = std::filesystem;
 
+Lesson playground() {
+  Lesson lesson{.name = "playground", .title = "Playground", .is_program = true, .has_solution = false, .trials = {{}}};
+  lesson.device.mode = simt::Mode::Sampled;
+  lesson.limits.output_kept = 64 << 10;
+  return lesson;
+}
+
 fs::path built_in_lessons() { return data_folder() / "lessons"; }
 fs::path capstone_starters() { return data_folder() / "capstone"; }
 

@@ -142,7 +142,7 @@ std::string shape_appendix(const std::vector<Trial>& trials) {
 }
 
 std::span<const std::byte> Execution::bytes(const Trial& trial, std::size_t array) const {
-  return gpu->memory().bytes(addresses[array], trial.arrays[array].size() * trial.arrays[array].type.bytes);
+  return gpu->memory().bytes(addresses[array], trial.arrays[array].size_in_bytes());
 }
 
 simt::KernelProfile Execution::profile(std::string_view kernel) const {

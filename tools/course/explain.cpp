@@ -1,24 +1,6 @@
 #include "tools/course/explain.h"
 
-#include "simt/base/error.h"
-#include "simt/base/text.h"
-#include "simt/instruments/profile/format.h"
-
 namespace warpglass::course {
-
-std::string paragraph(std::string_view text) {
-  constexpr std::size_t kIndent = 8;
-  const std::string indented = simt::wrapped(simt::printable(text, 1000), kIndent);
-  std::string lines;
-  for (const std::string_view line : split(indented, '\n')) {
-    if (!trim(line).empty()) lines.append(trim(line)).push_back('\n');
-  }
-  return lines;
-}
-
-std::string Scene::at(const simt::SourceLine& place, std::string_view sentence) const {
-  return paragraph(fmt::format("{}:{}: {}", place.file, place.line, sentence)) + submission.quote(place);
-}
 
 std::string Scene::element_at(simt::DeviceAddress address) const {
   std::string element;

@@ -37,7 +37,7 @@ class BudgetExplainer {
     std::string picture;
     if (mentions({"thread_inst_executed", "branch"})) picture = masks();
     if (mentions({"mem_shared"})) picture = banks();
-    if (mentions({"sectors", "dram__bytes"})) picture = sectors();
+    if (mentions({"sectors", "dram__bytes"}) && !mentions({"mem_local"})) picture = sectors();
     return picture.empty() ? costliest_lines("most of it comes from this line.", budget_.metrics) : picture;
   }
 
@@ -98,6 +98,7 @@ class BudgetExplainer {
     double total = 0;
     for (const auto& [cost, line] : ranking) total += cost;
     const simt::SourceLine& first = ranking.front().second;
+    scene_.mark(first, sentence);
     std::string text = paragraph(fmt::format("{}:{}: {}", first.file, first.line, sentence));
     for (const auto& [cost, line] : std::span(ranking).first(std::min(ranking.size(), kBarsShown))) {
       text += fmt::format("{} {:>3} | {}\n", share_bar(cost, total), line.line,

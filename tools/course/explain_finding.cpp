@@ -37,17 +37,18 @@ std::optional<RaceStory> parse_race(std::string_view message) {
   return story;
 }
 
-std::string draw_race(const Scene& scene, const simt::Finding& race, const RaceStory& story) {
+std::string draw_race(const Annotator& annotator, const simt::Finding& race, const RaceStory& story) {
   const std::array places{race.where, race.other.value_or(race.where)};
   const auto side = [&](std::size_t which, std::string_view corner) {
     return fmt::format("  {} {:<8}on line {}: {}\n", corner, story.verb[which], places[which].line, story.who[which]);
   };
-  return scene.at(race.where, "race: two threads meet at one address, and either may come first.") +
-         (places[0] == places[1] ? "" : scene.at(places[1], "the other access")) + side(0, "┌─") +
+  return annotator.at(race.where, "race: two threads meet at one address, and either may come first.") +
+         (places[0] == places[1] ? "" : annotator.at(places[1], "the other access")) + side(0, "┌─") +
          fmt::format("  ▼\n {}\n  ▲\n", story.where) + side(1, "└─") + paragraph(story.cure);
 }
 
-/// The warp's lanes at the global access that ended the launch.
+}  // namespace
+
 std::string draw_overrun(const Scene& scene) {
   std::array<std::uint64_t, simt::kWarpSize> addresses{};
   simt::LaneMask active = 0;
@@ -75,18 +76,15 @@ std::string draw_overrun(const Scene& scene) {
                      lanes, first, element);
 }
 
-}  // namespace
-
-std::string explain_finding(const Scene& scene, const simt::Finding& finding) {
+std::string explain_finding(const Annotator& annotator, const simt::Finding& finding) {
   if (finding.kind == "race") {
-    if (const auto story = parse_race(finding.message)) return draw_race(scene, finding, *story);
+    if (const auto story = parse_race(finding.message)) return draw_race(annotator, finding, *story);
   }
-  std::string text =
-      scene.at(finding.where, fmt::format("{}, in thread {} of block {}: {}", finding.kind, to_string(finding.thread),
-                                          to_string(finding.block), finding.message));
-  if (finding.other) text += scene.at(*finding.other, "the other place");
-  if (finding.kind == "out-of-bounds" && scene.execution.fault) text += draw_overrun(scene);
-  return text;
+  const std::string who = finding.kernel.empty() ? ""
+                                                 : fmt::format(", in thread {} of block {}", to_string(finding.thread),
+                                                               to_string(finding.block));
+  const std::string text = annotator.at(finding.where, fmt::format("{}{}: {}", finding.kind, who, finding.message));
+  return finding.other ? text + annotator.at(*finding.other, "the other place") : text;
 }
 
 }  // namespace warpglass::course

@@ -36,28 +36,9 @@ std::string draw_array(const Array& array, const std::string& marks) {
                             wide * high == 1 ? "" : fmt::format("   each stands for {} elements", scale));
 }
 
-std::string blame_writer(const Scene& scene, simt::DeviceAddress address, const std::string& wrong,
-                         const std::string& missing) {
-  std::optional<simt::SourceLine> line;
-  std::string writer;
-  scene.replay([&](const simt::WarpOp& executed, const simt::Op& op) {
-    const auto& [warp, pc, lanes] = executed;
-    if (op.effect != simt::isa::Effect::Store && op.effect != simt::isa::Effect::Atomic) return;
-    const auto addresses = executed.addresses();
-    const auto* found = std::ranges::find_if(addresses, [&](auto first) { return address - first < op.access.bytes; });
-    if (found == addresses.end()) return;
-    const auto& [xs, ys, zs] = warp.grid.thread_indices[warp.index];
-    const auto lane = found - addresses.begin();
-    line = line_of(warp, op);
-    writer = fmt::format("Thread {} of block {} wrote it last.", to_string(simt::Dim3{xs[lane], ys[lane], zs[lane]}),
-                         to_string(warp.block.position));
-  });
-  return line ? scene.at(*line, wrong + " " + writer) : paragraph(missing);
-}
-
-std::string explain_array(const Scene& scene, std::size_t index, CompareOptions tolerance) {
-  const Array& array = scene.trial.arrays[index];
-  const std::span<const std::byte> bytes = scene.execution.bytes(scene.trial, index);
+std::string explain_array(const Annotator& annotator, const Array& array, std::size_t index, const TrialRun& run,
+                          CompareOptions tolerance) {
+  const std::span<const std::byte> bytes = run.bytes(index);
   const std::vector<double> actual = array.values_of(bytes);
   if (actual == array.expected) return "";
   if (array.type.kind != NpyType::Kind::Float) tolerance.atol = tolerance.rtol = 0;
@@ -80,18 +61,39 @@ std::string explain_array(const Scene& scene, std::size_t index, CompareOptions 
   return paragraph(fmt::format("{} of the {} elements of {} are off.",
                                simt::format_count(marks.size() - std::ranges::count(marks, kRight)),
                                simt::format_count(marks.size()), array.name)) +
-         blame_writer(scene, scene.execution.addresses[index] + first * array.type.bytes,
-                      fmt::format("{} is {}, and should be {}.", element, shown(actual[first]), wanted),
-                      fmt::format("No thread wrote {}, which should be {}.", element, wanted)) +
+         run.explain_element(annotator, index, first,
+                             fmt::format("{} is {}, and should be {}.", element, shown(actual[first]), wanted),
+                             fmt::format("No thread wrote {}, which should be {}.", element, wanted)) +
          draw_array(array, marks);
 }
 
 }  // namespace
 
-std::string explain_results(const Scene& scene, const CompareOptions& tolerance) {
-  for (std::size_t index = 0; index < scene.trial.arrays.size(); ++index) {
-    if (!scene.trial.arrays[index].is_output) continue;
-    if (std::string text = explain_array(scene, index, tolerance); !text.empty()) return text;
+std::string blame_writer(const Scene& scene, simt::DeviceAddress address, const std::string& wrong,
+                         const std::string& missing) {
+  std::optional<simt::SourceLine> line;
+  std::string writer;
+  scene.replay([&](const simt::WarpOp& executed, const simt::Op& op) {
+    const auto& [warp, pc, lanes] = executed;
+    if (op.effect != simt::isa::Effect::Store && op.effect != simt::isa::Effect::Atomic) return;
+    const auto addresses = executed.addresses();
+    const auto* found = std::ranges::find_if(addresses, [&](auto first) { return address - first < op.access.bytes; });
+    if (found == addresses.end()) return;
+    const auto& [xs, ys, zs] = warp.grid.thread_indices[warp.index];
+    const auto lane = found - addresses.begin();
+    line = line_of(warp, op);
+    writer = fmt::format("Thread {} of block {} wrote it last.", to_string(simt::Dim3{xs[lane], ys[lane], zs[lane]}),
+                         to_string(warp.block.position));
+  });
+  return line ? scene.at(*line, wrong + " " + writer) : paragraph(missing);
+}
+
+std::string explain_results(const Annotator& annotator, const Trial& trial, const TrialRun& run,
+                            const CompareOptions& tolerance) {
+  for (std::size_t index = 0; index < trial.arrays.size(); ++index) {
+    if (!trial.arrays[index].is_output) continue;
+    if (std::string text = explain_array(annotator, trial.arrays[index], index, run, tolerance); !text.empty())
+      return text;
   }
   return "";
 }

@@ -1,7 +1,6 @@
 #include "tools/course/isolation.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +12,10 @@
 #include "simt/base/files.h"
 #include "simt/cuda/process.h"
 #include "tools/course/execution.h"
+#include "tools/course/kernel_run.h"
+#include "tools/course/program_run.h"
+#include "tools/course/sandbox.h"
+#include "tools/course/sealed_compiler.h"
 
 namespace warpglass::course {
 namespace {
@@ -22,16 +25,6 @@ namespace fs = std::filesystem;
 unsigned usable_cores() {
   cpu_set_t cores;
   return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-/// The compiler inherits these.
-void impose(const Limits& limits) {
-  for (const auto& [resource, most] :
-       {std::pair(RLIMIT_CPU, limits.seconds), std::pair(RLIMIT_AS, limits.memory_mib << 20),
-        std::pair(RLIMIT_CORE, std::uint64_t{0})}) {
-    const rlimit limit{most, most};
-    ::setrlimit(resource, &limit);  // Fails only where a lower limit holds already.
-  }
 }
 
 Verdict stopped(const Lesson& lesson, ErrorKind kind, std::string message) {
@@ -47,7 +40,7 @@ class Examination {
       : lesson_(lesson),
         sitting_(sitting),
         cores_(sitting.cores == 0 ? usable_cores() : sitting.cores),
-        compiler_(lesson.device),
+        compiler_(lesson.device, lesson.is_program),
         verdicts_(sitting.submissions) {}
 
   std::vector<Verdict> run() {
@@ -69,10 +62,18 @@ class Examination {
   [[nodiscard]] Verdict examine(const Running& own, Submission& submission) const try {
     impose(lesson_.limits);
     submission = sitting_.read(own.index, own.folder);
+    if (lesson_.is_program) {
+      // The program is run beside its source, which the simulator quotes by this name.
+      submission.name = fs::path(submission.name).filename();
+      const std::string program = compiler_.compile_program(submission, own.folder);
+      return judge(lesson_, submission, program_runner(program, submission, lesson_), sitting_.outputs);
+    }
     const std::string ptx = compiler_.compile(submission, shape_appendix(lesson_.trials), own.folder);
-    return judge(lesson_, submission, ptx, sitting_.outputs);
+    return judge(lesson_, submission, kernel_runner(ptx, submission, lesson_.limits), sitting_.outputs);
   } catch (const Error& error) {
-    return stopped(lesson_, error.kind(), error.what());
+    Verdict verdict = stopped(lesson_, error.kind(), error.what());
+    verdict.marks = marks_of_errors(error.what(), submission.name);
+    return verdict;
   } catch (const fs::filesystem_error& error) {
     return stopped(lesson_, ErrorKind::Input, "its files cannot be read: " + error.code().message());
   } catch (const std::bad_alloc&) {
@@ -83,10 +84,11 @@ class Examination {
   /// Returns the child's exit status.
   [[nodiscard]] int be_child(const Running& own) const {
     std::signal(SIGINT, SIG_DFL);
+    ::setenv("TMPDIR", own.folder.c_str(), 1);  // So that nothing is left behind if it is killed.
     Submission submission;
     Verdict verdict = examine(own, submission);
     verdict.note = submission.note;
-    return std::ofstream(own.folder / "verdict", std::ios::binary) << to_bytes(verdict) << std::flush ? 0 : 1;
+    return std::ofstream(own.folder / "verdict", std::ios::binary) << to_json(verdict) << std::flush ? 0 : 1;
   }
 
   void start(std::size_t index) {
@@ -111,11 +113,13 @@ class Examination {
     const auto [status, signal] = own.process->wait();
     Verdict& verdict = verdicts_[own.index];
     if (status == 0) {
-      verdict = verdict_from_bytes(read_file(own.folder / "verdict"));
+      verdict = verdict_from_json(read_file(own.folder / "verdict"));
     } else if (signal == SIGKILL || signal == SIGXCPU) {
       verdict =
           stopped(lesson_, ErrorKind::Limit,
                   fmt::format("it was still running after {} seconds, the lesson's limit", lesson_.limits.seconds));
+    } else if (signal == SIGXFSZ) {
+      verdict = stopped(lesson_, ErrorKind::Limit, "it compiles to more than the limit of 16 MiB");
     } else {
       verdict = stopped(lesson_, ErrorKind::Fault, "Warpglass itself failed on this submission");
     }
@@ -134,6 +138,8 @@ class Examination {
 }  // namespace
 
 std::vector<Verdict> judge_apart(const Lesson& lesson, const Sitting& sitting) {
+  if (lesson.is_program && !sandbox_problem().empty() && !sitting.trusts_submissions)
+    fail(ErrorKind::Input, "{}", sandbox_problem());
   return Examination(lesson, sitting).run();
 }
 

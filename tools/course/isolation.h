@@ -14,11 +14,14 @@ struct Sitting {
   std::function<Submission(std::size_t index, const std::filesystem::path& scratch)> read;
   unsigned cores = 0;  ///< 0 is all of them.
   simt::SimulationOptions outputs;
+  /// For one's own work only: on a machine with no sandbox, host code then runs without one.
+  bool trusts_submissions = false;
   /// Hears how many are done, and ends it all with ErrorKind::Interrupted by returning false.
   std::function<bool(std::size_t done)> keep_going;
 };
 
-/// The lesson has learnt from its solution. The calling process must have one thread.
+/// The lesson has learnt from its solution. The calling process must have one thread. Throws
+/// ErrorKind::Input, saying what to install, if a lesson of whole programs needs a sandbox and there is none.
 std::vector<Verdict> judge_apart(const Lesson& lesson, const Sitting& sitting);
 
 }  // namespace warpglass::course

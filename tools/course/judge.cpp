@@ -6,11 +6,9 @@
 #include <cmath>
 
 #include "simt/base/error.h"
-#include "simt/cuda/compiler/nvcc_flags.h"
+#include "simt/base/text.h"
 #include "simt/instruments/profile/format.h"
-#include "simt/instruments/profile/outputs.h"
 #include "tools/course/explain.h"
-#include "workloads/data/input_file.h"
 
 namespace warpglass::course {
 namespace {
@@ -18,17 +16,16 @@ namespace {
 using enum Criterion::Outcome;
 
 constexpr std::size_t kFindingsShown = 2;
-constexpr std::size_t kPrintedKept = 2000;
-
-/// Only the last trial is measured, so the others need no timing.
-simt::DeviceOptions device_for(const Lesson& lesson, bool is_measured) {
-  simt::DeviceOptions device = lesson.device;
-  if (!is_measured) device.mode = simt::Mode::Functional;
-  return device;
-}
+constexpr const char* kWrongResults = "wrong results";
 
 std::string figure_text(double value) {
   return value >= 1000 ? simt::format_count(std::llround(value)) : fmt::format("{:.4g}", value);
+}
+
+/// Of a paragraph, as one line with no full stop.
+std::string first_sentence(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  return std::string(trim(text.substr(0, text.find(". "))));
 }
 
 bool is_unwritten_read(const simt::Finding& finding) { return finding.kind == "unwritten-read"; }
@@ -38,151 +35,172 @@ bool counts_as_bug(const simt::Finding& finding) {
   return finding.severity == simt::Severity::Error || is_unwritten_read(finding);
 }
 
+/// What ended the run stands alone, since the rest may follow from it.
+std::vector<simt::Finding> bugs_of(const TrialRun& run) {
+  if (run.fault) return {*run.fault};
+  std::vector<simt::Finding> bugs;
+  std::ranges::copy_if(run.findings, std::back_inserter(bugs), counts_as_bug);
+  return bugs;
+}
+
+void miss(Criterion& criterion, std::string mistake, std::string reason, std::string detail) {
+  criterion = {criterion.name, criterion.points, Missed, std::move(detail), std::move(mistake), std::move(reason)};
+}
+
 class Judge {
  public:
-  Judge(const Lesson& lesson, const Submission& submission, const std::string& ptx)
-      : lesson_(lesson),
-        submission_(submission),
-        build_(ptx, submission, lesson.limits),
-        verdict_(blank_verdict(lesson)) {}
+  Judge(const Lesson& lesson, const Submission& submission)
+      : lesson_(lesson), submission_(submission), verdict_(blank_verdict(lesson)) {}
 
-  Verdict decide(simt::SimulationOptions outputs) {
-    Execution latest;
+  Verdict decide(const Runner& runner, simt::SimulationOptions outputs) {
+    const Runner shown_runner = runner;  // Hidden sizes must not make these meet a limit, nor the reverse.
+    std::shared_ptr<const TrialRun> latest;
     for (const Trial& trial : lesson_.trials) {
-      const bool is_last = &trial == &lesson_.trials.back();
-      outputs.device = device_for(lesson_, is_last);
-      latest = build_.run(trial, outputs);
-      if (verdict_.printed.empty()) verdict_.printed = latest.printed.substr(0, kPrintedKept);
-      if (!inspect({submission_, build_, trial, latest})) break;
+      outputs.device = device_for(lesson_, &trial == &lesson_.trials.back());
+      latest = shown_runner(trial, outputs);
+      if (!inspect(trial, latest)) break;
     }
-    write_outputs(latest.gpu->run(), outputs);
-    if (results().outcome == Missed) return verdict_;
+    saved_->save();
+    mark_findings();
+    if (!has_wrong_results()) try_hidden_sizes(runner);
+    if (has_wrong_results()) return verdict_;
 
-    results().outcome = Met;
-    if (bugs().outcome != Missed) bugs() = {bugs().name, bugs().points, Met, warnings_};
-    for (std::size_t i = 0; i < lesson_.budgets.size(); ++i) {
-      hold_to(lesson_.budgets[i], {submission_, build_, lesson_.trials.back(), latest}, verdict_.criteria[2 + i]);
-    }
+    if (lesson_.has_solution) results().outcome = Met;
+    if (bugs().outcome != Missed) bugs() = {bugs().name, bugs().points, Met, warning_};
+    for (std::size_t i = 0; i < lesson_.budgets.size(); ++i)
+      hold_to(lesson_.budgets[i], *latest, verdict_.criteria[2 + i]);
     return verdict_;
   }
 
  private:
   Criterion& results() { return verdict_.criteria[0]; }
-  Criterion& bugs() { return verdict_.criteria[1]; }
+  Criterion& bugs() { return verdict_.criteria[lesson_.has_solution ? 1 : 0]; }
+  bool has_wrong_results() { return lesson_.has_solution && results().outcome == Missed; }
 
   /// Keeps the first miss of each kind, which is at the earliest size. Returns whether there is more to learn.
-  bool inspect(const Scene& scene) {
-    const Execution& execution = scene.execution;
-    const std::string when = paragraph(fmt::format("With {}:", scene.trial.label));
-    const auto miss = [&](Criterion& criterion, const std::string& why) {
-      if (!why.empty()) criterion = {criterion.name, criterion.points, Missed, when + why};
-    };
-    if (bugs().outcome != Missed || execution.met_limit) miss(bugs(), describe_bugs(scene));
-    if (execution.met_limit) {
+  bool inspect(const Trial& trial, const std::shared_ptr<const TrialRun>& run) {
+    if (verdict_.printed.empty()) verdict_.printed = run->printed.substr(0, lesson_.limits.output_kept);
+    if (!run->limit.empty()) {
       verdict_.stop = ErrorKind::Limit;
-      verdict_.message = execution.fault->message;
+      verdict_.message = run->limit;
     }
-    if (results().outcome != Missed) {
-      if (execution.fault) {
-        miss(results(), paragraph(fmt::format("The kernel did not finish ({}).", execution.fault->kind)));
-      } else {
-        miss(results(),
-             execution.finished() ? explain_results(scene, lesson_.tolerance) : paragraph(execution.refusal));
+    const bool finds_bug = (bugs().outcome != Missed || verdict_.stop) && look_for_bugs(trial, *run);
+    if (finds_bug || (bugs().outcome != Missed && !has_wrong_results())) {
+      saved_ = run;
+      verdict_.trial = &trial - lesson_.trials.data();
+      verdict_.exit_status = run->exit_status;
+    }
+    if (lesson_.has_solution && results().outcome != Missed) {
+      if (const std::string why = why_wrong(trial, *run, verdict_.marks); !why.empty()) {
+        miss(results(), kWrongResults, fmt::format("{} with {}: {}", kWrongResults, trial.label, first_sentence(why)),
+             heading_of(trial) + why);
       }
     }
-    if (results().outcome != Missed) miss(results(), describe_luck(scene));
-    return execution.finished() && (results().outcome != Missed || bugs().outcome != Missed);
+    return run->failure.empty() && !(has_wrong_results() && bugs().outcome == Missed);
   }
 
-  /// Values that match are not right if they rest on what memory happened to hold.
-  static std::string describe_luck(const Scene& scene) {
-    for (const simt::Finding& finding : scene.execution.gpu->run().findings()) {
-      if (!is_unwritten_read(finding)) continue;
-      return scene.at(finding.where,
-                      "the values match, but this reads something that was never set. A GPU may hold anything there.");
+  static std::string heading_of(const Trial& trial) {
+    return trial.label.empty() ? "" : paragraph(fmt::format("With {}:", trial.label));
+  }
+
+  /// Empty if the results are right.
+  std::string why_wrong(const Trial& trial, const TrialRun& run, std::vector<Mark>& marks) const {
+    if (!run.failure.empty()) return paragraph(run.failure);
+    std::string why = explain_results({submission_, marks}, trial, run, lesson_.tolerance);
+    const auto luck = std::ranges::find_if(run.findings, is_unwritten_read);
+    if (!why.empty() || luck == run.findings.end()) return why;
+    return Annotator{submission_, marks}.at(
+        luck->where, "the values match, but this reads something that was never set. A GPU may hold anything there.");
+  }
+
+  bool look_for_bugs(const Trial& trial, const TrialRun& run) {
+    std::vector<Mark> unused;  // Findings are marked once it is known whose run is saved.
+    const Annotator annotator{submission_, unused};
+    const auto warning = std::ranges::find_if_not(run.findings, counts_as_bug);
+    if (warning_.empty() && warning != run.findings.end())
+      warning_ = annotator.at(warning->where, "warning, which costs no points: " + warning->message);
+
+    const std::vector<simt::Finding> found = bugs_of(run);
+    if (found.empty()) return false;
+    std::string text = heading_of(trial);
+    for (const simt::Finding& bug : std::span(found).first(std::min(found.size(), kFindingsShown)))
+      text += run.explain(annotator, bug);
+    if (found.size() > kFindingsShown) text += fmt::format("There are {} more.\n", found.size() - kFindingsShown);
+    const auto& [file, line] = found.front().where;
+    miss(bugs(), found.front().kind,
+         found.front().kind + (line == 0 ? "" : fmt::format(" at {}:{}", file, line)) +
+             (trial.label.empty() ? "" : " with " + trial.label),
+         text);
+    return true;
+  }
+
+  void mark_findings() {
+    std::vector<Mark> marks;
+    const Annotator annotator{submission_, marks};
+    for (std::size_t index = 0; index < saved_->findings.size(); ++index) {
+      const simt::Finding& finding = saved_->findings[index];
+      const Mark::Severity severity = counts_as_bug(finding) ? Mark::Severity::Error : Mark::Severity::Warning;
+      const std::string message = fmt::format("{}: {}", finding.kind, finding.message);
+      annotator.mark(finding.where, message, severity, index);
+      if (finding.other && finding.other != finding.where) annotator.mark(*finding.other, message, severity, index);
     }
-    return "";
+    verdict_.marks.insert(verdict_.marks.begin(), marks.begin(), marks.end());
   }
 
-  std::string describe_bugs(const Scene& scene) {
-    std::vector<simt::Finding> findings = scene.execution.gpu->run().findings();
-    // What ended the launch comes first.
-    if (scene.execution.fault) findings = {*scene.execution.fault};
-    std::string text;
-    std::size_t shown = 0;
-    for (const simt::Finding& finding : findings) {
-      if (counts_as_bug(finding)) {
-        if (shown++ < kFindingsShown) text += explain_finding(scene, finding);
-      } else if (warnings_.empty()) {
-        warnings_ = scene.at(finding.where, fmt::format("warning, which costs no points: {}", finding.message));
+  /// A submission chooses what it prints, and the lines and words of its findings. So all that it learns here is which
+  /// of these sentences applies.
+  void try_hidden_sizes(const Runner& unused_runner) {
+    const Runner runner = unused_runner;
+    for (std::size_t number = 1; const Trial& trial : lesson_.hidden_trials) {
+      const auto miss_hidden = [&](Criterion& criterion, const char* mistake, const char* sentence) {
+        miss(criterion, fmt::format("{} at a hidden size", mistake),
+             fmt::format("{} at hidden size {}", mistake, number),
+             paragraph(fmt::format("{} Think of sizes that the lesson does not try for you.", sentence)));
+      };
+      bool is_right = false;
+      try {
+        const std::unique_ptr<TrialRun> run = runner(trial, {.device = device_for(lesson_, false)});
+        if (!bugs_of(*run).empty() && bugs().outcome != Missed)
+          miss_hidden(bugs(), "a bug", "The checkers find a bug at one of the hidden sizes.");
+        std::vector<Mark> unused;
+        is_right = why_wrong(trial, *run, unused).empty();
+      } catch (const Error& error) {
+        if (error.kind() == ErrorKind::Interrupted) throw;
       }
+      if (!is_right) return miss_hidden(results(), kWrongResults, "At one of the hidden sizes the results are wrong.");
+      ++number;
     }
-    return shown > kFindingsShown ? text + fmt::format("There are {} more.\n", shown - kFindingsShown) : text;
   }
 
-  static void hold_to(const Budget& budget, const Scene& scene, Criterion& criterion) {
-    const double figure = scene.build.figure(budget, scene.trial, scene.execution);
-    const bool met = budget.is_floor ? figure >= budget.limit() : figure <= budget.limit();
-    criterion.outcome = met ? Met : Missed;
-    criterion.detail = paragraph(fmt::format("Yours is {}, the solution's is {}, and the budget is {} {}.",
-                                             figure_text(figure), figure_text(budget.solution),
-                                             budget.is_floor ? "at least" : "at most", figure_text(budget.limit())));
-    if (met) return;
-    criterion.detail +=
-        paragraph(fmt::format("Measured with {}, as {}", scene.trial.label, fmt::join(budget.metrics, " + ")));
-    criterion.detail += explain_budget(scene, budget) + paragraph(budget.advice);
+  void hold_to(const Budget& budget, const TrialRun& run, Criterion& criterion) {
+    const double figure = run.figure(budget);
+    const std::string bound = (budget.is_floor ? "at least " : "at most ") + figure_text(budget.limit());
+    criterion.outcome = Met;
+    criterion.detail = paragraph(fmt::format("Yours is {}, the solution's is {}, and the budget is {}.",
+                                             figure_text(figure), figure_text(budget.solution), bound));
+    if (budget.is_floor ? figure >= budget.limit() : figure <= budget.limit()) return;
+
+    std::vector<Mark> marks;
+    const std::string measured =
+        fmt::format("Measured with {}, as {}", lesson_.trials.back().label, fmt::join(budget.metrics, " + "));
+    miss(criterion, "missed: " + budget.name.substr(0, budget.name.find(" (")),
+         fmt::format("missed: {}: {}, for a budget of {}", budget.name, figure_text(figure), bound),
+         criterion.detail + paragraph(measured) + run.explain({submission_, marks}, budget) + paragraph(budget.advice));
+    for (const Mark& mark : marks)
+      verdict_.marks.push_back({mark.line, Mark::Severity::Advice, fmt::format("{}: {}", budget.name, mark.message)});
   }
 
   const Lesson& lesson_;
   const Submission& submission_;
-  Build build_;
   Verdict verdict_;
-  std::string warnings_;
+  std::shared_ptr<const TrialRun> saved_;
+  std::string warning_;
 };
-
-void learn_outputs(const Lesson& lesson, Trial& trial, const Execution& execution) {
-  for (std::size_t index = 0; index < trial.arrays.size(); ++index) {
-    Array& array = trial.arrays[index];
-    if (!array.is_output) continue;
-    array.expected = array.values_of(execution.bytes(trial, index));
-    for (std::int64_t i = 0; i < array.size(); ++i) {
-      const bool is_unwritten = array.is_unwritten(execution.bytes(trial, index), i);
-      if (!is_unwritten && std::isfinite(array.expected[i])) continue;
-      fail(ErrorKind::Input, "{} leaves {} {}, with {}", lesson.solution().string(), array.element_name(i),
-           is_unwritten ? "unwritten" : "NaN or infinite", trial.label);
-    }
-  }
-}
 
 }  // namespace
 
-void learn_from_solution(Lesson& lesson) {
-  const std::string file = lesson.solution();
-  std::string ptx;
-  try {
-    ptx = simt::compile_cuda(workloads::read_text_file(file) + shape_appendix(lesson.trials), file,
-                             {simt::cuda::device_flag(lesson.device)});
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::Compile) throw;
-    fail(ErrorKind::Input, "the lesson's own {}", error.what());
-  }
-  Build solution(ptx, {.name = file}, lesson.limits);
-  for (Trial& trial : lesson.trials) {
-    const bool is_last = &trial == &lesson.trials.back();
-    simt::DeviceOptions device = device_for(lesson, is_last);
-    device.checks = simt::Checks::Memory;
-    const Execution execution = solution.run(trial, {.device = device});
-    if (!execution.finished()) {
-      fail(ErrorKind::Input, "{}: the solution fails with {}: {}", trial.launches[execution.launches].place,
-           trial.label, execution.fault ? to_string(*execution.fault) : execution.refusal);
-    }
-    learn_outputs(lesson, trial, execution);
-    if (!is_last) continue;
-    for (Budget& budget : lesson.budgets) budget.solution = solution.figure(budget, trial, execution);
-  }
-}
-
 Verdict blank_verdict(const Lesson& lesson) {
+  if (!lesson.has_solution) return {.criteria = {{"No bugs", lesson.points_for_no_bugs}}};
   const std::string waiting = "This counts once the results are right.\n";
   Verdict verdict{.criteria = {{"Right results", lesson.points_for_results},
                                {"No bugs", lesson.points_for_no_bugs, NotReached, waiting}}};
@@ -191,9 +209,9 @@ Verdict blank_verdict(const Lesson& lesson) {
   return verdict;
 }
 
-Verdict judge(const Lesson& lesson, const Submission& submission, const std::string& ptx,
+Verdict judge(const Lesson& lesson, const Submission& submission, const Runner& runner,
               const simt::SimulationOptions& outputs) {
-  return Judge(lesson, submission, ptx).decide(outputs);
+  return Judge(lesson, submission).decide(runner, outputs);
 }
 
 }  // namespace warpglass::course

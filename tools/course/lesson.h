@@ -29,6 +29,7 @@ struct Limits {
   std::uint64_t memory_mib = 1024;
   std::uint64_t instructions = 20'000'000;  ///< Warp instructions, over all launches of one build.
   std::uint64_t output_bytes = 256 << 10;
+  std::size_t output_kept = 2000;  ///< In the verdict.
 };
 
 struct Lesson {
@@ -41,7 +42,10 @@ struct Lesson {
   std::vector<std::string> hints;
 
   simt::DeviceOptions device{.mode = simt::Mode::Timed, .checks = simt::Checks::All, .threads = 1};
-  std::vector<Trial> trials;  ///< Budgets are measured on the last.
+  bool is_program = false;           ///< A submission has host code, and makes its own launches.
+  bool has_solution = true;          ///< The playground has none, and so no results to be right.
+  std::vector<Trial> trials;         ///< Budgets are measured on the last.
+  std::vector<Trial> hidden_trials;  ///< A verdict says nothing of these but whether they went well.
   CompareOptions tolerance{.max_error_ratio = 0};
   double points_for_results = 1;
   double points_for_no_bugs = 1;
@@ -51,12 +55,22 @@ struct Lesson {
   [[nodiscard]] std::filesystem::path page() const { return folder / "lesson.md"; }
   [[nodiscard]] std::filesystem::path starter() const { return folder / "starter.cu"; }
   [[nodiscard]] std::filesystem::path solution() const { return folder / "solution.cu"; }
+  [[nodiscard]] std::filesystem::path hidden_sizes() const { return folder / "hidden.toml"; }
+  /// What a packed lesson has in place of its solution.
+  [[nodiscard]] std::filesystem::path expected() const { return folder / "expected.cbor"; }
+
+  /// As students check it.
+  [[nodiscard]] Lesson without_hidden_sizes() const;
 };
 
 inline constexpr const char* kLessonFile = "lesson.toml";
 
-/// Throws ErrorKind::Input, naming the line and key of a mistake. Without `with_inputs` the arrays stay empty.
+/// Throws ErrorKind::Input, naming the line and key of a mistake. Without `with_inputs` the arrays stay empty, and
+/// hidden sizes are left out.
 Lesson read_lesson(const std::filesystem::path& folder, bool with_inputs = true);
+
+/// Runs any whole program once, and looks only for bugs.
+Lesson playground();
 
 /// Where the built-in lessons are, and the capstone's starters.
 std::filesystem::path built_in_lessons();

@@ -1,9 +1,11 @@
+#include <cctype>
 #include <climits>
 
 #include "simt/arch/device_file.h"
 #include "simt/base/files.h"
 #include "simt/instruments/profile/metrics.h"
 #include "tools/course/lesson.h"
+#include "tools/course/program_measures.h"
 #include "tools/course/toml_field.h"
 #include "tools/course/work_spread.h"
 #include "warpglass/random.h"
@@ -28,7 +30,11 @@ class TrialReader {
     Trial trial{.label = label_of(variables_)};
     for (const auto& [name, field] : root_["arrays"].members()) trial.arrays.push_back(array(name, field));
     if (std::ranges::none_of(trial.arrays, &Array::is_output)) root_["arrays"].refuse("none has output = true");
-    for (const Field& field : root_["launch"].items(1)) trial.launches.push_back(launch(field, trial.arrays));
+    if (const auto program = root_.find("program")) {
+      trial.arguments = program_arguments(*program);
+    } else {
+      for (const Field& field : root_["launch"].items(1)) trial.launches.push_back(launch(field, trial.arrays));
+    }
     return trial;
   }
 
@@ -41,9 +47,9 @@ class TrialReader {
   static NpyType element_type(const std::optional<Field>& field) {
     using enum NpyType::Kind;
     constexpr auto kNames =
-        std::to_array<std::string_view>({"float32", "float64", "int32", "int64", "uint32", "uint8"});
-    constexpr auto kTypes =
-        std::to_array<NpyType>({{Float, 4}, {Float, 8}, {Signed, 4}, {Signed, 8}, {Unsigned, 4}, {Unsigned, 1}});
+        std::to_array<std::string_view>({"float32", "float16", "float64", "int32", "int64", "uint32", "uint8"});
+    constexpr auto kTypes = std::to_array<NpyType>(
+        {{Float, 4}, {Float, 2}, {Float, 8}, {Signed, 4}, {Signed, 8}, {Unsigned, 4}, {Unsigned, 1}});
     return kTypes[field ? parse_choice(field->place(), field->text(), kNames) : 0];
   }
 
@@ -114,6 +120,21 @@ class TrialReader {
     return launch;
   }
 
+  [[nodiscard]] std::vector<std::string> program_arguments(const Field& program) const {
+    program.allow_only({"arguments"});
+    if (const auto launches = root_.find("launch")) launches->refuse("a [program] makes its own launches");
+    for (const auto& [name, array] : root_["arrays"].members()) {
+      const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+      if (!std::ranges::all_of(name, is_plain)) array.refuse("it names a file, so use only letters, digits and _");
+    }
+    std::vector<std::string> words;
+    for (const Field& item : program["arguments"].items()) {
+      words.push_back(item.node().is_floating_point() ? fmt::format("{}", item.number())
+                                                      : std::to_string(whole(item, INT64_MIN, INT64_MAX)));
+    }
+    return words;
+  }
+
   Field root_;
   bool with_inputs_;
   Random random_;
@@ -121,28 +142,37 @@ class TrialReader {
   std::int64_t elements_ = 0;
 };
 
-std::string metric_name(const Field& field) {
+std::string metric_name(const Field& field, bool is_program) {
   std::vector<std::string_view> names;
   for (const simt::MetricGroup& group : simt::metric_groups()) {
     for (const simt::Metric& metric : group.metrics) names.push_back(metric.name);
   }
-  for (const SpreadMetric& metric : spread_metrics()) names.push_back(metric.name);
   std::string name = field.text();
-  if (std::ranges::count(names, name) == 0)
-    field.refuse(fmt::format("unknown metric '{}'{}", name, suggestion(name, names)));
-  return name;
+  if (is_program && find_program_measure(name) != nullptr) return name;
+  if (is_program &&
+      (find_spread_metric(name) != nullptr || (std::ranges::count(names, name) != 0 && !name.ends_with(".sum"))))
+    field.refuse("of kernels' metrics, a [program] can be held only to those that end in .sum");
+  if (is_program) {
+    for (const ProgramMeasure& measure : program_measures()) names.push_back(measure.name);
+  } else {
+    for (const SpreadMetric& metric : spread_metrics()) names.push_back(metric.name);
+  }
+  if (std::ranges::count(names, name) != 0) return name;
+  if (find_program_measure(name) != nullptr) field.refuse(fmt::format("{} needs a [program]", name));
+  field.refuse(fmt::format("unknown metric '{}'{}", name, suggestion(name, names)));
 }
 
-Budget read_budget(const Field& field, const Trial& measured) {
+Budget read_budget(const Field& field, const Lesson& lesson) {
   field.allow_only({"name", "points", "metric", "kernel", "at_most", "at_least", "relative", "advice"});
   Budget budget{.name = field["name"].text(), .points = field["points"].number(0, kMostPoints)};
-  for (const Field& metric : field["metric"].items(1)) budget.metrics.push_back(metric_name(metric));
+  for (const Field& metric : field["metric"].items(1)) budget.metrics.push_back(metric_name(metric, lesson.is_program));
   if (budget.metrics.size() > 1 && std::ranges::any_of(budget.metrics, find_spread_metric))
     field["metric"].refuse("only the profiler's metrics can be added up");
   if (const auto advice = field.find("advice")) budget.advice = advice->text();
   if (const auto kernel = field.find("kernel")) {
     budget.kernel = kernel->text();
-    if (std::ranges::count(measured.launches, budget.kernel, &TrialLaunch::kernel) == 0) {
+    if (lesson.is_program) kernel->refuse("a [program] names its own kernels, so a budget is over all of them");
+    if (std::ranges::count(lesson.trials.back().launches, budget.kernel, &TrialLaunch::kernel) == 0) {
       kernel->refuse(fmt::format("no launch has the kernel '{}'", budget.kernel));
     }
   }
@@ -166,7 +196,7 @@ void read_criteria(const Field& root, Lesson& lesson) {
     lesson.points_for_no_bugs = (*bugs)["points"].number(0, kMostPoints);
   }
   if (const auto budgets = root.find("budget")) {
-    for (const Field& budget : budgets->items()) lesson.budgets.push_back(read_budget(budget, lesson.trials.back()));
+    for (const Field& budget : budgets->items()) lesson.budgets.push_back(read_budget(budget, lesson));
   }
 }
 
@@ -211,7 +241,21 @@ toml::table parse_lesson(const std::string& file) {
   }
 }
 
+void read_hidden_sizes(TrialReader& trials, Lesson& lesson) {
+  const std::string file = lesson.hidden_sizes();
+  const toml::table table = parse_lesson(file);
+  const Field root(table, file);
+  root.allow_only({"sizes"});
+  for (const Field& size : root["sizes"].items(1)) lesson.hidden_trials.push_back(trials.read(size));
+}
+
 }  // namespace
+
+Lesson Lesson::without_hidden_sizes() const {
+  Lesson lesson = *this;
+  lesson.hidden_trials.clear();
+  return lesson;
+}
 
 Lesson read_lesson(const std::filesystem::path& folder, bool with_inputs) {
   const std::string file = folder / kLessonFile;
@@ -221,7 +265,7 @@ Lesson read_lesson(const std::filesystem::path& folder, bool with_inputs) {
     format->refuse(fmt::format("this version of Warpglass reads format {}", kLessonFormat));
   }
   root.allow_only({"format", "number", "title", "question", "answer", "hints", "device", "set", "seed", "sizes",
-                   "arrays", "launch", "results", "bugs", "budget", "limits"});
+                   "arrays", "launch", "program", "results", "bugs", "budget", "limits"});
   if (!root.find("format")) root.refuse(fmt::format("the key format is missing; add format = {}", kLessonFormat));
 
   Lesson lesson{.name = canonical(folder).filename(), .folder = folder, .title = root["title"].text()};
@@ -231,9 +275,12 @@ Lesson read_lesson(const std::filesystem::path& folder, bool with_inputs) {
   if (const auto hints = root.find("hints")) {
     for (const Field& hint : hints->items()) lesson.hints.push_back(hint.text());
   }
+  lesson.is_program = root.find("program").has_value();
   read_device(root, lesson);
   TrialReader trials(root, with_inputs);
   for (const Field& size : root["sizes"].items(1)) lesson.trials.push_back(trials.read(size));
+  // These draw their inputs last, so that the others have the same ones in a packed lesson.
+  if (with_inputs && exists(lesson.hidden_sizes())) read_hidden_sizes(trials, lesson);
   read_criteria(root, lesson);
   if (const auto limits = root.find("limits")) read_limits(*limits, lesson.limits);
   return lesson;

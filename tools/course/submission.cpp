@@ -61,8 +61,12 @@ void read_headers(Submission& submission, std::string_view text, const fs::path&
 
 }  // namespace
 
+bool Submission::is_main_file(const std::string& file) const {
+  return fs::path(file).lexically_normal() == fs::path(name).lexically_normal();
+}
+
 std::string_view Submission::source(const std::string& file) const {
-  if (fs::path(file).lexically_normal() == fs::path(name).lexically_normal()) return text;
+  if (is_main_file(file)) return text;
   const auto header = headers.find((subfolder / file).lexically_normal());
   return header == headers.end() ? std::string_view() : header->second;
 }

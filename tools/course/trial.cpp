@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "tensor/storage/shape.h"
+#include "warpglass/float16.h"
 
 namespace warpglass::course {
 namespace {
@@ -13,6 +14,7 @@ constexpr std::uint32_t kUnwrittenWord = 0xFFF5A5A5;  // A NaN as a float, and t
 
 template <class Action>
 void with_element_type(NpyType type, Action action) {
+  if (type == NpyType{NpyType::Kind::Float, sizeof(Fp16)}) return action(Fp16{});
   if (type.kind == NpyType::Kind::Float) return type.bytes == sizeof(float) ? action(float{}) : action(double{});
   if (type.kind == NpyType::Kind::Unsigned) return type.bytes == 1 ? action(std::uint8_t{}) : action(std::uint32_t{});
   return type.bytes == sizeof(std::int32_t) ? action(std::int32_t{}) : action(std::int64_t{});
@@ -32,13 +34,17 @@ std::string Array::element_name(std::int64_t index) const {
 }
 
 std::vector<std::byte> Array::initial_bytes() const {
-  std::vector<std::byte> bytes(size() * type.bytes);
-  if (initial.empty()) {
-    for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(kUnwrittenWord >> i % 4 * 8);
-  }
+  if (!initial.empty()) return bytes_of(initial);
+  std::vector<std::byte> bytes(size_in_bytes());
+  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<std::byte>(kUnwrittenWord >> i % 4 * 8);
+  return bytes;
+}
+
+std::vector<std::byte> Array::bytes_of(const std::vector<double>& values) const {
+  std::vector<std::byte> bytes(size_in_bytes());
   with_element_type(type, [&]<class T>(T) {
-    for (std::size_t i = 0; i < initial.size(); ++i) {
-      const auto value = static_cast<T>(initial[i]);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const auto value = static_cast<T>(values[i]);
       std::memcpy(&bytes[i * sizeof(T)], &value, sizeof(T));
     }
   });

@@ -19,11 +19,15 @@ struct Array {
   std::vector<double> expected;  ///< Of an output.
 
   [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] std::size_t size_in_bytes() const { return size() * type.bytes; }
+  /// Where a whole program reads or writes it.
+  [[nodiscard]] std::string file() const { return name + ".bin"; }
   /// "out[3][17]"
   [[nodiscard]] std::string element_name(std::int64_t index) const;
 
   /// What the device holds before the first launch. Unwritten elements get a pattern that no kernel computes.
   [[nodiscard]] std::vector<std::byte> initial_bytes() const;
+  [[nodiscard]] std::vector<std::byte> bytes_of(const std::vector<double>& values) const;
   [[nodiscard]] std::vector<double> values_of(std::span<const std::byte> bytes) const;
   [[nodiscard]] bool is_unwritten(std::span<const std::byte> bytes, std::int64_t index) const;
 };
@@ -49,6 +53,7 @@ struct Trial {
   std::string label;  ///< "n = 1000"
   std::vector<Array> arrays;
   std::vector<TrialLaunch> launches;
+  std::vector<std::string> arguments;  ///< Of a whole program, which makes its own launches.
 };
 
 /// "rows = 3, columns = 5"

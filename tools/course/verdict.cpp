@@ -31,7 +31,23 @@ std::string text_cell(std::string_view text) {
   return cell + '"';
 }
 
+std::string printed_heading(const Verdict& verdict) {
+  return fmt::format("Your {} printed:\n", verdict.exit_status ? "program" : "kernel");
+}
+
+/// Bugs come before the results, which they often explain.
+std::vector<Criterion> misses_of(const Verdict& verdict) {
+  std::vector<Criterion> misses = verdict.criteria;
+  if (misses.size() > 1) std::swap(misses[0], misses[1]);
+  std::erase_if(misses, [](const Criterion& each) { return each.outcome != Outcome::Missed; });
+  return misses;
+}
+
 }  // namespace
+
+bool Verdict::has_run() const {
+  return std::ranges::any_of(criteria, [](const Criterion& each) { return each.outcome != Outcome::NotReached; });
+}
 
 bool Verdict::passed() const {
   return !stop && std::ranges::all_of(criteria, [](const Criterion& each) { return each.outcome == Outcome::Met; });
@@ -60,11 +76,28 @@ std::string_view Verdict::status() const {
   }
 }
 
+std::string Verdict::mistake() const {
+  if (stop) return std::string(status());
+  const std::vector<Criterion> misses = misses_of(*this);
+  return misses.empty() ? "" : misses.front().mistake;
+}
+
+std::string Verdict::reason() const {
+  if (stop) {
+    std::string why = message.substr(0, message.find('\n'));
+    if (has_run() || marks.empty()) return why;
+    return fmt::format("{}: line {}: {}", why, marks.front().line, marks.front().message);
+  }
+  std::string why;
+  for (const Criterion& miss : misses_of(*this)) why += (why.empty() ? "" : "; ") + miss.reason;
+  return why;
+}
+
 std::string criteria_text(const Verdict& verdict, Painter paint) {
   constexpr std::size_t kIndent = 8;
   const std::array marks{paint(Style::Dim, "--  "), paint(Style::Green, "ok  "), paint(Style::Red, "MISS")};
   std::string text;
-  if (!verdict.printed.empty()) text += "Your kernel printed:\n" + indented(verdict.printed, 2) + '\n';
+  if (!verdict.printed.empty()) text += printed_heading(verdict) + indented(verdict.printed, 2) + '\n';
   for (const Criterion& criterion : verdict.criteria) {
     text += fmt::format("  {}  {} ({:g}/{:g})\n", marks[static_cast<std::size_t>(criterion.outcome)],
                         paint(Style::Bold, simt::printable(criterion.name)), criterion.score(), criterion.points);
@@ -76,7 +109,7 @@ std::string criteria_text(const Verdict& verdict, Painter paint) {
 
 std::string gradescope_json(const Verdict& verdict) {
   std::string output = verdict.message;
-  if (!verdict.printed.empty()) output += (output.empty() ? "" : "\n") + ("Your kernel printed:\n" + verdict.printed);
+  if (!verdict.printed.empty()) output += (output.empty() ? "" : "\n") + printed_heading(verdict) + verdict.printed;
   Json results = {
       {"score", verdict.score()}, {"output", output}, {"output_format", "text"}, {"test_output_format", "text"}};
   for (const Criterion& criterion : verdict.criteria) {
@@ -99,29 +132,10 @@ std::string grades_csv(const std::vector<std::string>& names, const std::vector<
     text +=
         fmt::format("{},{},{:g},{:g}", text_cell(names[row]), verdict.status(), verdict.score(), verdict.most_score());
     for (const Criterion& criterion : verdict.criteria) text += fmt::format(",{:g}", criterion.score());
-    const std::string why = verdict.message.substr(0, verdict.message.find('\n'));
+    const std::string why = verdict.reason();
     text += fmt::format(",{}\r\n", text_cell(why + (why.empty() || verdict.note.empty() ? "" : "; ") + verdict.note));
   }
   return text;
-}
-
-std::string to_bytes(const Verdict& verdict) {
-  Json criteria = Json::array();
-  for (const Criterion& each : verdict.criteria)
-    criteria.push_back(Json::array({each.name, each.points, each.outcome, each.detail}));
-  std::string bytes;
-  Json::to_cbor(Json::array({criteria, verdict.stop ? Json(*verdict.stop) : Json(), verdict.message, verdict.printed,
-                             verdict.note}),
-                bytes);
-  return bytes;
-}
-
-Verdict verdict_from_bytes(std::string_view bytes) {
-  const Json fields = Json::from_cbor(bytes);
-  Verdict verdict{.message = fields[2], .printed = fields[3], .note = fields[4]};
-  for (const Json& each : fields[0]) verdict.criteria.push_back({each[0], each[1], each[2], each[3]});
-  if (!fields[1].is_null()) verdict.stop = fields[1].get<ErrorKind>();
-  return verdict;
 }
 
 }  // namespace warpglass::course

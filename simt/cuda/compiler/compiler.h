@@ -66,6 +66,7 @@ class Compiler {
   std::string preprocess(const std::string& source, Language language);
   /// What turns a .cu file into LLVM IR, without the names of either.
   [[nodiscard]] Words device_command() const;
+  [[nodiscard]] Words host_command(Language language) const;
   [[nodiscard]] std::string ptx_of_ir(std::string_view ir, std::string_view name) const;
   [[nodiscard]] Words without_system_headers(Words files) const;
 
@@ -84,7 +85,6 @@ class Compiler {
   [[nodiscard]] Words arithmetic_flags() const;
   [[nodiscard]] Optimisation optimisation() const;
   [[nodiscard]] Words clang_command(Language language) const;
-  [[nodiscard]] Words host_command(Language language) const;
   [[nodiscard]] Words chosen_host_command(Language language) const;
   [[nodiscard]] Words nvcc_command() const;
   [[nodiscard]] Words link_command(const Words& objects) const;

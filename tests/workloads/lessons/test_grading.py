@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -206,7 +207,9 @@ def test_a_lesson_stored_by_release_a38ec70_grades_as_it_did(warpglass, tmp_path
     stored = Path(__file__).parents[2] / "data/a38ec70/lesson"
     files = {name: (stored / name).read_text() for name in ("solution.cu", "starter.cu")}
     _, written = grade(warpglass, stored, hand_in(tmp_path / "class", files))
-    assert written["grades.csv"].decode().splitlines() == (stored / "grades.csv").read_text("utf-8").splitlines()
+    # That release left the note empty, where the reason for a miss now stands.
+    now = [re.sub(r',"[^"]*"$', ',""', row) for row in written["grades.csv"].decode().splitlines()]
+    assert now == (stored / "grades.csv").read_text("utf-8").splitlines()
     assert "Scaling rows" in warpglass("lesson", "start", stored, cwd=tmp_path).stdout
 
 

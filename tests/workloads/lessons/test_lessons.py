@@ -129,6 +129,34 @@ MISTAKES = {
             ["Yours is 3,072, the solution's is 1,536"],
         ),
     },
+    "program": {
+        "elements for bytes": ([("out.data(), device_out, bytes", "out.data(), device_out, n")], RESULTS, ["192 of"]),
+        "the host's pointer": ([("(device_out, device_x,", "(device_out, x.data(),")], BUGS, ["out-of-bounds"]),
+        "saves the device's": ([('"out.bin", out.data()', '"out.bin", &(out[0] = *device_out)')], BUGS, ["cudaMemcpy"]),
+        "y stays behind": ([("CHECK(cudaMemcpy(device_y", "// ")], BUGS, ["unwritten-read"]),
+        "no free": ([("CHECK(cudaFree(device_y));", "")], "Memory is", ["Yours is 1,", "cudaMalloc(&device_y"]),
+    },
+    "streams": {
+        "no wait": ([("CHECK(cudaDeviceSynchronize());", "")], BUGS, ["race", "the host reads"]),
+        "kernel in another stream": ([("0, streams[s]>>>", "0, streams[0]>>>")], BUGS, ["race", "in no fixed order"]),
+        "equal chunks only": ([("(n + kStreams - 1) /", "n /"), ("first < n;", "s < 4;")], RESULTS, ["n = 1001"]),
+        "kernel in the default stream": ([(", 0, streams[s]>>>", ">>>")], "Copies overlap", ["Yours is 0,"]),
+    },
+    "managed-memory": {
+        "no wait": ([("CHECK(cudaDeviceSynchronize());", "")], BUGS, ["race", "the host reads"]),
+        "nothing fetched back": ([("CHECK(cudaMemPrefetchAsync(cells, bytes, host, 0));", "")], "Pages", ["&cells"]),
+        "only the input": ([("CHECK(cudaMemPrefetchAsync(next, bytes, device, 0));", "")], "Pages", ["diffuse<<<"]),
+    },
+    "tensor-cores": {
+        "b by columns": ([("half, wmma::row_major> right", "half, wmma::col_major> right")], RESULTS, ["out[0][0] is"]),
+        "multiples of 32 only": ([("row + 16 < rows ? 16 : 0", "16")], BUGS, ["With rows = 48", "out-of-bounds"]),
+    },
+    "attention": {
+        "sums are not rescaled": ([("sum[c] * shrink", "sum[c]")], RESULTS, ["out[0][0] is"]),
+        "no maximum": ([("fmaxf(most, score)", "0")], RESULTS, ["range = 12", "is NaN"]),
+        "whole tiles only": ([("min(kTile, keys - start)", "kTile")], BUGS, ["keys = 45", "out-of-bounds"]),
+        "no second barrier": ([("__syncthreads();  // All", "// All")], BUGS, ["race"]),
+    },
 }
 
 # What each starter must be told.
@@ -147,6 +175,11 @@ STARTERS = {
     "occupancy": ("The waits", ["warps spend the most cycles"]),
     "matmul": ("Loaded values", ["sum += a["]),
     "softmax": (RESULTS, ["least = 90", "is NaN"]),
+    "program": (RESULTS, ["No kernel ran"]),
+    "streams": ("Copies overlap", ["Yours is 0,", "to the host ......"]),
+    "managed-memory": ("The data stays", ["Yours is 1,048,576"]),  # Eight times 32,768 floats.
+    "tensor-cores": ("The tensor cores", ["Yours is 0, the solution's is 256"]),  # 64 x 128 x 64 over 16 x 8 x 16.
+    "attention": ("A block reads", ["the solution's is 40,960"]),  # 64 bytes for 2 x 64 + 2 x 2 x 128 rows.
 }
 
 
@@ -155,6 +188,8 @@ SHORTHAND = """
 #define I int(blockIdx.x * blockDim.x + threadIdx.x)
 #define LAUNCH(grid, block, ...) \\
   __device__ dim3 grid_for(__VA_ARGS__) { return grid; } __device__ dim3 block_for(__VA_ARGS__) { return block; }
+#define LOAD(name, to) fread(to, 4, n, fopen(name ".bin", "rb"))
+#define SAVE(from) fwrite(from, 4, n, fopen("out.bin", "wb"))
 """
 
 
@@ -204,7 +239,7 @@ def test_right_answers_pass_and_wrong_ones_fail_for_their_reason(warpglass, tmp_
 
     def misses(submission):
         results = json.loads((tmp_path / "grades/submissions" / submission / "results.json").read_text())
-        assert results["output"] == ""
+        assert results["output"] == "" or results["output"].startswith("Your program printed")
         return {test["name"]: test["output"] for test in results["tests"] if test["status"] != "passed"}
 
     for submission in honest:
