@@ -15,7 +15,9 @@ enum class Counter : std::uint8_t {
   GuardedOffThreads,   ///< Those of them whose guard was false, branches aside.
   Branches,
   DivergentBranches,
-  Fp32Adds,  ///< This and the next five count the lanes that executed one.
+  IntegerOps,  ///< This and the next seven count the lanes that executed one.
+  Fp32Ops,     ///< The three below, with comparisons and special functions.
+  Fp32Adds,
   Fp32Multiplies,
   Fp32Fmas,
   Fp64Adds,

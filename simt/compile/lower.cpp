@@ -65,7 +65,7 @@ DeviceAddress function_address(const ptx::Function& function) {
 
 Program lower_kernel(const ptx::Module& module, const ptx::Function& kernel, std::span<const DeviceAddress> addresses,
                      const DeviceSpec& device, const Passes& chosen) {
-  const Passes& passes = module.is_debug ? kUnoptimised : chosen;
+  const Passes& passes = module.is_debug || !kernel.is_optimised ? kUnoptimised : chosen;
   Program program{.name = ptx::source_name(kernel.name), .required_block = kernel.required_threads};
   if (kernel.max_threads) program.max_threads = kernel.max_threads->volume();
 

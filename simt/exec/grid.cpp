@@ -35,6 +35,17 @@ std::uint32_t stack_bytes_of(const Program& program, std::uint32_t limit) {
   return std::max(program.is_unoptimised ? limit * kUnoptimisedFactor : limit, program.call_frame_bytes);
 }
 
+/// The machine instructions of an op that NVIDIA's profiler files under integer and under float32. Moves, selections,
+/// conversions and logic on predicates are neither.
+std::pair<unsigned, unsigned> integer_and_float32_instructions(const Op& op) {
+  using enum isa::Operator;
+  const isa::Form& form = *op.form;
+  if (op.effect != isa::Effect::None || form.sources.empty()) return {};
+  if (form.sources[0] == Type::Pred || form.is_any({Move, Select, Convert, Permute})) return {};
+  if (!is_float(form.sources[0])) return {op.cost.alu + op.cost.imad, 0};
+  return {0, form.sources[0] == Type::F32 ? op.cost.fma + op.cost.alu + op.cost.sfu : 0};
+}
+
 void count_instructions(Counters& line, const Step& step, Worker::Passes passes, std::uint64_t guarded_off) {
   using enum Counter;
   const isa::Cost& cost = step.cost;
@@ -44,6 +55,9 @@ void count_instructions(Counters& line, const Step& step, Worker::Passes passes,
   line[Fp64Instructions] += passes.warps * cost.fp64;
   line[TensorInstructions] += passes.warps * cost.tensor;
   if (step.effect == isa::Effect::Branch) line[Branches] += passes.warps;
+  const auto [integer, float32] = integer_and_float32_instructions(step);
+  line[IntegerOps] += (passes.threads - guarded_off) * integer;
+  line[Fp32Ops] += (passes.threads - guarded_off) * float32;
   if (step.arithmetic)
     line[*step.arithmetic] += (passes.threads - guarded_off) * (cost.fp64 != 0 ? cost.fp64 : cost.fma);
 }

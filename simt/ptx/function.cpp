@@ -88,6 +88,7 @@ class FunctionParser {
     constexpr std::string_view kRegisters = "\"registers ";
     if (const std::string_view text = lexer_.peek().text; text.starts_with(kRegisters))
       std::from_chars(text.data() + kRegisters.size(), text.data() + text.size(), function_.known_registers);
+    if (lexer_.peek().text == "\"O0\"") function_.is_optimised = false;
     no_unroll_ |= parse_pragma(lexer_);
   }
 

@@ -103,6 +103,7 @@ struct Function {
   int ptx_line = 0;
   /// What NVIDIA's assembler gave the kernel for this device, where that is known: `.pragma "registers 40"`.
   std::uint32_t known_registers = 0;
+  bool is_optimised = true;  ///< By the assembler, unless `.pragma "O0"` says that it was given -O0.
 };
 
 struct Module {

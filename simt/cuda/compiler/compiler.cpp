@@ -10,6 +10,7 @@
 #include "simt/base/files.h"
 #include "simt/base/text.h"
 #include "simt/compile/resource_limits.h"
+#include "simt/cuda/compiler/assembler_options.h"
 #include "simt/cuda/compiler/dependencies.h"
 #include "simt/cuda/compiler/device_launches.h"
 #include "simt/cuda/compiler/device_symbols.h"
@@ -19,7 +20,6 @@
 #include "simt/cuda/compiler/nvcc_ir.h"
 #include "simt/cuda/compiler/prelude.h"
 #include "simt/cuda/compiler/ptx_linking.h"
-#include "simt/cuda/compiler/register_cap.h"
 #include "simt/cuda/compiler/unsupported.h"
 #include "simt/cuda/toolkit.h"
 #include "simt/instruments/options.h"
@@ -59,7 +59,8 @@ std::string Compiler::ptx_of_ir(std::string_view ir, std::string_view name) cons
   const std::string as_nvcc =
       with_const_variables_in_global_memory(with_warp_size_as_operand(with_wide_copies(with_device_launches(ir))));
   const DevicePtx built = compile_ir(as_nvcc, device_command(), optimisation(), name);
-  return ptx::with_debug_build(with_register_cap(built.ptx, options_.max_registers), built.debug_build);
+  const std::string capped = with_register_cap(built.ptx, options_.max_registers);
+  return ptx::with_debug_build(options_.optimises_ptx ? capped : without_optimisation(capped), built.debug_build);
 }
 
 Product Compiler::with_search(Product product, Language language, std::string_view text) const {

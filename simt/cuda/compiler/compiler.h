@@ -35,6 +35,7 @@ struct CompileOptions {
   std::optional<bool> precise_division;
   std::optional<bool> precise_square_root;
   std::uint32_t max_registers = 0;      ///< -maxrregcount; 0 for no limit.
+  bool optimises_ptx = true;            ///< False under -Xptxas -O0.
   bool relocatable = false;             ///< -rdc: device code may use that of other files.
   std::string host_compiler;            ///< -ccbin: compiles C and C++ files, and links. Empty for clang.
   std::vector<unsigned> architectures;  ///< Of -arch and -gencode, such as 75. With none, the device's.

@@ -98,6 +98,7 @@ Words Compiler::clang_command(Language language) const {
                                        "-Wno-writable-strings",
                                        "-Wno-invalid-constexpr",
                                        "-Wno-vla-cxx-extension",
+                                       "-Wno-switch",
                                        "-Wno-pass-failed"};
   if (language == Language::Cpp) return lenient + Words{"-x", "c++", "-fno-strict-return"};
   return lenient + Words{WARPGLASS_CUDA_FLAGS,
@@ -121,6 +122,7 @@ Words Compiler::device_command() const {
   command = command + Words{"-U__CUDA_ARCH__", fmt::format("-D__CUDA_ARCH__={}0", architecture())} + arithmetic_flags();
   // Only so that the cache tells the products apart.
   if (options_.max_registers != 0) command.push_back(fmt::format("-DWG_MAX_REGISTERS={}", options_.max_registers));
+  if (!options_.optimises_ptx) command.emplace_back("-DWG_UNOPTIMISED_PTX");
   if (optimisation() == Optimisation::ForDebugger)
     return command + Words{"-O0", "-g", "-Xclang", "-disable-O0-optnone"};
   // Without -O0 the driver would leave out the variables, whose names the checkers need.

@@ -5,8 +5,6 @@
 #include "simt/base/files.h"
 #include "simt/cuda/compiler/dependencies.h"
 #include "simt/cuda/compiler/diagnostics.h"
-#include "simt/instruments/instrumented_gpu.h"
-#include "simt/instruments/options.h"
 #include "simt/ptx/debug_build.h"
 
 namespace warpglass::simt::cuda {
@@ -92,7 +90,7 @@ class NvccBuild {
 
   /// For -keep and -res-usage.
   void show_device_code(const std::string& source) {
-    if (language_of(source) != Language::Cuda || (!command_.keeps_ptx && !command_.shows_resources)) return;
+    if (language_of(source) != Language::Cuda || (!command_.keeps_ptx && !command_.resources.any())) return;
     if (command_.goal == Goal::Ptx && command_.ptx_extension == ".ptx") return;  // Nothing is assembled or left over.
     const std::string ptx(ptx::without_debug_build(read_file(compiler_.ptx(source).file)));
     if (command_.keeps_ptx) {
@@ -100,9 +98,7 @@ class NvccBuild {
       claim_output("-keep", kept, FileKind::Compiled);
       write_file(kept, ptx);
     }
-    // Relocatable code has no size until it is linked.
-    if (command_.shows_resources && !command_.options.relocatable)
-      fmt::print(stderr, "{}", describe_resources(ptx, source));
+    if (command_.resources.any()) fmt::print(stderr, "{}", describe_resources(ptx, source, command_.resources));
   }
 
   void show_warnings(const Product& product) const {
@@ -132,21 +128,6 @@ class NvccBuild {
 };
 
 }  // namespace
-
-std::string describe_resources(const std::string& ptx, const std::string& source) {
-  InstrumentedGpu gpu(options_from_environment().device);
-  LoadedModule& module = gpu.load(ptx, source);
-  std::string text;
-  for (const ptx::Function& function : module.parsed().functions) {
-    if (!function.is_kernel || !function.is_defined) continue;
-    const LoadedKernel& kernel = module.kernel(function.name);
-    text += fmt::format(
-        "ptxas info    : Function properties for {}\n    {} bytes stack frame\n"
-        "ptxas info    : Used {} registers, {} bytes smem\n",
-        function.name, kernel.local_bytes(), kernel.registers_per_thread(), kernel.static_shared_bytes());
-  }
-  return text;
-}
 
 void build_as_nvcc(const NvccCommand& command) {
   claim_named_files(command);

@@ -120,8 +120,13 @@ void add_ptxas_flags(NvccCommand& command, Value list) {
     const std::string name = flag->substr(std::min(flag->find_first_not_of('-'), flag->size()));
     const std::string value = flag + 1 == flags.end() || flag[1].starts_with('-') ? "" : *++flag;
     const std::string setting = name + value;
-    if (name == "v" || name == "verbose" || name.starts_with("warn-")) {
-      command.shows_resources |= !name.starts_with("warn-");
+    if (name == "v" || name == "verbose") {
+      command.resources.usage = true;
+    } else if (name.starts_with("warn-")) {
+      command.resources.spills |= name.ends_with("-spills");
+      command.resources.local_memory |= name.ends_with("mem-usage") || name.ends_with("memory-usage");
+    } else if (setting == "O0" || setting == "opt-level0") {
+      command.options.optimises_ptx = false;
     } else if (name == "maxrregcount") {
       set_register_cap(command, value);
     } else if (setting != "O3" && setting != "opt-level3" && setting != "dlcmca" && setting != "def-load-cacheca") {
@@ -183,7 +188,7 @@ constexpr auto kNvccFlags = std::to_array<NvccFlag>({
     {"pg profile", Takes::Nothing, [](auto& c, Value) { c.options.host.emplace_back("-pg"); }},
     {"keep save-temps", Takes::Nothing, [](auto& c, Value) { c.keeps_ptx = true; }},
     {"keep-dir", Takes::Word, [](auto& c, Value v) { c.keep_folder = v; }},
-    {"res-usage resource-usage", Takes::Nothing, [](auto& c, Value) { c.shows_resources = true; }},
+    {"res-usage resource-usage", Takes::Nothing, [](auto& c, Value) { c.resources.usage = true; }},
     {"Xptxas ptxas-options", Takes::Word, add_ptxas_flags},
     {"Xnvlink nvlink-options Xcudafe Xfatbin", Takes::Word, check_tool_flags},
     {"std", Takes::Word, set_standard},
@@ -278,6 +283,8 @@ NvccCommand parse_nvcc_command(Words words) {
     }
   }
   if (command.optimises_despite_debug) command.options.debug_device = false;
+  if (!command.options.optimises_ptx && command.options.compiler == DeviceCompiler::Nvcc)
+    refuse_flag("-Xptxas -O0, with --compiler nvcc,");
   return command;
 }
 

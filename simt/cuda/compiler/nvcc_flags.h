@@ -5,6 +5,7 @@
 #include <string>
 
 #include "simt/cuda/compiler/compiler.h"
+#include "simt/cuda/compiler/nvcc_resources.h"
 
 namespace warpglass::simt::cuda {
 
@@ -25,7 +26,7 @@ struct NvccCommand {
   bool omits_system_headers = false;
   bool writes_phony_targets = false;
   bool optimises_despite_debug = false;
-  bool shows_resources = false;
+  ResourceMessages resources;
   bool keeps_ptx = false;
   std::filesystem::path keep_folder;
   std::string dependency_file;

@@ -5,7 +5,7 @@
 #include "simt/base/error.h"
 #include "simt/base/files.h"
 #include "simt/base/text.h"
-#include "simt/cuda/compiler/nvcc_build.h"
+#include "simt/cuda/compiler/nvcc_resources.h"
 #include "simt/ptx/debug_build.h"
 
 namespace warpglass::simt::cuda::nvrtc {
@@ -88,8 +88,9 @@ Compiled compile(const Source& source, const Options& options) {
     fail(ErrorKind::Compile, "the name expression '{}' is not the address of a kernel or a device variable",
          source.name_expressions[index]);
   }
-  if (options.nvcc.shows_resources && options.makes_cubin && !flags.relocatable)
-    compiled.log += describe_resources(std::string(ptx::without_debug_build(compiled.ptx)), source.name);
+  if (options.nvcc.resources.any() && options.makes_cubin && !flags.relocatable)
+    compiled.log +=
+        describe_resources(std::string(ptx::without_debug_build(compiled.ptx)), source.name, options.nvcc.resources);
   return compiled;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "simt/cuda/compiler/register_cap.h"
+#include "simt/cuda/compiler/assembler_options.h"
 #include "simt/cuda/runtime/registry.h"
 
 namespace warpglass::simt::cuda {

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "simt/compile/passes/passes.h"
-#include "simt/cuda/compiler/register_cap.h"
+#include "simt/cuda/compiler/assembler_options.h"
 #include "simt/cuda/runtime/runtime.h"
 
 namespace warpglass::simt::cuda {

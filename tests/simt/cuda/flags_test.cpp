@@ -78,7 +78,7 @@ BOOST_AUTO_TEST_CASE(flags_without_their_effect_are_refused_by_name) {
   for (const std::string flag : {"-restrict", "-m32", "--extra-device-vectorization", "-dryrun"})
     check_error(ErrorKind::Unsupported, {flag}, [&] { parse_nvcc_command({flag}); });
   check_error(ErrorKind::Unsupported, {"-dlcm=cg"}, [] { parse_nvcc_command({"-Xptxas", "-v,-dlcm=cg"}); });
-  check_error(ErrorKind::Unsupported, {"-O0"}, [] { parse_nvcc_command({"-Xptxas=-O0"}); });
+  check_error(ErrorKind::Unsupported, {"-O1"}, [] { parse_nvcc_command({"-Xptxas=-O1"}); });
   check_error(ErrorKind::Input, {"-fmad", "maybe"}, [] { parse_nvcc_command({"-fmad=maybe"}); });
   check_error(ErrorKind::Input, {"ampere"}, [] { parse_nvcc_command({"-arch=ampere"}); });
   BOOST_TEST(parse_nvcc_command({"-Xptxas", "-O3,--maxrregcount=40,-dlcm=ca"}).options.max_registers == 40U);
@@ -115,7 +115,7 @@ BOOST_AUTO_TEST_CASE(a_chosen_host_compiler_compiles_and_links) {
 BOOST_AUTO_TEST_CASE(resources_ptx_and_dependencies_are_written_when_asked_for) {
   file("size.h", "#define SIZE 100\n");
   file("k.cu", "#include \"size.h\"\n__global__ void k(int* x) { __shared__ int s[SIZE]; s[*x] = 1; *x = s[2]; }");
-  check_fails("warpglass cc -c -Xptxas -v -keep -MMD -MP k.cu", 0, {"_Z1kPi", " registers, 400 bytes smem"});
+  check_fails("warpglass cc -c -Xptxas -v -keep -MMD -MP k.cu", 0, {"_Z1kPi", " barriers, 400 bytes smem"});
   check_contains(read_file(path("k.ptx")), {".entry _Z1kPi"});
   BOOST_TEST(read_file(path("k.d")) == "k.o: \\\n  k.cu \\\n  size.h\nsize.h:\n");
 }

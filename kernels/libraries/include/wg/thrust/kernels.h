@@ -2,7 +2,8 @@
 #pragma once
 
 /// Tells the runtime that a kernel is not the program's own, so that it gets no advice.
-extern "C" void __cudaLibraryKernel(const void* stub);
+// Weak, so that a Makefile can link against NVIDIA's libcudart.so.13, for which ours then stands in.
+extern "C" __attribute__((weak)) void __cudaLibraryKernel(const void* stub);
 
 namespace thrust::detail {
 
@@ -88,7 +89,7 @@ template <class... Parameters>
 void launch(void (*kernel)(Parameters...), ptrdiff_t blocks, cudaStream_t stream,
             std::common_type_t<Parameters>... arguments) {
   void* pointers[] = {&arguments...};
-  __cudaLibraryKernel(reinterpret_cast<const void*>(kernel));
+  if (__cudaLibraryKernel) __cudaLibraryKernel(reinterpret_cast<const void*>(kernel));
   check(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(blocks), dim3(kBlock), pointers, 0, stream));
 }
 
