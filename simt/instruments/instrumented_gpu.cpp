@@ -13,6 +13,7 @@
 #include "simt/instruments/debugger.h"
 #include "simt/instruments/launch_progress.h"
 #include "simt/instruments/profile/limit.h"
+#include "simt/instruments/recording/block_recorder.h"
 #include "simt/instruments/report/detail_recorder.h"
 #include "simt/instruments/step/step_recorder.h"
 #include "simt/instruments/trace/trace_recorder.h"
@@ -146,8 +147,13 @@ InstrumentedGpu::InstrumentedGpu(const DeviceOptions& options)
 
 void InstrumentedGpu::start_recording(const SimulationOptions& wanted) {
   if (under_debugger()) return;
-  if (!wanted.json.empty() || !wanted.report.empty()) add_instrument(detail_recorder(profiler_->run));
+  if (!wanted.json.empty() || !wanted.report.empty()) record_detail(wanted.step);
   if (!wanted.trace.empty() || !wanted.warp_log.empty()) add_instrument(trace_recorder(profiler_->run, wanted));
+}
+
+void InstrumentedGpu::record_detail(std::string_view step) {
+  add_instrument(detail_recorder(profiler_->run));
+  add_instrument(block_recorder(profiler_->run, arrays_, step));
 }
 
 void InstrumentedGpu::observe(WarpObserver observer) { observer_->function = std::move(observer); }

@@ -7,6 +7,7 @@
 #include "simt/gpu/gpu.h"
 #include "simt/instruments/options.h"
 #include "simt/instruments/profile/run.h"
+#include "simt/instruments/recording/array_description.h"
 
 namespace warpglass::simt {
 
@@ -22,6 +23,12 @@ class InstrumentedGpu : public Gpu {
 
   /// Adds the instruments that the files which these options ask for need.
   void start_recording(const SimulationOptions& wanted);
+  /// Those that the report needs. `step` is as SimulationOptions::step.
+  void record_detail(std::string_view step = {});
+  /// Tells the report what an allocation holds.
+  void describe_array(DeviceAddress allocation, ArrayDescription description) {
+    arrays_[allocation] = std::move(description);
+  }
   /// Calls the function for every op of later launches, in place of the one before. An empty one turns that off.
   void observe(WarpObserver observer);
 
@@ -50,6 +57,7 @@ class InstrumentedGpu : public Gpu {
   std::shared_ptr<Profiler> profiler_;
   std::shared_ptr<StepRecorder> steps_;
   std::shared_ptr<FunctionObserver> observer_;
+  ArrayDescriptions arrays_;
 };
 
 }  // namespace warpglass::simt

@@ -112,6 +112,15 @@ constexpr auto kSimulationOptions = std::to_array<SimulationOption>({
      .write = [](const auto& options) { return std::to_string(options.device.threads); }},
     output_option<&SimulationOptions::json>("json", FileKind::Json, "write the run as JSON"),
     output_option<&SimulationOptions::report>("report", FileKind::Page, "write the run as one HTML page"),
+    {.name = "step",
+     .value_name = "CHOICE",
+     .help = "the blocks that the report's Step view shows, such as launch=0,block=3; kernel= chooses too",
+     .read =
+         [](auto& options, auto what, auto text) {
+           WarpChoice::parse_blocks(what, text);
+           options.step = text;
+         },
+     .write = [](const auto& options) { return options.step; }},
     output_option<&SimulationOptions::trace>("trace", FileKind::Trace, "write the run as a trace for Perfetto"),
     {.name = "trace-warps",
      .value_name = "CHOICE",

@@ -25,6 +25,7 @@ struct SimulationOptions {
   std::string trace;
   std::string warp_log;
   std::string trace_warps;  ///< Which warp instructions to trace.
+  std::string step;         ///< Which blocks to record for the Step view.
 };
 
 /// `--max-instructions` on the command line is WARPGLASS_MAX_INSTRUCTIONS in the environment.

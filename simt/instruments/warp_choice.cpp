@@ -71,4 +71,15 @@ WarpChoice WarpChoice::parse(std::string_view what, std::string_view text) {
   return choice;
 }
 
+WarpChoice WarpChoice::parse_blocks(std::string_view what, std::string_view text) {
+  const auto refuse = [&] {
+    fail(ErrorKind::Input, "{} chooses by kernel=, launch= and block=, as in launch=0,block=3, and not by '{}'", what,
+         text);
+  };
+  if (!text.empty() && text.substr(0, text.find(',')).find('=') == std::string_view::npos) refuse();
+  WarpChoice choice = parse(what, text);
+  if (!choice.warps.spans.empty() || !choice.cycles.spans.empty()) refuse();
+  return choice;
+}
+
 }  // namespace warpglass::simt

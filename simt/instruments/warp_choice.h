@@ -18,6 +18,8 @@ struct WarpChoice {
 
   /// "all", or such as "kernel=saxpy,launch=0,block=0-3,7,cycle=100-". Throws ErrorKind::Input, starting with `what`.
   static WarpChoice parse(std::string_view what, std::string_view text);
+  /// The same, for a choice of whole blocks, which has no warp= or cycle=.
+  static WarpChoice parse_blocks(std::string_view what, std::string_view text);
 
   /// A template may be named with its arguments or without.
   [[nodiscard]] bool admits_kernel(std::string_view name) const;

@@ -59,7 +59,8 @@ Words take_debugger_options(const CommandLine& line, debug::Request& request) {
 /// Whether they are among the words, or come from the environment.
 void refuse_timed_outputs(const Words& words, const simt::SimulationOptions& options) {
   for (const simt::SimulationOption& option : simt::simulation_options()) {
-    if ((option.output == nullptr && option.name != "trace-warps") || option.name == "json") continue;
+    const bool chooses = option.name == "trace-warps" || option.name == "step";
+    if ((option.output == nullptr && !chooses) || option.name == "json") continue;
     const std::string spelling = fmt::format("--{}", option.name);
     const auto names_it = [&](const std::string& word) { return word.substr(0, word.find('=')) == spelling; };
     if (std::any_of(words.begin(), std::ranges::find(words, "--"), names_it) || !option.write(options).empty())

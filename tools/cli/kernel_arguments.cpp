@@ -114,6 +114,7 @@ simt::DeviceAddress KernelArguments::upload(simt::InstrumentedGpu& gpu, Array ar
   (array.is_in_place ? claim_update : claim_output)(argument, array.output, FileKind::Array);
   array.address = gpu.memory().allocate(std::max<std::size_t>(array.values.bytes.size(), 1));
   gpu.copy_to_device(array.address, array.values.bytes);
+  gpu.describe_array(array.address, {array.values.type, {array.values.shape.begin(), array.values.shape.end()}});
   return arrays_.emplace_back(std::move(array)).address;
 }
 

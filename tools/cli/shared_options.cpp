@@ -28,6 +28,8 @@ void add_simulation_options(CommandLine& line, simt::SimulationOptions& options)
     if (!options.trace_warps.empty() && options.trace.empty() && options.warp_log.empty()) {
       line.usage_error("--trace-warps needs --trace or --warp-log to write to");
     }
+    if (!options.step.empty() && options.report.empty() && options.json.empty())
+      line.usage_error("--step needs --report or --json to write to");
   });
 }
 

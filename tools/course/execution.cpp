@@ -62,11 +62,14 @@ std::vector<std::byte> pack_arguments(const TrialLaunch& launch, const simt::Loa
 simt::DeviceAddress upload_array(simt::InstrumentedGpu& gpu, const Array& array) {
   const std::vector<std::byte> bytes = array.initial_bytes();
   const simt::DeviceAddress address = gpu.memory().allocate(bytes.size(), simt::MemoryKind::Device, array.name);
+  simt::ArrayDescription description{array.type, {array.shape.begin(), array.shape.end()}};
   if (array.initial.empty()) {
     std::ranges::copy(bytes, gpu.memory().bytes(address, bytes.size()).begin());  // Unseen by the checker.
+    std::memcpy(&description.unwritten_word, bytes.data(), std::min(bytes.size(), sizeof description.unwritten_word));
   } else {
     gpu.copy_to_device(address, bytes);
   }
+  gpu.describe_array(address, std::move(description));
   return address;
 }
 

@@ -3,6 +3,7 @@
 
 #include "simt/base/error.h"
 #include "simt/base/text.h"
+#include "simt/instruments/declarations.h"
 #include "simt/ptx/names.h"
 #include "tools/debug/thread.h"
 
@@ -97,7 +98,8 @@ const DataType& ptx_type(const simt::ptx::Variable& variable, std::uint64_t byte
 /// DWARF leaves out `extern __shared__` arrays, and optimised PTX has none, so the declaration has to tell.
 const DataType* declared_type(const Thread& thread, const simt::SourceLine& where, std::string_view name,
                               std::uint64_t bytes) {
-  const DataType* element = thread.find_type(thread.sources.shared_element_type(where, name));
+  const DataType* element =
+      thread.find_type(simt::shared_element_type(thread.sources.lines(where.file), where.line, name));
   return element != nullptr && element->bytes != 0 ? &array_of(*element, bytes / element->bytes) : nullptr;
 }
 

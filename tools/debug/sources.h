@@ -3,10 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
-
-#include "warpglass/simt_types.h"
 
 namespace warpglass::debug {
 
@@ -19,9 +16,6 @@ class Sources {
   void add(const std::string& file, std::vector<std::string> lines) { files_[file] = std::move(lines); }
   /// Empty if the file cannot be read.
   const std::vector<std::string>& lines(const std::string& file);
-  /// "float", if `__shared__ float name[...]` is the last such declaration up to that line, or else the first after it.
-  /// Empty if the file has none.
-  std::string shared_element_type(const simt::SourceLine& where, std::string_view name);
 
  private:
   std::filesystem::path folder_;

@@ -13,6 +13,7 @@
 #include "simt/instruments/options.h"
 #include "simt/instruments/profile/limit.h"
 #include "simt/instruments/profile/migrations.h"
+#include "simt/instruments/recording/recordings.h"
 #include "simt/instruments/report/detail_json.h"
 #include "simt/instruments/step/step_outputs.h"
 
@@ -302,6 +303,7 @@ Json run_json(const Run& run) {
   json["host_left_out"] = run.host().records - run.host_records().size();
   json["host_lines"] = list_json(run.host().calls, host_line_json);
   add_details(json, run);
+  add_recordings(json, run);
   return json;
 }
 

@@ -4,6 +4,9 @@
 
 #include "simt/base/files.h"
 #include "simt/base/independently.h"
+#include "simt/base/terminal.h"
+#include "simt/instruments/profile/format.h"
+#include "simt/instruments/recording/recordings.h"
 #include "simt/instruments/report/page.h"
 #include "simt/instruments/trace/trace.h"
 
@@ -22,6 +25,8 @@ void write_json_and_page(const Json& run, const SimulationOptions& options) {
 void write_outputs(const Run& run, const SimulationOptions& options, const Json* training) {
   const auto write_from_json = [&] {
     if (options.json.empty() && options.report.empty()) return;
+    if (!options.step.empty() && !has_chosen_recording(run))
+      print_message("warpglass: note: No block that was recorded matches --step {}.\n", printable(options.step));
     Json json = run_json(run);
     if (training != nullptr) json["training"] = *training;
     write_json_and_page(json, options);

@@ -5,6 +5,7 @@
 #include "simt/instruments/advice/advice_evidence.h"
 #include "simt/instruments/profile/limit.h"
 #include "simt/instruments/profile/metrics.h"
+#include "simt/instruments/recording/recordings.h"
 #include "simt/instruments/report/detail.h"
 #include "simt/instruments/step/step_profile.h"
 #include "simt/instruments/trace/trace.h"
@@ -187,6 +188,7 @@ void Run::append(Run later) {
   }
   // A kernel that never finished a launch has no profile, but the report shows its code.
   if (later.detail) created_if_null(detail).kernels.merge(later.detail->kernels);
+  if (later.detail) append_recordings(*detail, *later.detail, totals_.launches);
   if (later.trace) created_if_null(trace).append(std::move(*later.trace), delay_ns, totals_.launches);
   if (later.step) {
     const std::uint64_t earlier = step ? step->steps : 0;

@@ -87,7 +87,8 @@ void serialize(auto& archive, KernelDetail& k) {
   archive(k.launch, k.config, k.resources, k.instructions, k.finished, k.code, k.accesses, k.branches, k.paths, k.sm,
           k.left_out);
 }
-void serialize(auto& archive, Detail& d) { archive(d.kernels); }
+void serialize(auto& archive, BlockRecording& r) { archive(r.launch, r.was_asked_for, r.findings, r.json); }
+void serialize(auto& archive, Detail& d) { archive(d.kernels, d.recordings, d.recordings_left_out); }
 void serialize(auto& archive, TracedOp& o) { archive(o.text, o.where, o.bytes, o.instructions); }
 void serialize(auto& archive, TracedInstruction& i) {
   archive(i.block, i.warp, i.pc, i.lanes, i.sm, i.cycle, i.addresses);

@@ -101,6 +101,14 @@ struct KernelDetail {
   std::vector<std::string> left_out;  ///< What did not fit, each as a phrase.
 };
 
+/// One block's run, step by step; simt/instruments/recording/ makes it.
+struct BlockRecording {
+  std::uint64_t launch = 0;
+  bool was_asked_for = false;
+  std::vector<Finding> findings;  ///< One for each of its `moments`.
+  std::string json;               ///< An entry of `recordings`, but for the numbers of the launch and those findings.
+};
+
 struct Detail {
   /// Beyond so many kernels, a new one takes the place of the one whose launch was lightest.
   static constexpr std::size_t kMostKernels = 128;
@@ -110,10 +118,15 @@ struct Detail {
     std::set<LaunchConfig> shapes;  ///< Those already recorded.
     std::uint64_t most_threads = 0;
     std::uint32_t retries = 0;
+    bool has_met_recorder = false;
+    std::uint64_t logged_bytes = 0;  ///< In case a finding named a block.
   };
 
   std::map<std::string, KernelDetail> kernels;  ///< By name.
   std::map<std::string, History> histories;
+  std::vector<BlockRecording> recordings;
+  std::vector<std::string> recordings_left_out;                ///< Each as a phrase.
+  std::set<std::pair<std::size_t, Severity>> findings_sought;  ///< In the logs of blocks, by their index in the run.
 };
 
 }  // namespace warpglass::simt

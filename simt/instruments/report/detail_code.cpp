@@ -24,20 +24,6 @@ std::string shortened_code(std::string_view text) {
   return std::string(text.substr(0, end)) + "…";
 }
 
-/// Empty if there is none to read.
-std::string source_text(const LoadedModule& module, const std::string& file) {
-  if (const auto given = module.sources.find(file); given != module.sources.end()) return given->second;
-  // The name comes from the PTX, and could be that of a pipe or of something huge.
-  constexpr std::size_t kLargestSource = std::size_t{1} << 24;
-  std::error_code absent;
-  if (!std::filesystem::is_regular_file(file, absent)) return "";
-  try {
-    return read_file(file, kLargestSource);
-  } catch (const Error&) {
-    return "";
-  }
-}
-
 /// The used lines, with the text around them up to the nearest blank line, and short gaps filled.
 std::set<int> lines_to_show(const std::set<int>& used, const std::vector<std::string_view>& text) {
   constexpr int kMostContext = 6;
@@ -125,6 +111,19 @@ std::vector<CodeLine> ptx_of(const LoadedKernel& kernel) {
 }
 
 }  // namespace
+
+std::string source_text(const LoadedModule& module, const std::string& file) {
+  if (const auto given = module.sources.find(file); given != module.sources.end()) return given->second;
+  // The name comes from the PTX, and could be that of a pipe or of something huge.
+  constexpr std::size_t kLargestSource = std::size_t{1} << 24;
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(file, absent)) return "";
+  try {
+    return read_file(file, kLargestSource);
+  } catch (const Error&) {
+    return "";
+  }
+}
 
 KernelCode code_of(const LoadedKernel& kernel, std::vector<std::string>& left_out) {
   const Program& program = kernel.program();

@@ -8,4 +8,7 @@ namespace warpglass::simt {
 /// Source comes from the module if it was given any, or else from disk. What is too long is named in `left_out`.
 KernelCode code_of(const LoadedKernel& kernel, std::vector<std::string>& left_out);
 
+/// Empty if there is none to read.
+std::string source_text(const LoadedModule& module, const std::string& file);
+
 }  // namespace warpglass::simt

@@ -5,7 +5,6 @@
 #include "simt/cuda/handover.h"
 #include "simt/instruments/options.h"
 #include "simt/instruments/profile/summary.h"
-#include "simt/instruments/report/detail_recorder.h"
 #include "simt/instruments/report/page.h"
 #include "simt/instruments/trace/trace.h"
 #include "simt/instruments/trace/trace_recorder.h"
@@ -72,9 +71,7 @@ void bind_devices(nb::module_& module) {
   module.def("run_so_far", [](const Backend& on) { return gpu_of(on).run(); }, kReleaseGil);
   module.def("launch_count", [](const Backend& on) { return gpu_of(on).run().totals().launches; }, kKeepGil);
   module.def("restart_run", restart_run, kReleaseGil);
-  module.def(
-      "record_detail", [](const Backend& on) { gpu_of(on).add_instrument(simt::detail_recorder(gpu_of(on).run())); },
-      kReleaseGil);
+  module.def("record_detail", [](const Backend& on) { gpu_of(on).record_detail(); }, kReleaseGil);
   module.def(
       "record_trace", [](const Backend& on) { gpu_of(on).add_instrument(simt::trace_recorder(gpu_of(on).run(), {})); },
       kReleaseGil);
