@@ -71,7 +71,7 @@ def test_the_report_draws_every_view(pytorch, trained, page):
     errors = []
     page.on("pageerror", lambda error: errors.append(error.message))
     page.on("console", lambda message: errors.append(message.text))
-    for view in ("step", "kernel", "source", "accesses", "branches", "cycles", "run"):
+    for view in ("training", "step", "kernel", "source", "accesses", "branches", "cycles", "run"):
         page.goto(f"{(pytorch.folder / 'labelled.html').as_uri()}#view={view}&kernel=2")
     assert errors == []
     assert all(text in page.inner_text("main") for text in ("stand-in", "blocks.*.up", "Time by range"))

@@ -4,11 +4,13 @@ import { modelled } from 'common/charts.js';
 import { el, fill, HEADER, MAIN, nothing } from 'common/dom.js';
 import { kernels, RUN, unpackKernels } from 'common/model.js';
 import { go, link, route } from 'common/route.js';
+import { offerFigures } from 'common/save_svg.js';
 import { kernelView } from 'kernel/kernel_view.js';
 import { sourceView } from 'kernel/source_view.js';
 import { aboutView } from 'run/about_view.js';
 import { runView } from 'run/run_view.js';
 import { stepView } from 'step/step_view.js';
+import { trainingView } from 'training/training_view.js';
 import { accessesView } from 'warp/accesses_view.js';
 import { branchesView } from 'warp/branches_view.js';
 import { cyclesView } from 'warp/cycles_view.js';
@@ -25,11 +27,15 @@ const VIEW_NAMES = ['run', ...Object.keys(KERNEL_VIEWS)];
 
 function readRoute() {
   const query = new URLSearchParams(location.hash.slice(1));
-  const views = [...(kernels.length > 0 ? VIEW_NAMES : []), ...(RUN.step ? ['step'] : []), 'about'];
+  const views = [...(kernels.length > 0 ? [...VIEW_NAMES, 'step'] : []), ...(RUN.step ? ['training'] : []), 'about'];
+  const asked = query.get('view') ?? (query.has('step') || query.has('finding') ? 'step' : 'run');
   Object.assign(route, {
-    view: views.find((name) => name === query.get('view')) ?? 'run',
+    view: views.find((name) => name === asked) ?? 'run',
     kernel: kernels[Number(query.get('kernel')) - 1]?.index ?? 0,
     place: query.get('place') ?? '',
+    recording: Number(query.get('recording')) - 1,
+    frame: Number(query.get('at')) - 1,
+    finding: Number(query.get('finding') ?? -1),
   });
 }
 
@@ -54,7 +60,8 @@ function topBar() {
       'nav',
       { 'aria-label': 'Views' },
       tab('run', 'Run'),
-      RUN.step && tab('step', 'Step'),
+      RUN.step && tab('training', 'Training'),
+      kernels.length > 0 && tab('step', 'Step'),
       kernels.length > 0 && [
         el('span.step', '›'),
         el('select', { 'id': 'to-other-kernel', 'aria-label': 'Kernel', change }, options),
@@ -97,7 +104,8 @@ function partialNotice() {
 }
 
 function wholeRunView() {
-  if (route.view === 'step' && RUN.step) return stepView(RUN.step);
+  if (route.view === 'step') return stepView();
+  if (route.view === 'training' && RUN.step) return trainingView(RUN.step);
   return route.view === 'about' ? aboutView() : runView();
 }
 
@@ -118,7 +126,8 @@ function render() {
 /** @param {KeyboardEvent} event */
 function pressShortcut(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target instanceof HTMLSelectElement) return;
-  const view = { '?': 'about', 's': RUN.step && 'step' }[event.key] ?? VIEW_NAMES[Number(event.key) - 1];
+  const view = { '?': 'about', 's': 'step', 'r': RUN.step && 'training' }[event.key] ??
+    VIEW_NAMES[Number(event.key) - 1];
   const neighbour = kernels[route.kernel + ({ '[': -1, ']': 1 }[event.key] ?? NaN)];
   if (view) go({ view });
   if (neighbour) go({ view: route.view in KERNEL_VIEWS ? route.view : 'kernel', kernel: neighbour.index, place: '' });
@@ -127,6 +136,7 @@ function pressShortcut(event) {
 
 document.documentElement.dataset.theme = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
 guarded(() => {
+  new MutationObserver(() => offerFigures(MAIN)).observe(MAIN, { childList: true, subtree: true });
   kernels.push(...unpackKernels());
   render();
   addEventListener('popstate', render);

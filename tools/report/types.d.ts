@@ -307,6 +307,8 @@ interface RunData {
   host_left_out?: number;
   host_lines: HostLine[];
   callers: Place[];
+  recordings?: Recording[];
+  recordings_left_out?: string[];
   details?: Detail[];
   details_left_out?: number;
   partial?: boolean;
@@ -343,6 +345,10 @@ interface Route {
   kernel: number;
   /** A placeKey, or empty. */
   place: string;
+  /** In the Step view, each an index, or -1: into RunData.recordings, its frames, and RunData.findings. */
+  recording: number;
+  frame: number;
+  finding: number;
 }
 
 type Part = Node | string | number | false | null | undefined | {

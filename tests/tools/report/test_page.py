@@ -9,58 +9,6 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-VIEWS = ["run", "step", "kernel", "source", "accesses", "branches", "cycles", "about"]
-
-
-class Reader:
-    """Opens pages, and keeps whatever they complain of or fetch."""
-
-    def __init__(self, page):
-        self.page = page
-        self.problems = []
-        page.set_default_timeout(20_000)
-        page.on("console", lambda message: self.problems.append(message.text))
-        page.on("pageerror", lambda error: self.problems.append(str(error)))
-        page.on("request", lambda request: request.is_navigation_request() or self.problems.append(request.url))
-
-    def open(self, saved, view="run", kernel=None):
-        self.page.goto(saved.html_path.as_uri())
-        self.show(view, kernel)
-
-    def exports(self):
-        return self.page.evaluate_handle(
-            "async () => ({...await import('common/route.js'), ...await import('common/model.js')})"
-        )
-
-    def show(self, view, kernel=None):
-        self.page.evaluate(
-            "([view, name, {go, kernelNamed}]) => go({view, ...(name && {kernel: kernelNamed(name).index})})",
-            [view, kernel, self.exports()],
-        )
-
-    @property
-    def text(self):
-        return self.page.inner_text("main").replace("\xa0", " ")
-
-    def tour(self, *names):
-        """The text of every view of these kernels, or of the heaviest, with each list item and switch chosen in turn."""
-        texts = self.page.evaluate(
-            """([views, names, {go, kernelNamed}]) => names.flatMap((name) => views.flatMap((view) => {
-              go({view, kernel: kernelNamed(name)?.index ?? 0});
-              const main = document.querySelector('main');
-              const controls = [...main.querySelectorAll('.choices li, .switcher button')].slice(0, 12);
-              return [main.textContent, ...controls.map((control) => (control.click(), main.textContent))];
-            }))""",
-            [VIEWS, names or [""], self.exports()],
-        )
-        return "\n".join(texts)
-
-
-@pytest.fixture
-def reader(page):
-    reader = Reader(page)
-    yield reader
-    assert reader.problems == []
 
 
 def assert_no_broken_figure(text):
@@ -272,6 +220,7 @@ TEXTS = """() => {
   while (walker.nextNode()) {
     const node = walker.currentNode.parentElement;
     if (!walker.currentNode.data.trim() || !node.checkVisibility() || node.matches('title, option')) continue;
+    if (node.matches('.stage :is(.value, .ruler)')) continue;  // They fit their cells; pointing at one spells it out.
     const style = getComputedStyle(node);
     const drawn = node instanceof SVGElement;
     const behind = node.matches('.on-paint') ? [getComputedStyle(node.previousSibling).fill] : [];
@@ -309,9 +258,9 @@ def contrast(colour, layers):
     return (light + 0.05) / (dark + 0.05)
 
 
-def test_the_step_has_a_key_and_is_legible(reader, record):
+def test_training_has_a_key_and_is_legible(reader, record):
     reader.open(record("train", "mlp", "--data", "spirals", "--steps", 3))
-    reader.page.keyboard.press("s")
+    reader.page.keyboard.press("r")
     assert [phrase for phrase in ("Step 3 of 3", "Small batch", "optimizer state") if phrase not in reader.text] == []
     assert reader.page.evaluate("document.body.scrollWidth") <= 1280
     texts = reader.page.evaluate(TEXTS)
@@ -326,11 +275,15 @@ def test_every_view_is_legible_at_1280_by_720(reader, sample, scheme):
         contrast("rgb(255, 255, 255)", [reader.page.evaluate("getComputedStyle(document.body).backgroundColor")]) > 7
     )
     assert is_dark == (scheme == "dark")
-    for view, kernel in [*((view, "column") for view in VIEWS), ("accesses", "one_bad_warp"), ("branches", "parting")]:
+    for view, kernel in [
+        *((view, "column") for view in reader.VIEWS),
+        ("accesses", "one_bad_warp"),
+        ("branches", "parting"),
+    ]:
         reader.show(view, kernel)
         width, height = reader.page.evaluate("[document.body.scrollWidth, document.body.scrollHeight]")
         assert width <= 1280, view
-        assert height <= 720 or view in ("run", "step", "kernel", "about"), view
+        assert height <= 720 or view in ("run", "training", "kernel", "about"), view
         texts = reader.page.evaluate(TEXTS)
         assert len(texts) > 20
         assert [text for text, size, *_ in texts if size < 12] == [], view

@@ -3,7 +3,7 @@
 import { modelled } from 'common/charts.js';
 import { el } from 'common/dom.js';
 import { capitalised, formatCount, formatPosition } from 'common/format.js';
-import { kernelNamed, placeKey } from 'common/model.js';
+import { kernelNamed, placeKey, recordingOf, RUN } from 'common/model.js';
 import { EVIDENCE, link, quotedLine } from 'common/route.js';
 import { accessPicture } from 'warp/access_picture.js';
 import { accessBehind, accessCost } from 'warp/accesses_view.js';
@@ -74,6 +74,8 @@ function findingCard(finding, { namesKernel, pictured }) {
       finding.cure && el('p', el('strong', 'Cure. '), finding.cure),
       severity !== 'advice' && el('p.faint', findingContext(finding)),
       finding.ceiling_basis && el('p.note', finding.ceiling_basis.replace(/^[\d.]+x\. /, ''), ' ', modelled()),
+      recordingOf(finding) >= 0 &&
+        el('p', link({ view: 'step', finding: RUN.findings.indexOf(finding) }, 'Watch it happen →')),
       kernel?.detail && view && el('p', link(evidence, `${invitation} →`)),
     ),
     thumbnail && link(evidence, { class: 'thumbnail', tabindex: -1 }, thumbnail),

@@ -6,6 +6,7 @@ import { formatLarge, formatTime, sum } from 'common/format.js';
 export const RUN = JSON.parse(document.getElementById('run')?.textContent ?? '');
 // The page shows advice as the mildest kind of finding.
 RUN.findings = [...RUN.findings, ...RUN.advice ?? []];
+export const RECORDINGS = RUN.recordings ?? [];
 export const DEVICE = RUN.device ?? {};
 export const TIMED = ['sampled', 'timed', 'forecast'].includes(RUN.mode ?? '');
 export const LANES = Array.from({ length: 32 }, (_, lane) => lane);
@@ -27,6 +28,14 @@ export function placeKey(place) {
  */
 export function callerOf(record) {
   return RUN.callers[record.caller ?? -1];
+}
+
+/**
+ * The index of the recording that has its moment, or -1.
+ * @param {Finding} finding
+ */
+export function recordingOf(finding) {
+  return RECORDINGS.findIndex(({ moments }) => moments.some((moment) => RUN.findings[moment.finding] === finding));
 }
 
 /** @param {Detail} detail @param {CodeLine|[number, number]} line @return {Place} */

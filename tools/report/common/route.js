@@ -5,18 +5,21 @@ import { code, formatPlace } from 'common/format.js';
 import { kernelColour, placeKey, sourceAt } from 'common/model.js';
 
 /** @type {Route} */
-export const route = { view: 'run', kernel: 0, place: '' };
+export const route = { view: 'run', kernel: 0, place: '', recording: -1, frame: -1, finding: -1 };
 
 /**
  * In full, since within a notebook's frame a bare # would mean the notebook.
  * @param {Partial<Route>} change
  */
 function addressOf(change) {
-  const { view, kernel, place } = { ...route, ...change };
+  const { view, kernel, place, recording, frame, finding } = { ...route, frame: -1, finding: -1, ...change };
   return `${location.href.split('#')[0]}#${new URLSearchParams({
     view,
     kernel: String(kernel + 1),
     ...(place && { place }),
+    ...(recording >= 0 && { recording: String(recording + 1) }),
+    ...(frame >= 0 && { at: String(frame + 1) }),
+    ...(finding >= 0 && { finding: String(finding) }),
   })}`;
 }
 
@@ -37,6 +40,20 @@ export function go(change) {
  */
 export function stayAt(place) {
   route.place = place;
+}
+
+let bookmarking = 0;
+
+/**
+ * Puts a frame of the Step view in the address once the reader rests there, since browsers limit how often that may be.
+ * @param {number} recording @param {number} frame
+ */
+export function stayAtFrame(recording, frame) {
+  const from = location.href;
+  clearTimeout(bookmarking);
+  bookmarking = setTimeout(() => {
+    if (location.href === from) history.replaceState(null, '', addressOf({ recording, frame }));
+  }, 400);
 }
 
 /** @param {Partial<Route>} change @param {Part[]} parts */

@@ -3,6 +3,7 @@
 import { card, el, heading } from 'common/dom.js';
 import { counted, formatPercent } from 'common/format.js';
 import { DEVICE, kernels, RUN, TIMED } from 'common/model.js';
+import { recordingOmissions } from 'step/step_view.js';
 
 /** What the run as a whole left out, as sentences. */
 export function omissions() {
@@ -30,7 +31,8 @@ export function omissions() {
 
 const KEYS = [
   ['1 to 6', 'Run, Kernel, Source, Accesses, Branches, Cycles'],
-  ['s', 'Step, if the run trained a model'],
+  ['s', 'Step'],
+  ['r', 'Training, if the run trained a model'],
   ['[ and ]', 'The kernel before, and the one after'],
   ['t', 'Light or dark'],
   ['?', 'This page'],
@@ -38,6 +40,11 @@ const KEYS = [
   ['Arrows', 'Move within a list, the timeline or the SM'],
   ['+ and −', 'Zoom the timeline or the SM'],
   ['Enter', 'Open the chosen launch or instruction'],
+  ['Space', 'In Step: play or pause'],
+  ['← and →', 'In Step: back and forward'],
+  ['b and B', 'In Step: the next barrier, and the one before'],
+  ['↑ and ↓', 'In Step: the warp whose lanes are drawn'],
+  ['f', 'In Step: the next finding'],
 ];
 
 export function aboutView() {
@@ -45,7 +52,7 @@ export function aboutView() {
   const byKernel = kernels.flatMap(({ name, detail }) =>
     (detail?.left_out ?? []).map((text) => el('li', el('bdi', name), `: ${text}.`))
   );
-  const leftOut = [...omissions().map((text) => el('li', text)), ...byKernel];
+  const leftOut = [...[...omissions(), ...recordingOmissions()].map((text) => el('li', text)), ...byKernel];
   return [
     heading('About these figures', 'Warpglass ran the kernels instruction by instruction, on a simulated GPU.'),
     el(

@@ -31,7 +31,7 @@ import { hostCard, migrationCard } from 'run/host.js';
 import { lossCard } from 'run/loss.js';
 import { rooflineCard } from 'run/roofline.js';
 import { timelineCard } from 'run/timeline.js';
-import { moduleBars, stepTiles } from 'step/step_view.js';
+import { moduleBars, stepTiles } from 'training/training_view.js';
 
 const KERNELS_SHOWN_AT_FIRST = 8;
 const GROUPS_SHOWN = 8;
@@ -109,7 +109,7 @@ function groupCards() {
     .map(([part, groups]) => {
       const title = `${TIMED ? 'Time' : 'Instructions'} by ${part}`;
       if (part !== 'module' || !RUN.step) return card(title, modelled(), groupBars(groups ?? []));
-      return card(title, link({ view: 'step' }, 'in one step →'), moduleBars(RUN.step.layers, GROUPS_SHOWN));
+      return card(title, link({ view: 'training' }, 'in one step →'), moduleBars(RUN.step.layers, GROUPS_SHOWN));
     });
 }
 

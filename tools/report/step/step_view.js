@@ -1,123 +1,165 @@
-// One step of training: where its time goes, how near its ops come to the device's limits, and what fills its memory.
+// One block as it runs: its warps in the source, and its threads at work on shared and global arrays.
 
-import { bar, legend, modelled } from 'common/charts.js';
-import { card, el, fill, heading, switcher, tile } from 'common/dom.js';
-import { findingList } from 'common/findings.js';
-import {
-  counted,
-  formatBytes,
-  formatCount,
-  formatFlops,
-  formatPercent,
-  formatTime,
-  ratio,
-  sum,
-} from 'common/format.js';
-import { DEVICE, formatWeight, RUN, TIMED } from 'common/model.js';
-import { memoryCard } from 'step/memory.js';
-import { opsCard } from 'step/ops.js';
+import { append, el, fill, nothing, switcher } from 'common/dom.js';
+import { findingTitle } from 'common/findings.js';
+import { formatPosition } from 'common/format.js';
+import { recordingOf, RECORDINGS, RUN } from 'common/model.js';
+import { go, route, stayAtFrame } from 'common/route.js';
+import { saveButton } from 'common/save_svg.js';
+import { foldingsOf } from 'step/folding.js';
+import { narrate } from 'step/narration.js';
+import { playbackOf, sceneAt } from 'step/playback.js';
+import { stagePicture } from 'step/stage.js';
+import { transport } from 'step/transport.js';
+import { sourcePanel, warpList } from 'step/warp_panels.js';
 
-const MODULES_SHOWN = 16;
-const PHASES = [
-  { name: 'forward', label: 'forward', colour: 'blue' },
-  { name: 'backward', label: 'backward', colour: 'orange' },
-  { name: 'step', label: 'optimizer', colour: 'slate' },
+const LEGEND = [
+  ['reads', 'read'],
+  ['writes', 'written'],
+  ['fresh', 'new since barrier'],
+  ['delayed', 'bank conflict'],
+  ['burden', 'same sector or bank'],
+  ['unwritten', 'unwritten'],
+  ['untouched', 'not touched'],
 ];
 
-/** @param {StepWork} work */
-function weightOf(work) {
-  return work.time_ns ?? work.instructions;
-}
-
-/** @param {Step} step */
-export function stepTiles(step) {
-  const { time_ns: time = 0, overhead_ns: overhead = 0, memory } = step;
+/** What the recordings lack, as sentences. */
+export function recordingOmissions() {
   return [
-    TIMED && [
-      tile(
-        ['A step ', modelled()],
-        formatTime(time),
-        `${formatPercent(100 * ratio(overhead, time))} launch overhead`,
-      ),
-      tile(
-        ['Of peak ', modelled()],
-        formatPercent(step.percent_of_peak ?? 0),
-        `${formatFlops(1e9 * ratio(step.flops, time))}/s, ${step.arithmetic}`,
-      ),
-    ],
-    memory &&
-    tile(
-      'Peak memory',
-      formatBytes(memory.peak_bytes),
-      `${formatPercent(100 * ratio(memory.peak_bytes, DEVICE.memory_mib * 2 ** 20))} of the device’s`,
+    ...(RUN.recordings_left_out ?? []).map((phrase) => `The Step view leaves out ${phrase}.`),
+    ...RECORDINGS.filter((recording) => recording.lacks_arrays).map(({ kernel }) =>
+      `The Step view has only the first 12 arrays that a block of ${kernel} reaches.`
     ),
   ];
 }
 
-/**
- * Bars split by phase, the longest as wide as there is room for.
- * @param {StepGroup[]} groups @param {number} most
- */
-export function moduleBars(groups, most) {
-  const rows = groups.map((group) => ({
-    name: group.name,
-    weights: PHASES.map(({ name }) => (group.ns_by_phase ?? group.instructions_by_phase)?.[name] ?? 0),
-  }));
-  if (rows.length > most) {
-    const rest = rows.splice(most - 1);
-    rows.push({ name: `${rest.length} others`, weights: PHASES.map((_, i) => sum(rest, (row) => row.weights[i])) });
-  }
-  const totals = rows.map(({ weights }) => sum(weights, Number));
-  const [longest, whole] = [Math.max(...totals), sum(totals, Number)];
+/** @param {string} title */
+function nothingRecorded(title) {
+  const omissions = RUN.recordings ? recordingOmissions() : ['This run was saved without recordings.'];
+  return nothing(title, omissions.join(' '), ' --step launch=0,block=3 chooses a block to record.');
+}
+
+/** @param {Recording} recording */
+function recordingName({ kernel, launch, position, moments }) {
+  const bugs = [...new Set(moments.map(({ finding }) => findingTitle(RUN.findings[finding]).toLowerCase()))];
+  return [`${kernel}, block ${formatPosition(position)}`, `launch ${launch}`, ...bugs].join(' · ');
+}
+
+/** @param {number} chosen */
+function blockPicker(chosen) {
+  /** @param {{target: HTMLSelectElement}} event */
+  const change = ({ target }) => go({ view: 'step', recording: Number(target.value) });
+  const title = ['--step launch=0,block=3 records another block.', ...recordingOmissions()].join('\n');
   return el(
-    'div.bars.shares',
-    rows.map(({ name, weights }, row) => [
-      el('span.name', { title: name }, name),
-      bar(...PHASES.map(({ colour }, i) => /** @type {[string, number]} */ ([colour, ratio(weights[i], longest)]))),
-      el('span.number', formatWeight(totals[row])),
-      el('span.number.faint', formatPercent(100 * ratio(totals[row], whole))),
-    ]),
+    'select.block-picker',
+    { 'id': 'to-other-block', 'aria-label': 'Block', title, change },
+    RECORDINGS.map((each, i) => el('option', { value: i, selected: i === chosen || undefined }, recordingName(each))),
   );
 }
 
-/** @param {Step} step */
-function modulesCard(step) {
-  const body = el('div');
-  /** @type {Record<string, () => Part>} */
-  const lists = { Heaviest: () => moduleBars(step.layers, MODULES_SHOWN) };
-  if (step.layers.length < step.modules.length || step.layers.length > MODULES_SHOWN) {
-    lists[`All ${step.modules.length}`] = () => moduleBars(step.modules, step.modules.length);
-  }
-  const buttons = switcher('Modules listed', Object.keys(lists), (choice) => fill(body, lists[choice]()));
-  const phases = PHASES.map(({ name, label, colour }) => {
-    const weight = sum(step.modules, (group) => (group.ns_by_phase ?? group.instructions_by_phase)?.[name] ?? 0);
-    return { colour, label: `${label} ${formatPercent(100 * ratio(weight, weightOf(step)))}` };
+/**
+ * Heeds these keys for as long as `root` is in the page.
+ * @param {HTMLElement} root @param {Record<string, () => void>} keys
+ */
+function listenForKeys(root, keys) {
+  /** @param {KeyboardEvent} event @return {void} */
+  const keydown = (event) => {
+    if (!root.isConnected) return removeEventListener('keydown', keydown);
+    const { key, target } = event;
+    const isTaken = target instanceof HTMLSelectElement || (key === ' ' && target instanceof HTMLButtonElement);
+    if (event.ctrlKey || event.metaKey || event.altKey || isTaken || !keys[key]) return;
+    event.preventDefault();
+    keys[key]();
+  };
+  addEventListener('keydown', keydown);
+}
+
+/** @param {number} number */
+function player(number) {
+  const recording = RECORDINGS[number];
+  const playback = playbackOf(recording);
+  const foldings = foldingsOf(playback);
+  const bugs = [...playback.bugs].sort((a, b) => a.moment.finding - b.moment.finding);
+  const bug = bugs.find(({ moment }) => moment.finding === route.finding) ?? bugs[0];
+  const opening = bug?.frame ?? Math.max(0, playback.frames.findIndex(([{ array }]) => array >= 0));
+  let frame = playback.frames[route.frame] ? route.frame : opening;
+  let [warp, finding, showsPlaces] = [0, route.finding, false];
+
+  /** @param {number} chosen */
+  const chooseWarp = (chosen) => {
+    warp = chosen;
+    draw();
+  };
+  const [source, warps] = [sourcePanel(recording), warpList(recording, chooseWarp)];
+  const [headline, detail, stage] = [el('h1', { 'aria-live': 'polite' }), el('p.detail'), el('div.stage')];
+  const controls = transport(playback, frame, (to) => {
+    frame = to;
+    stayAtFrame(number, frame);
+    draw();
   });
-  return card(
-    `${TIMED ? 'Time' : 'Instructions'} by module`,
-    [modelled(), Object.keys(lists).length > 1 && buttons],
-    legend(phases),
-    body,
-    step.layers.length < step.modules.length && el('p.note', 'A * stands for all the modules of a list.'),
-  );
+
+  function draw() {
+    if (!stage.isConnected) return;
+    const scene = sceneAt(playback, frame, warp, finding);
+    const words = narrate(scene);
+    fill(headline, words.headline);
+    fill(detail, words.detail);
+    source.show(scene);
+    warps.show(scene);
+    // Like the text around it, the picture grows with a projector's screen.
+    const scale = Math.max(1, parseFloat(getComputedStyle(document.documentElement).fontSize) / 17);
+    const size = { width: Math.max(560, stage.clientWidth / scale), height: (stage.clientHeight - 2) / scale };
+    fill(stage, stagePicture(scene, foldings, { ...size, showsPlaces, label: headline.textContent ?? '' }));
+  }
+  new ResizeObserver(draw).observe(stage);
+
+  /** @param {number} way */
+  const nextWarp = (way) => {
+    const { steps, focus } = sceneAt(playback, frame, warp, finding);
+    chooseWarp((steps[steps.indexOf(focus) + way] ?? focus).warp);
+  };
+  const toBug = () => {
+    const shown = sceneAt(playback, frame, warp, finding).moment;
+    const next = bugs[(bugs.findIndex(({ moment }) => moment === shown) + 1) % bugs.length];
+    finding = next?.moment.finding ?? -1;
+    if (next) controls.seek(next.frame);
+  };
+  const shown = switcher('In the cells', ['Values', 'Sectors, banks'], (choice) => {
+    showsPlaces = choice !== 'Values';
+    draw();
+  });
+  const root = el('div.stepper');
+  const picture = el('section.card.stage-card');
+  append(picture, [
+    el('div.stage-head', headline, el('div.aside', shown, saveButton(picture)), detail),
+    stage,
+    el('ul.legend', LEGEND.map(([name, words]) => el('li', el(`span.swatch.${name}`), words))),
+  ]);
+  listenForKeys(root, { ...controls.keys, ArrowUp: () => nextWarp(-1), ArrowDown: () => nextWarp(1), f: toBug });
+  return append(root, [
+    el(
+      'section.card.controls',
+      el(
+        'div.picking',
+        blockPicker(number),
+        bug && el('button.to-bug', { click: toBug, title: 'F' }, bugs.length > 1 ? 'Next bug' : 'To the bug'),
+      ),
+      controls.root,
+    ),
+    el('section.card.code', source.root, warps.root),
+    picture,
+  ]);
 }
 
-/** @param {Step} step */
-export function stepView(step) {
-  const { training } = RUN;
-  const advice = RUN.findings.filter((finding) => finding.severity === 'advice' && !finding.file);
-  const facts = [
-    training?.model && `${[training.model, training.size].join(' ').trim()} with a batch of ${training.batch}`,
-    training?.precision,
-    `a simulated ${DEVICE.name}`,
-    `${formatFlops(step.flops)} in ${counted(step.launches, 'launch', 'launches')}`,
+export function stepView() {
+  const finding = RUN.findings[route.finding];
+  if (finding && recordingOf(finding) < 0) return nothingRecorded('The moment of this finding was not recorded');
+  if (RECORDINGS.length === 0) return nothingRecorded('No block was recorded');
+  // The block that was asked for comes first, and then one with a bug.
+  const usual = [
+    RECORDINGS.findIndex(({ chosen }) => chosen),
+    RECORDINGS.findIndex(({ moments }) => moments.length > 0),
   ];
-  return [
-    heading(`Step ${formatCount(step.number)} of ${formatCount(step.steps)}`, facts.filter(Boolean).join(' · ')),
-    el('dl.tiles', stepTiles(step)),
-    advice.length > 0 && findingList(advice, 4, false),
-    modulesCard(step),
-    TIMED && opsCard(step),
-    step.memory && memoryCard(step.memory),
-  ];
+  const wanted = finding ? recordingOf(finding) : route.recording;
+  return player([wanted, ...usual].find((number) => RECORDINGS[number]) ?? 0);
 }
