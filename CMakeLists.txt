@@ -45,6 +45,7 @@ add_subdirectory(workloads)
 
 add_subdirectory(tools/course)
 add_subdirectory(tools/setup)
+add_subdirectory(tools/stand_ins)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/debug)
 add_subdirectory(tools/report)

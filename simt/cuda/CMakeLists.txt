@@ -1,4 +1,4 @@
-warpglass_part(simt_cuda FOLDERS compiler USES Boost::program_options ${CMAKE_DL_LIBS})
+warpglass_part(simt_cuda FOLDERS compiler USES Boost::program_options cereal::cereal ${CMAKE_DL_LIBS})
 list(JOIN WARPGLASS_CUDA_FLAGS "\",\"" quoted_flags)
 target_compile_definitions(simt_cuda PRIVATE
   WARPGLASS_CLANG="${WARPGLASS_CLANG}" WARPGLASS_CUDA_FLAGS="${quoted_flags}")

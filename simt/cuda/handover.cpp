@@ -173,8 +173,10 @@ void Gathering::report(const std::string& partial_reason, bool writes_files) {
   // A process's own summary can quote its source from the folder that it ran in.
   const fs::path only_summary = parts.size() == 1 ? fs::path(parts.front().run).replace_extension(".summary") : "";
   const auto processes = std::ranges::count(parts, ".run", [](const Part& part) { return part.run.extension(); });
-  if (processes > 1) print_message("warpglass: {} processes used the device, here one after another\n", processes);
-  fs::exists(only_summary) ? print_told(read_file(only_summary)) : print_summary(whole_);
+  if (prints_summary) {
+    if (processes > 1) print_message("warpglass: {} processes used the device, here one after another\n", processes);
+    fs::exists(only_summary) ? print_told(read_file(only_summary)) : print_summary(whole_);
+  }
   if (!writes_files && parts.empty()) return;
   SimulationOptions others = options_;
   others.warp_log.clear();

@@ -44,6 +44,10 @@ class Gathering {
   /// Prints the messages and the summary, and writes the files. `partial_reason` says what cut the program short, if
   /// anything did. Without `writes_files`, they are written only if some process has left a run.
   void report(const std::string& partial_reason, bool writes_files);
+  /// What report() has put together.
+  [[nodiscard]] const Run& whole() const { return whole_; }
+
+  bool prints_summary = true;
 
  private:
   /// What one process left.

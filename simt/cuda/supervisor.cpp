@@ -84,6 +84,11 @@ void restore_aliases(const std::filesystem::path& folder) {
 
 }  // namespace
 
+std::string locate_program(const std::string& name) {
+  if (name.ends_with(".ptx")) fail(ErrorKind::Input, "{} has no host code; 'warpglass launch' runs its kernels", name);
+  return std::filesystem::is_regular_file(name) ? std::filesystem::absolute(name).string() : name;
+}
+
 int supervise(const std::string& program, const Words& arguments, const SimulationOptions& options,
               Gathering& gathering) {
   TemporaryFolder folder;

@@ -7,6 +7,7 @@ target_link_libraries(warpglass PRIVATE
   warpglass_workloads
   tools_course
   tools_setup
+  tools_stand_ins
   TBB::tbb
   Boost::program_options
   nlohmann_json::nlohmann_json

@@ -21,6 +21,9 @@ int compare_command(CommandLine& line);
 int run_command(CommandLine& line);
 int cc_command(CommandLine& line);
 int env_command(CommandLine& line);
+int ncu_command(CommandLine& line);
+int sanitize_command(CommandLine& line);
+int smi_command(CommandLine& line);
 int setup_command(CommandLine& line);
 int launch_command(CommandLine& line);
 int debug_command(CommandLine& line);
@@ -36,6 +39,9 @@ inline constexpr auto kCommands = std::to_array<Command>({
     {"run", "Compile a CUDA program if need be, then run, check and profile it", run_command},
     {"cc", "Compile and link like nvcc, for the simulator", cc_command},
     {"env", "Print the exports that make 'make' and CMake build for the simulator", env_command},
+    {"ncu", "Profile a program like Nsight Compute's ncu", ncu_command},
+    {"sanitize", "Check a program like compute-sanitizer", sanitize_command},
+    {"smi", "Describe the simulated GPU like nvidia-smi", smi_command},
     {"setup", "Make an environment whose PyTorch runs on the simulator", setup_command},
     {"launch", "Run one kernel on numbers and .npy arrays, with no host code", launch_command},
     {"debug", "Step through the kernels that 'run' or 'launch' would run, as with gdb", debug_command},

@@ -29,12 +29,6 @@ std::string build_program(cuda::Compiler& compiler, const Words& files) {
   return program;
 }
 
-/// Unlike a shell, takes a program in the current folder by its bare name.
-std::string locate_program(const std::string& name) {
-  if (name.ends_with(".ptx")) fail(ErrorKind::Input, "{} has no host code; 'warpglass launch' runs its kernels", name);
-  return std::filesystem::is_regular_file(name) ? std::filesystem::absolute(name).string() : name;
-}
-
 }  // namespace
 
 int run_command(CommandLine& line) {
@@ -62,7 +56,7 @@ int run_command(CommandLine& line) {
   compile.relocatable = operands.size() > 1;
   compile.set_device(options.device);
   cuda::Compiler compiler(compile);
-  const std::string program = from_source ? build_program(compiler, operands) : locate_program(operands.front());
+  const std::string program = from_source ? build_program(compiler, operands) : cuda::locate_program(operands.front());
   const Words words = from_source ? Words{std::filesystem::path(operands.front()).replace_extension()} : operands;
 
   return cuda::supervise(program, words + arguments, options, gathering);

@@ -40,8 +40,12 @@ CUresult cuDriverGetVersion(int* version) {
   return version != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuProfilerStart() { return driver(kNoEffect); }
-CUresult cuProfilerStop() { return driver(kNoEffect); }
+CUresult cuProfilerStart() {
+  return driver([](Runtime& runtime) { runtime.set_profiling(true); });
+}
+CUresult cuProfilerStop() {
+  return driver([](Runtime& runtime) { runtime.set_profiling(false); });
+}
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
   return driver(about_device(ordinal, [&](const cudaDeviceProp&) { pointee(device) = 0; }), Needs::Init);

@@ -41,6 +41,7 @@ void start_runtime() try {
 
 cudaError_t note_failure(Runtime& runtime, const ApiError& error) {
   if (error.code != cudaErrorNotReady && !runtime.call.is_driver) last_error() = error.code;
+  if (runtime.tool && !runtime.call.is_own) runtime.tool->call_failed(runtime.call.name, error, runtime.caller());
   if (error.cause.empty()) return error.code;
   auto earlier = std::ranges::find_if(runtime.failed_calls, [&](const FailedCall& failed) {
     return failed.call.site == runtime.call.site && failed.call.name == runtime.call.name &&

@@ -92,8 +92,12 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* config) {
   return api(answer(config, cudaSharedMemBankSizeFourByte));
 }
 cudaError_t cudaCtxResetPersistingL2Cache() { return api(kNoEffect); }
-cudaError_t cudaProfilerStart() { return api(kNoEffect); }
-cudaError_t cudaProfilerStop() { return api(kNoEffect); }
+cudaError_t cudaProfilerStart() {
+  return api([](Runtime& runtime) { runtime.set_profiling(true); });
+}
+cudaError_t cudaProfilerStop() {
+  return api([](Runtime& runtime) { runtime.set_profiling(false); });
+}
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   return api([&](Runtime& runtime) {

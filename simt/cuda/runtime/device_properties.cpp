@@ -1,4 +1,5 @@
 #include "simt/cuda/runtime/device_properties.h"
+#include "simt/arch/product.h"
 
 #include <algorithm>
 #include <climits>
@@ -57,9 +58,7 @@ constexpr cudaDeviceProp kCommonProperties{
 
 cudaDeviceProp properties_of(const DeviceSpec& device) {
   cudaDeviceProp p = kCommonProperties;
-  const std::string product =
-      device.description.empty() ? device.name : device.description.substr(0, device.description.find(" ("));
-  (product + " (simulated)").copy(p.name, sizeof(p.name) - 1);
+  (product_name(device) + " (simulated)").copy(p.name, sizeof(p.name) - 1);
   char dot = 0;
   std::istringstream(device.compute_capability) >> p.major >> dot >> p.minor;
   p.multiProcessorCount = as_int(device.sm_count);
@@ -68,8 +67,7 @@ cudaDeviceProp properties_of(const DeviceSpec& device) {
   p.totalGlobalMem = device.memory_mib * kKib * kKib;
   p.l2CacheSize = as_int(1.0 * device.l2_kib * kKib);
   p.memoryBusWidth = as_int(device.dram_bus_bits);
-  // Programs work out the peak as two transfers a cycle over the whole bus.
-  p.memoryClockRate = as_int(device.dram_peak_gb_per_s * 1e6 / (2.0 * device.dram_bus_bits / CHAR_BIT));
+  p.memoryClockRate = as_int(memory_clock_khz(device));
   p.maxThreadsPerBlock = as_int(device.max_threads_per_block);
   for (int& threads : p.maxThreadsDim) threads = std::min(threads, p.maxThreadsPerBlock);
   p.maxThreadsPerMultiProcessor = as_int(device.max_warps_per_sm * kWarpSize);

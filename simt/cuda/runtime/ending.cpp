@@ -44,7 +44,7 @@ int finish_run(int status, bool ran_to_its_end) {
     runtime->flush_printed();
     std::cout.flush();
     add_host_findings(*runtime, ran_to_its_end);
-    if (run.has_errors()) status = outranking_status(status, exit_status(ErrorKind::Fault));
+    if (run.has_errors() && !runtime->tool) status = outranking_status(status, exit_status(ErrorKind::Fault));
     try {
       deliver_run(run, runtime->options);
     } catch (const std::runtime_error& error) {
@@ -157,6 +157,12 @@ extern "C" void __cudaFinishRun() {
   finish_kernels();
   const std::scoped_lock lock(runtime_mutex());
   finish_run(0, false);
+}
+
+void end_program_for_tool() {
+  existing_runtime()->gpu.run().partial_reason = "the profiler ended the program";
+  std::fflush(nullptr);
+  ::_exit(finish_run(0, false));
 }
 
 void end_program(const Error& error) {

@@ -14,6 +14,9 @@ bool is_forked_from_simulator();
 /// For a process that is about to call _exit, as the workers of Python's multiprocessing do.
 extern "C" void __cudaFinishRun();
 
+/// For `ncu --kill yes`.
+[[noreturn]] void end_program_for_tool();
+
 /// For what no error code can express: a hang, something unsupported, a bad option, Ctrl-C.
 [[noreturn]] void end_program(const Error& error);
 

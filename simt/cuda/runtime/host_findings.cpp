@@ -63,7 +63,7 @@ void add_leaks(Runtime& runtime) {
 
 void add_host_findings(Runtime& runtime, bool ran_to_its_end) {
   const bool leaks_count = ran_to_its_end && runtime.fault == cudaSuccess;  // After a fault, cudaFree fails.
-  add_failed_calls(runtime);
+  if (!runtime.tool) add_failed_calls(runtime);                             // A tool has heard of each.
   add_unwritten_copies(runtime);
   if (leaks_count) add_leaks(runtime);
 }

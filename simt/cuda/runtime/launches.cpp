@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "simt/cuda/handover.h"
+#include "simt/cuda/runtime/ending.h"
 #include "simt/cuda/runtime/labels/torch_kernels.h"
 #include "simt/cuda/runtime/registry.h"
 #include "simt/estimate/rerun.h"
@@ -87,6 +88,7 @@ void run_kernel(Runtime& runtime, LoadedKernel& kernel, const LaunchConfig& conf
     runtime.fault = code_of(error.finding());
   }
   runtime.hand_over_errors();
+  if (runtime.tool && runtime.tool->ends_program()) end_program_for_tool();
 }
 
 std::uint32_t saturated(std::uint64_t value) {

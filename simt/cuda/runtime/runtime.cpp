@@ -20,6 +20,7 @@ Runtime::Runtime(SimulationOptions chosen) : options(std::move(chosen)), gpu(opt
     printed_ += text;
     if (printed_.size() > kMostBytesHeld) flush_printed();
   };
+  if (is_under_tool()) gpu.add_instrument(tool = std::make_shared<ToolReporter>(gpu));
 }
 
 SourceLine Runtime::caller() const {
@@ -45,7 +46,7 @@ void Runtime::report(const Finding& finding) {
 void Runtime::hand_over_errors() {
   if (has_reported_errors_ || !gpu.run().has_errors()) return;
   has_reported_errors_ = true;
-  report_verdict(exit_status(ErrorKind::Fault));
+  if (!tool) report_verdict(exit_status(ErrorKind::Fault));
   hand_over(gpu.run(), options);
 }
 

@@ -14,6 +14,7 @@
 #include "simt/cuda/runtime/queue/host_time.h"
 #include "simt/cuda/runtime/queue/work_queue.h"
 #include "simt/cuda/runtime/streams.h"
+#include "simt/cuda/runtime/tool_reporter.h"
 #include "simt/instruments/instrumented_gpu.h"
 #include "simt/instruments/options.h"
 
@@ -62,10 +63,15 @@ class Runtime {
   void* allocate_in_stream_order(std::size_t bytes, MemoryKind kind);
   void free(DeviceAddress address);
   void reset();
+  /// For cudaProfilerStart and cudaProfilerStop, which only `ncu` heeds.
+  void set_profiling(bool is_on) const {
+    if (tool) tool->set_profiling(is_on);
+  }
 
   const SimulationOptions options;
   InstrumentedGpu gpu;
-  Call call;  ///< The one in progress.
+  std::shared_ptr<ToolReporter> tool;  ///< Null unless the program runs under `ncu` or `compute-sanitizer`.
+  Call call;                           ///< The one in progress.
   HostTime host{*this};
   RaceChecker races{*this};
   WorkQueue queue{*this, races};

@@ -86,7 +86,12 @@ warpglass_pytorch_library(cusparse 12)
 warpglass_pytorch_library(magma "" magma.cpp)
 warpglass_pytorch_library(nccl 2)
 
-configure_file(nvcc ${toolkit}/bin/nvcc COPYONLY)
+# Each of NVIDIA's programs is a script that runs one of our commands.
+set(programs nvcc ncu compute-sanitizer cuda-memcheck nvidia-smi)
+set(commands cc ncu sanitize sanitize smi)
+foreach(program command IN ZIP_LISTS programs commands)
+  configure_file(program.in ${toolkit}/bin/${program} @ONLY)
+endforeach()
 foreach(list IN ITEMS libraries names)
   configure_file(unsupported/${list}.txt ${toolkit}/unsupported/${list}.txt COPYONLY)
 endforeach()
