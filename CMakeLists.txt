@@ -44,6 +44,7 @@ add_subdirectory(tensor)
 add_subdirectory(workloads)
 
 add_subdirectory(tools/course)
+add_subdirectory(tools/serve)
 add_subdirectory(tools/setup)
 add_subdirectory(tools/stand_ins)
 add_subdirectory(tools/cli)

@@ -6,6 +6,7 @@ target_link_libraries(warpglass PRIVATE
   warpglass::simt
   warpglass_workloads
   tools_course
+  tools_serve
   tools_setup
   tools_stand_ins
   TBB::tbb

@@ -28,6 +28,7 @@ int setup_command(CommandLine& line);
 int launch_command(CommandLine& line);
 int debug_command(CommandLine& line);
 int lesson_command(CommandLine& line);
+int serve_command(CommandLine& line);
 int lower_command(CommandLine& line);
 int devices_command(CommandLine& line);
 int occupancy_command(CommandLine& line);
@@ -46,6 +47,7 @@ inline constexpr auto kCommands = std::to_array<Command>({
     {"launch", "Run one kernel on numbers and .npy arrays, with no host code", launch_command},
     {"debug", "Step through the kernels that 'run' or 'launch' would run, as with gdb", debug_command},
     {"lesson", "Take or teach a course whose kernels are checked for results, bugs and speed", lesson_command},
+    {"serve", "Open the course and a playground in a browser, for yourself or a class", serve_command},
     {"lower", "Print a kernel as it runs: its instructions, registers and spills", lower_command},
     {"occupancy", "Show how many blocks fit on an SM, and what limits them", occupancy_command},
     {"devices", "List the simulated GPUs, or print one as TOML to copy and change", devices_command},

@@ -22,11 +22,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 Verdict stopped(const Lesson& lesson, ErrorKind kind, std::string message) {
   Verdict verdict = blank_verdict(lesson);
   verdict.stop = kind;
@@ -136,6 +131,11 @@ class Examination {
 };
 
 }  // namespace
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
 
 std::vector<Verdict> judge_apart(const Lesson& lesson, const Sitting& sitting) {
   if (lesson.is_program && !sandbox_problem().empty() && !sitting.trusts_submissions)

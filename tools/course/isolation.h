@@ -20,6 +20,8 @@ struct Sitting {
   std::function<bool(std::size_t done)> keep_going;
 };
 
+unsigned usable_cores();
+
 /// The lesson has learnt from its solution. The calling process must have one thread. Throws
 /// ErrorKind::Input, saying what to install, if a lesson of whole programs needs a sandbox and there is none.
 std::vector<Verdict> judge_apart(const Lesson& lesson, const Sitting& sitting);

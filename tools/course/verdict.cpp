@@ -23,14 +23,6 @@ std::string indented(std::string_view lines, std::size_t indent) {
   return text;
 }
 
-/// Quoted, and with an apostrophe before what a spreadsheet would take for a formula.
-std::string text_cell(std::string_view text) {
-  const std::string plain = simt::printable(boost::locale::conv::utf_to_utf<char>(std::string(text)));
-  std::string cell = trim(plain).find_first_of("=+-@") == 0 ? "\"'" : "\"";
-  for (const char letter : plain) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
-
 std::string printed_heading(const Verdict& verdict) {
   return fmt::format("Your {} printed:\n", verdict.exit_status ? "program" : "kernel");
 }
@@ -66,7 +58,7 @@ double Verdict::most_score() const {
 }
 
 std::string_view Verdict::status() const {
-  if (!stop) return passed() ? "passed" : "failed";
+  if (!stop) return passed() ? "passed" : has_run() ? "failed" : "not handed in";
   switch (*stop) {
     case ErrorKind::Input: return "unreadable";
     case ErrorKind::Compile: return "did not compile";
@@ -120,6 +112,13 @@ std::string gradescope_json(const Verdict& verdict) {
                                 {"output", criterion.detail}});
   }
   return results.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string text_cell(std::string_view text) {
+  const std::string plain = simt::printable(boost::locale::conv::utf_to_utf<char>(std::string(text)));
+  std::string cell = trim(plain).find_first_of("=+-@") == 0 ? "\"'" : "\"";
+  for (const char letter : plain) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
 }
 
 std::string grades_csv(const std::vector<std::string>& names, const std::vector<Verdict>& verdicts) {

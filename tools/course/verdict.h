@@ -70,6 +70,8 @@ inline constexpr const char* kGradescopeFile = "results.json";
 
 /// Gradescope's results.json.
 std::string gradescope_json(const Verdict& verdict);
+/// For a CSV: quoted, and with an apostrophe before what a spreadsheet would take for a formula.
+std::string text_cell(std::string_view text);
 /// A row for each name.
 std::string grades_csv(const std::vector<std::string>& names, const std::vector<Verdict>& verdicts);
 

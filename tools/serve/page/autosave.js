@@ -1,0 +1,70 @@
+// Saves the editor's text to the server as it is typed. Until the server has it, the browser keeps a copy, so neither a
+// closed tab nor a stopped server loses any.
+
+import { el, fill } from '../../report/common/dom.js';
+import { call, Refusal } from './server.js';
+import { button, noticed } from './widgets.js';
+
+const PAUSE_MS = 700;
+const RETRY_MS = 3000;
+
+/**
+ * @param {import('./editor.js').Editor} editor It holds the server's draft.
+ * @param {{person: number, lesson: string}} place
+ * @param {number} revision Of that draft.
+ * @param {AbortSignal} left
+ * @returns What says whether the work is saved.
+ */
+export function autosave(editor, place, revision, left) {
+  const key = `warpglass unsaved ${JSON.stringify([location.pathname, place])}`;
+  const state = el('span.saving', { role: 'status' });
+  let timer = 0;
+  let saving = Promise.resolve();
+
+  const keepCopy = () => localStorage.setItem(key, JSON.stringify({ source: editor.source, revision }));
+
+  /** @param {number} delay */
+  function saveAfter(delay) {
+    clearTimeout(timer);
+    timer = setTimeout(() => saving = saving.then(save), delay);
+  }
+
+  /** @param {boolean} keepsMine */
+  const settle = (keepsMine) =>
+    noticed(async () => {
+      const { draft } = await call('lesson', place);
+      revision = draft.revision;
+      if (keepsMine) saveAfter(0);
+      else editor.source = draft.source;
+    });
+
+  async function save() {
+    const source = editor.source;
+    try {
+      await call('save', { lesson: place.lesson, source, revision }).then((saved) => revision = saved);
+      if (source !== editor.source) return keepCopy();
+      localStorage.removeItem(key);
+      fill(state, 'Saved');
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const choices = error.status === 409 && [button('Keep this', settle(true)), button('Load that', settle(false))];
+      fill(state, el('strong.missed', 'Saved only in this browser. '), error.message, choices);
+      if (error.isPassing && !left.aborted) saveAfter(RETRY_MS);
+    }
+  }
+
+  editor.onChange(() => {
+    if (state.childElementCount === 0) fill(state, 'Saving…');
+    saveAfter(PAUSE_MS);
+    keepCopy();
+  });
+  left.addEventListener('abort', () => localStorage.getItem(key) && saveAfter(0));
+
+  /** @type {Draft | null} */
+  const unsaved = JSON.parse(localStorage.getItem(key) ?? 'null');
+  if (unsaved) {
+    revision = unsaved.revision;
+    editor.source = unsaved.source;
+  }
+  return state;
+}
