@@ -26,6 +26,9 @@ warpglass_test(tools/cli Boost::program_options)
 target_sources(test_tools_cli PRIVATE ../tools/cli/command_line.cpp)
 add_dependencies(test_tools_cli warpglass)
 
+warpglass_test(tools/course tools_course warpglass_workloads nlohmann_json::nlohmann_json)
+add_dependencies(test_tools_course warpglass)
+
 warpglass_test(simt/base)
 warpglass_test(simt/arch)
 warpglass_test(simt/profile)

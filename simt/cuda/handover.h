@@ -14,6 +14,9 @@ namespace warpglass::simt::cuda {
 
 inline constexpr const char* kHandoverVariable = "WARPGLASS_HANDOVER_FOLDER";
 
+/// Follows FILE:LINE in a message, once a signal has ended a program in its host code.
+inline constexpr std::string_view kCrashNote = ": note: the program crashed here";
+
 /// Gives the user a message, through `warpglass run` or else on standard error.
 void tell(std::string_view text);
 Painter told_painter();

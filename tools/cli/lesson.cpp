@@ -204,6 +204,9 @@ int grade_action(CommandLine& line) {
   const course::Roster roster = course::read_roster(operands[1], output, scratch.path());
   choose_device(lesson, line, options.device);
   if (lesson.is_program && !course::sandbox_problem().empty()) fail(ErrorKind::Input, "{}", course::sandbox_problem());
+  if (course::is_packed(lesson))
+    print_message(
+        "warpglass: note: this lesson is packed, so it has no hidden sizes; grade with the original for those\n");
   course::learn_from_solution(lesson);
   make_folder(results);
   claim_output("the grades", table, FileKind::Table);

@@ -28,6 +28,9 @@ std::string first_sentence(std::string text) {
   return std::string(trim(text.substr(0, text.find(". "))));
 }
 
+/// Without the unit in brackets at its end.
+std::string short_name(const Budget& budget) { return budget.name.substr(0, budget.name.find(" (")); }
+
 bool is_unwritten_read(const simt::Finding& finding) { return finding.kind == "unwritten-read"; }
 
 /// What nothing wrote may hold anything on a GPU, so here a read of it is more than a warning.
@@ -69,6 +72,7 @@ class Judge {
     if (bugs().outcome != Missed) bugs() = {bugs().name, bugs().points, Met, warning_};
     for (std::size_t i = 0; i < lesson_.budgets.size(); ++i)
       hold_to(lesson_.budgets[i], *latest, verdict_.criteria[2 + i]);
+    withhold_points_unless_required_are_met();
     return verdict_;
   }
 
@@ -144,6 +148,7 @@ class Judge {
       annotator.mark(finding.where, message, severity, index);
       if (finding.other && finding.other != finding.where) annotator.mark(*finding.other, message, severity, index);
     }
+    if (saved_->fault && marks.empty()) annotator.mark(saved_->fault->where, saved_->fault->message);
     verdict_.marks.insert(verdict_.marks.begin(), marks.begin(), marks.end());
   }
 
@@ -183,11 +188,22 @@ class Judge {
     std::vector<Mark> marks;
     const std::string measured =
         fmt::format("Measured with {}, as {}", lesson_.trials.back().label, fmt::join(budget.metrics, " + "));
-    miss(criterion, "missed: " + budget.name.substr(0, budget.name.find(" (")),
+    miss(criterion, "missed: " + short_name(budget),
          fmt::format("missed: {}: {}, for a budget of {}", budget.name, figure_text(figure), bound),
          criterion.detail + paragraph(measured) + run.explain({submission_, marks}, budget) + paragraph(budget.advice));
     for (const Mark& mark : marks)
       verdict_.marks.push_back({mark.line, Mark::Severity::Advice, fmt::format("{}: {}", budget.name, mark.message)});
+  }
+
+  void withhold_points_unless_required_are_met() {
+    for (std::size_t i = 0; i < lesson_.budgets.size(); ++i) {
+      if (!lesson_.budgets[i].is_required || verdict_.criteria[2 + i].outcome != Missed) continue;
+      const std::string waiting =
+          paragraph(fmt::format("This counts once \"{}\" is met.", short_name(lesson_.budgets[i])));
+      for (Criterion& criterion : verdict_.criteria) {
+        if (criterion.outcome == Met) criterion = {criterion.name, criterion.points, NotReached, waiting};
+      }
+    }
   }
 
   const Lesson& lesson_;

@@ -18,6 +18,7 @@ struct Budget {
   double bound = 0;
   bool is_floor = false;
   bool is_relative = false;  ///< The bound is a multiple of the solution's figure.
+  bool is_required = false;  ///< Without it, nothing earns points.
   double solution = 0;       ///< Its figure, once it has run.
 
   [[nodiscard]] double limit() const { return is_relative ? bound * solution : bound; }

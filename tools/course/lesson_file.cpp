@@ -163,7 +163,7 @@ std::string metric_name(const Field& field, bool is_program) {
 }
 
 Budget read_budget(const Field& field, const Lesson& lesson) {
-  field.allow_only({"name", "points", "metric", "kernel", "at_most", "at_least", "relative", "advice"});
+  field.allow_only({"name", "points", "metric", "kernel", "at_most", "at_least", "relative", "required", "advice"});
   Budget budget{.name = field["name"].text(), .points = field["points"].number(0, kMostPoints)};
   for (const Field& metric : field["metric"].items(1)) budget.metrics.push_back(metric_name(metric, lesson.is_program));
   if (budget.metrics.size() > 1 && std::ranges::any_of(budget.metrics, find_spread_metric))
@@ -180,6 +180,7 @@ Budget read_budget(const Field& field, const Lesson& lesson) {
   if (budget.is_floor == field.find("at_most").has_value()) field.refuse("needs either at_most or at_least");
   budget.bound = field[budget.is_floor ? "at_least" : "at_most"].number(0);
   budget.is_relative = field.find("relative") && field["relative"].boolean();
+  budget.is_required = field.find("required") && field["required"].boolean();
   return budget;
 }
 

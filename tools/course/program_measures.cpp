@@ -110,7 +110,7 @@ Tally overlap(const Json& run) {
   return {kernels > 0 ? std::round(100 * both / kernels) + 0.0 : 0};
 }
 
-std::string draw_timeline(const Json& run) {
+std::string draw_timeline(const Json& run) try {
   constexpr int kColumns = 64;
   const std::vector<Busy> timeline = timeline_of(run);
   const double whole_ns = run.at("totals").at("time_ns");
@@ -125,6 +125,8 @@ std::string draw_timeline(const Json& run) {
   }
   return fmt::format("  to the device  {}\n  kernels        {}\n  to the host    {}\n{:17}0{:>{}}\n", rows[0], rows[1],
                      rows[2], "", simt::format_time(whole_ns), kColumns - 1);
+} catch (const Json::exception&) {
+  return "";
 }
 
 constexpr auto kProgramMeasures = std::to_array<ProgramMeasure>({

@@ -1,6 +1,7 @@
 // The simulator runs inside the student's process, so all that comes back is read as if the student had written it.
 #include "tools/course/program_run.h"
 
+#include <charconv>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -29,6 +30,8 @@ constexpr const char* kRunFile = ".warpglass/run.json";
 constexpr const char* kTraceFile = ".warpglass/trace.json";
 constexpr const char* kWarpLogFile = ".warpglass/warps.jsonl";
 constexpr const char* kDeviceFile = ".warpglass/device.toml";
+
+constexpr const char* kDamagedRun = "The simulator's record of the run has been tampered with, or was cut short.";
 
 /// Has the runtime write its run where we collect it.
 void add_simulation(Job& job, simt::SimulationOptions options) {
@@ -103,6 +106,19 @@ std::string error_among(std::string_view messages) {
   return error;
 }
 
+/// From the runtime's "FILE:LINE: note: ...". Empty if it has not said.
+simt::SourceLine place_of_crash(std::string_view messages) {
+  for (std::string_view line : split(messages, '\n')) {
+    if (!line.ends_with(simt::cuda::kCrashNote)) continue;
+    line.remove_suffix(simt::cuda::kCrashNote.size());
+    const std::size_t colon = std::min(line.rfind(':'), line.size());
+    simt::SourceLine place{simt::printable(line.substr(0, colon), 1000)};
+    if (colon < line.size()) std::from_chars(line.begin() + colon + 1, line.end(), place.line);
+    return place;
+  }
+  return {};
+}
+
 class ProgramRun final : public TrialRun {
  public:
   ProgramRun(const Trial& trial, simt::SimulationOptions options, JobResult result, std::size_t most_printed)
@@ -118,17 +134,23 @@ class ProgramRun final : public TrialRun {
     if (result.status == warpglass::exit_status(ErrorKind::Limit) && limit.empty()) {
       const auto hang = std::ranges::find(findings, "hang", &simt::Finding::kind);
       limit = hang != findings.end() ? hang->message : error;
+    } else if (!limit.empty()) {
+      fault = {.kind = "limit", .message = limit};
     }
     if (is_readable) {
-      failure = failure_of(result.status, error);
+      failure = failure_of(result.status, error, place_of_crash(messages));
     } else {
-      failure = "The simulator's record of the run has been tampered with, or was cut short.";
+      failure = kDamagedRun;
       if (limit.empty()) fault = {.kind = "crash", .message = failure};
     }
   }
 
   void save() const override {
-    simt::write_json_and_page(run_, options_);
+    try {
+      simt::write_json_and_page(run_, options_);
+    } catch (const Json::exception&) {
+      fail(ErrorKind::Input, "{}", kDamagedRun);
+    }
     if (!options_.trace.empty()) write_file(options_.trace, files_.at(kTraceFile));
     if (!options_.warp_log.empty()) write_file(options_.warp_log, files_.at(kWarpLogFile));
   }
@@ -175,13 +197,13 @@ class ProgramRun final : public TrialRun {
   }
 
   /// Empty if there are results to compare.
-  std::string failure_of(int status, const std::string& error) {
+  std::string failure_of(int status, const std::string& error, const simt::SourceLine& crash) {
     constexpr int kAfterSignal = 128;
     if (!limit.empty()) return "The program did not finish: " + limit + '.';
     if (status > kAfterSignal && status < kAfterSignal + SIGSYS) {
       const std::string how = error.empty() ? to_lower(::strsignal(status - kAfterSignal)) : error;
       if (std::ranges::count(findings, simt::Severity::Error, &simt::Finding::severity) == 0)
-        fault = {.kind = "crash", .message = how};
+        fault = {.kind = "crash", .where = crash, .message = how};
       return fmt::format("The program crashed: {}.", how);
     }
     // The runtime puts its own status in place of the program's once it has found a bug.

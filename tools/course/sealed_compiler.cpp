@@ -28,9 +28,14 @@ using simt::cuda::operator+;  // NOLINT(misc-unused-using-decls)
 constexpr const char* kMainFile = "./.main.cu";
 constexpr rlim_t kLargestCompilerOutput = 16 << 20;
 
-/// The runtime reads its options at the first call. This makes one before `main` can call setenv.
-constexpr std::string_view kEarlyStart =
-    "__attribute__((constructor(102))) static void __wg_start() { int count; cudaGetDeviceCount(&count); }\n";
+/// The runtime reads its options at the first call, so this makes one before `main` can call setenv. And as on a
+/// terminal, what a program has printed is not lost if it is killed.
+constexpr std::string_view kEarlyStart = R"(__attribute__((constructor(102))) static void __wg_start() {
+  setvbuf(stdout, nullptr, _IOLBF, 0);
+  int count;
+  cudaGetDeviceCount(&count);
+}
+)";
 
 void put_file(const fs::path& path, std::string_view text) {
   create_directories(path.parent_path());

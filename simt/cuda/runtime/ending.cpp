@@ -10,6 +10,7 @@
 
 #include "simt/base/signals.h"
 #include "simt/cuda/handover.h"
+#include "simt/cuda/runtime/call_sites.h"
 #include "simt/cuda/runtime/host_clock.h"
 #include "simt/cuda/runtime/host_findings.h"
 #include "simt/cuda/verdict.h"
@@ -107,6 +108,8 @@ void on_crash(int signal, siginfo_t* origin, void* /*context*/) {
     const bool is_on_device = signal == SIGSEGV && allocation != nullptr && allocation->host == nullptr;
     mark_run_partial();
     finish_run(0, false);
+    if (const SourceLine place = program_line_among(call_stack()); place.line != 0)
+      tell(fmt::format("{}:{}{}\n", place.file, place.line, kCrashNote));
     if (is_on_device)
       print_failure(
           "host code used a pointer to device memory; copy the data with cudaMemcpy, or use cudaMallocManaged");

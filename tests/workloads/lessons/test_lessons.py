@@ -132,7 +132,11 @@ MISTAKES = {
     "program": {
         "elements for bytes": ([("out.data(), device_out, bytes", "out.data(), device_out, n")], RESULTS, ["192 of"]),
         "the host's pointer": ([("(device_out, device_x,", "(device_out, x.data(),")], BUGS, ["out-of-bounds"]),
-        "saves the device's": ([('"out.bin", out.data()', '"out.bin", &(out[0] = *device_out)')], BUGS, ["cudaMemcpy"]),
+        "reads the device's memory": (
+            [("CHECK(cudaMemcpy(out.data()", "out[0] = device_out[0];  // ")],
+            BUGS,
+            ["crash: host code used a pointer to device memory", "| out[0] = device_out[0];"],
+        ),
         "y stays behind": ([("CHECK(cudaMemcpy(device_y", "// ")], BUGS, ["unwritten-read"]),
         "no free": ([("CHECK(cudaFree(device_y));", "")], "Memory is", ["Yours is 1,", "cudaMalloc(&device_y"]),
     },
