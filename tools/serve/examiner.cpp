@@ -50,7 +50,8 @@ course::Lesson for_a_run(const course::Lesson& whole, const std::string& device)
 
 Outcome judge_attempt(const course::Lesson& lesson, const Attempt& attempt) {
   simt::cuda::TemporaryFolder scratch;
-  const simt::SimulationOptions outputs{.json = scratch.new_file(".json"), .report = scratch.new_file(".html")};
+  const simt::SimulationOptions outputs{
+      .json = scratch.new_file(".json"), .report = scratch.new_file(".html"), .step = attempt.step};
   const auto read = [&](std::size_t, const auto&) {
     return course::Submission{.name = lesson.name + ".cu", .text = attempt.source};
   };

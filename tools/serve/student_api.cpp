@@ -59,6 +59,8 @@ Json get_lesson(const Call& call) {
 
 /// `revision` is the one that was edited, so that a stale tab cannot overwrite newer work.
 Json save_work(const Call& call) {
+  // A save may be on its way as another's link is opened in the same tab.
+  if (call.number("person") != call.caller.id) throw Refusal(Status::Forbidden, "This is someone else's work.");
   const std::string& lesson = call.offering().lesson.name;
   const Json draft = call.room.store.draft(call.caller.id, lesson);
   const std::int64_t revision = draft.is_null() ? 0 : draft["revision"].get<std::int64_t>();

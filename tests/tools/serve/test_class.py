@@ -110,7 +110,8 @@ def test_who_has_just_used_a_core_waits_behind_who_has_not(serve, right):
 
 def test_a_stale_tab_cannot_overwrite_newer_work(server):
     def save(source, revision, status=200):
-        return server.call(server.teacher, "save", lesson="threads", source=source, revision=revision, status=status)
+        draft = {"lesson": "threads", "person": 1, "source": source, "revision": revision}
+        return server.call(server.teacher, "save", status=status, **draft)
 
     assert save("one", 0) == 1
     assert save("two", 1) == 2

@@ -66,6 +66,7 @@ def test_a_student_sees_no_other_work_no_solution_and_no_file(server, right):
     server.call(bob, "attempt", id=anns["id"], status=404)
     server.call(bob, "compare", a=anns["id"], b=anns["id"], status=404)
     server.call(bob, "lesson", lesson="threads", person=server.students()["Ann"]["id"], status=403)
+    server.call(bob, "save", lesson="threads", person=server.students()["Ann"]["id"], source="", revision=0, status=403)
     assert server.call(bob, "course")["grades"] == []
 
     for lesson in ("threads", "playground"):
@@ -99,7 +100,7 @@ def test_a_broken_solution_is_not_quoted_to_students(serve, tmp_path, right):
 def test_a_link_can_be_replaced_or_withdrawn(server):
     [old] = server.enrol("Ann")
     person = server.students()["Ann"]["id"]
-    server.call(old, "save", lesson="threads", source="mine", revision=0)
+    server.call(old, "save", lesson="threads", person=person, source="mine", revision=0)
     server.call(server.teacher, "renew", person=person)
     server.call(old, "course", status=401)
     new = server.students()["Ann"]["token"]

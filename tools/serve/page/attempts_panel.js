@@ -35,6 +35,8 @@ async function comparison(ids) {
   const figures = await call('compare', { a: a.id, b: b.id });
   return [
     el('h2', 'Figures'),
+    figures && a.verdict.trial !== b.verdict.trial &&
+    el('p.missed', 'These are of different sizes, since a miss shows the size at which it failed.'),
     figures ? el('pre', figures) : el('p.faint', 'One of the two did not run.'),
     el('h2', 'Code'),
     a.source === b.source

@@ -10,7 +10,7 @@ const RETRY_MS = 3000;
 
 /**
  * @param {import('./editor.js').Editor} editor It holds the server's draft.
- * @param {{person: number, lesson: string}} place
+ * @param {{person: number, name: string, lesson: string}} place The name tells apart two classes at one address.
  * @param {number} revision Of that draft.
  * @param {AbortSignal} left
  * @returns What says whether the work is saved.
@@ -41,7 +41,7 @@ export function autosave(editor, place, revision, left) {
   async function save() {
     const source = editor.source;
     try {
-      await call('save', { lesson: place.lesson, source, revision }).then((saved) => revision = saved);
+      await call('save', { ...place, source, revision }).then((saved) => revision = saved);
       if (source !== editor.source) return keepCopy();
       localStorage.removeItem(key);
       fill(state, 'Saved');

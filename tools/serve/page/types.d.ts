@@ -66,6 +66,7 @@ interface Verdict {
   message: string;
   printed: string;
   marks: LineMark[];
+  trial: number;
 }
 
 interface LineMark {

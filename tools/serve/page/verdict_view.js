@@ -22,13 +22,16 @@ export function headline({ is_check, status, score, max_score, mistake }) {
  * @param {(finding: number) => void} watch
  */
 export function verdictView({ verdict, is_check, report }, goTo, watch) {
-  const marks = verdict.marks.map(({ line, severity, message, finding }) =>
-    el(`li.${severity}`, [
-      button(`Line ${line}`, () => goTo(line)),
+  // A race is marked at both of its lines, and listed once.
+  const marks = [...new Set(verdict.marks.map(({ message }) => message))].map((text) => {
+    const places = verdict.marks.filter(({ message }) => message === text);
+    const { severity, finding } = places[0];
+    return el(`li.${severity}`, [
+      el('p', text),
       report && typeof finding === 'number' && el('button.primary', { click: () => watch(finding) }, 'Watch'),
-      el('span', message),
-    ])
-  );
+      places.map(({ line }) => button(`Line ${line}`, () => goTo(line))),
+    ]);
+  });
   const hasRun = verdict.criteria.some(({ outcome }) => outcome !== 'not reached');
   const criteria = verdict.criteria.map(({ name, points, outcome, detail }) => {
     const [style, sign] = OUTCOMES[outcome];

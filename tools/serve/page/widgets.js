@@ -30,6 +30,14 @@ export function badge(grade) {
   );
 }
 
+/**
+ * Questions, answers and hints mark their code with backticks.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text.split('`').map((part, index) => index % 2 === 0 ? part : el('code', part));
+}
+
 /** @param {string} name @param {string} text */
 export function download(name, text) {
   const href = URL.createObjectURL(new Blob([text]));

@@ -8,7 +8,7 @@ import { lessonPanel } from './lesson_panel.js';
 import { reportPanel } from './report_panel.js';
 import { call, finished } from './server.js';
 import { headline, verdictView } from './verdict_view.js';
-import { button, download, hashOf, noticed } from './widgets.js';
+import { button, download, hashOf, noticed, prose } from './widgets.js';
 
 /**
  * The views of the report that have a tab here.
@@ -28,7 +28,7 @@ class Workspace {
     this.lesson = lesson;
     this.left = left;
     this.isOwn = !student;
-    this.place = { lesson: entry.name, person: student?.id ?? course.id };
+    this.place = { lesson: entry.name, person: (student ?? course).id, name: course.name };
     this.nextLesson = course.lessons[course.lessons.indexOf(entry) + 1];
     /**
      * The one whose result and report are showing.
@@ -158,7 +158,8 @@ class Workspace {
       !isInEditor &&
       el('p.note', 'This attempt has other code than the editor. ', button('Put it in the editor', restore)),
       verdictView(attempt, (line) => this.editor.goTo(line), watch),
-      isPass && this.lesson.answer && el('p', el('strong', `${this.lesson.question} `), this.lesson.answer),
+      isPass && this.lesson.answer &&
+      el('p', el('strong', prose(this.lesson.question)), ' ', prose(this.lesson.answer)),
       isPass && this.isOwn &&
       el('p', el('a.primary', { href: hashOf({ lesson: this.nextLesson.name }) }, `Next: ${this.nextLesson.title}`)),
     ]);
