@@ -56,16 +56,16 @@ class Judge {
       : lesson_(lesson), submission_(submission), verdict_(blank_verdict(lesson)) {}
 
   Verdict decide(const Runner& runner, simt::SimulationOptions outputs) {
-    const Runner shown_runner = runner;  // Hidden sizes must not make these meet a limit, nor the reverse.
+    const Runner for_hidden_sizes = runner;  // A copy has limits of its own, so these use up none of theirs.
     std::shared_ptr<const TrialRun> latest;
     for (const Trial& trial : lesson_.trials) {
       outputs.device = device_for(lesson_, &trial == &lesson_.trials.back());
-      latest = shown_runner(trial, outputs);
+      latest = runner(trial, outputs);
       if (!inspect(trial, latest)) break;
     }
     saved_->save();
     mark_findings();
-    if (!has_wrong_results()) try_hidden_sizes(runner);
+    if (!has_wrong_results()) try_hidden_sizes(for_hidden_sizes);
     if (has_wrong_results()) return verdict_;
 
     if (lesson_.has_solution) results().outcome = Met;
@@ -154,8 +154,7 @@ class Judge {
 
   /// A submission chooses what it prints, and the lines and words of its findings. So all that it learns here is which
   /// of these sentences applies.
-  void try_hidden_sizes(const Runner& unused_runner) {
-    const Runner runner = unused_runner;
+  void try_hidden_sizes(const Runner& runner) {
     for (std::size_t number = 1; const Trial& trial : lesson_.hidden_trials) {
       const auto miss_hidden = [&](Criterion& criterion, const char* mistake, const char* sentence) {
         miss(criterion, fmt::format("{} at a hidden size", mistake),

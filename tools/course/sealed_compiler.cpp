@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -130,7 +130,12 @@ class SealedCompiler::Compilation {
       if (!result.succeeded) simt::cuda::fail_to_build(name_ + " did not compile", result.output);
       return read_file(compiler_.link({".main.o"}).file);
     } catch (const Error& error) {
-      fail_briefly(error.kind(), boost::erase_all_copy(std::string(error.what()), (fs::current_path() / "").string()));
+      // The linker's complaints get the form of the compiler's, so that they are marked at their lines too.
+      std::string errors = error.what();
+      boost::replace_all(errors, (fs::current_path() / "").string(), "");
+      boost::replace_all(errors, "./" + name_, name_);
+      boost::replace_all(errors, ": undefined reference", ": error: undefined reference");
+      fail_briefly(error.kind(), errors);
     }
   }
 

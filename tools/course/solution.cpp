@@ -48,8 +48,7 @@ void learn_outputs(const Lesson& lesson, Trial& trial, const TrialRun& run) {
   }
 }
 
-void learn_trials(Lesson& lesson, std::vector<Trial>& trials, const Runner& unused_runner) {
-  const Runner runner = unused_runner;
+void learn_trials(Lesson& lesson, std::vector<Trial>& trials, const Runner& runner) {
   for (Trial& trial : trials) {
     const bool is_measured = &trial == &lesson.trials.back();
     simt::DeviceOptions device = device_for(lesson, is_measured);
@@ -78,7 +77,7 @@ void learn_from_solution(Lesson& lesson) {
   if (!lesson.has_solution) return;
   if (is_packed(lesson)) return read_expected(lesson);
   const Runner runner = runner_of_solution(lesson);
-  learn_trials(lesson, lesson.trials, runner);
+  learn_trials(lesson, lesson.trials, Runner(runner));  // A copy has limits of its own.
   try {
     learn_trials(lesson, lesson.hidden_trials, runner);
   } catch (const Error& error) {

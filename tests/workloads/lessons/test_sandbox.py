@@ -64,6 +64,7 @@ def test_the_compiler_and_the_linker_read_no_file_for_it(lesson, grade_sources):
         **dict.fromkeys(["include", "host include", "line"], "did not compile"),
         **dict.fromkeys(["incbin", "in a function", "library"], "not supported"),
     }
+    assert "undefined reference to `missing()'" in rows["line"]["output"]
     assert not any("SECRET" in row["said"] or "warpglass-" in row["said"] for row in rows.values())
 
 
