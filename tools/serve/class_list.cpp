@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <optional>
 
@@ -17,6 +19,9 @@ namespace {
 using Cells = std::vector<std::string>;
 
 constexpr std::size_t kLongestName = 200;
+constexpr const char* kNoBreakSpace = "\xC2\xA0";
+// Rows that are no student. Canvas puts the first below its header.
+constexpr auto kOtherRows = std::to_array<std::string_view>({"points possible", "total", "```", ""});
 
 /// The cells of each row by its line. Spaces belong to names, and never separate cells.
 std::map<std::size_t, Cells> rows_of(const std::string& text, const std::string& file) {
@@ -53,9 +58,9 @@ struct Columns {
         first_name(column_of(row, {"firstname", "givenname", "forename", "first"})),
         last_name(column_of(row, {"lastname", "familyname", "surname", "last"})),
         identifier(column_of(row, {"email", "emailaddress", "username", "sisloginid", "login", "netid", "studentid",
-                                   "sid", "idnumber", "id"})) {}
+                                   "idnumber", "id"})) {}
 
-  [[nodiscard]] bool are_named() const { return name || first_name || last_name || identifier; }
+  [[nodiscard]] bool are_named() const { return name || identifier || (first_name && last_name); }
 
   std::optional<std::size_t> name, first_name, last_name, identifier;
 };
@@ -92,7 +97,7 @@ Student without_header(Cells row) {
 }  // namespace
 
 std::vector<Enrolment> read_class_list(const std::string& text, const std::string& file) {
-  const std::map<std::size_t, Cells> rows = rows_of(text, file);
+  const std::map<std::size_t, Cells> rows = rows_of(boost::replace_all_copy(text, kNoBreakSpace, " "), file);
   const auto header = std::ranges::find_if(rows, [](const auto& row) { return Columns(row.second).are_named(); });
   const bool has_header = header != rows.end();
   std::vector<Enrolment> students;
@@ -101,7 +106,7 @@ std::vector<Enrolment> read_class_list(const std::string& text, const std::strin
     const auto& [line, cells] = *row;
     const auto [name, identifier] = has_header ? under_header(cells, Columns(header->second)) : without_header(cells);
     const std::string key = to_lower(identifier.empty() ? name : identifier);
-    if (key.empty() || key == "points possible") continue;  // Canvas has such a row below its header.
+    if (std::ranges::count(kOtherRows, key) != 0) continue;
     if (const auto [first, is_new] = lines_by_key.emplace(key, line); !is_new) {
       fail(ErrorKind::Input, "{}:{}: '{}' is also on line {}. A column of e-mail addresses tells namesakes apart.",
            file, line, simt::printable(key, kLongestName), first->second);

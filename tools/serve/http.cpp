@@ -1,6 +1,7 @@
 #include "tools/serve/http.h"
 
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <boost/asio/ip/tcp.hpp>
@@ -92,7 +93,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       self->message_ = {};
       if (error) return;
       if (stays_open) return self->read();
-      self->stream_.socket().shutdown(tcp::socket::shutdown_send, error);
+      ::shutdown(self->stream_.socket().native_handle(), SHUT_WR);
       self->stream_.expires_after(kLinger);
       self->discard_input();
     });
@@ -145,8 +146,6 @@ class Listener : public std::enable_shared_from_this<Listener> {
       oldest->lock()->close();
       connections_.erase(oldest);
     }
-    error_code ignored;
-    socket.set_option(tcp::no_delay(true), ignored);
     const auto connection = std::make_shared<Connection>(std::move(socket), handler_);
     connections_.push_back(connection);
     connection->read();
@@ -162,6 +161,7 @@ class Listener : public std::enable_shared_from_this<Listener> {
 
 Listening listen(boost::asio::io_context& loop, const std::string& host, std::uint16_t port, Handler handler) try {
   tcp::acceptor acceptor(loop, tcp::resolver(loop).resolve(host, std::to_string(port)).begin()->endpoint());
+  acceptor.set_option(tcp::no_delay(true));  // Connections inherit it.
   const tcp::endpoint bound = acceptor.local_endpoint();
   std::make_shared<Listener>(std::move(acceptor), std::move(handler))->accept();
   return {bound.port(), bound.address().is_loopback(), bound.address().is_unspecified()};

@@ -15,6 +15,8 @@ def rows_of(text):
 ANN_AND_ZOE = ["Ann Lee (ann@example.edu)", "Zoë van Dam (zoe@example.edu)"]
 TABLE = "Name,E-mail\nAnn Lee,ann@example.edu\nZoë van Dam,zoe@example.edu\n"
 ROSTERS = [
+    (b"Ann\nSid\nLast\n", ["Ann", "Last", "Sid"]),
+    ((TABLE.replace(" ", "\xa0") + "Total,\n").encode(), ANN_AND_ZOE),
     (b"Ann Lee\nBo\nC. D. Eve\n", ["Ann Lee", "Bo", "C. D. Eve"]),
     (b"CS 101, autumn\n\nNAME\r\nAnn Lee\r\n\r\nBo Ng\r\n", ["Ann Lee", "Bo Ng"]),
     (b"Lee, Ann\nNg, Bo\n", ["Lee, Ann", "Ng, Bo"]),
