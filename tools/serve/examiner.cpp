@@ -13,6 +13,9 @@
 namespace warpglass::serve {
 namespace {
 
+constexpr std::size_t kLargestFigures = 512 << 10;
+constexpr std::size_t kLargestReport = 4 << 20;
+
 std::string deflated(std::string_view text) {
   uLongf size = compressBound(text.size());
   std::string bytes(size, '\0');
@@ -59,6 +62,9 @@ Outcome judge_attempt(const course::Lesson& lesson, const Attempt& attempt) {
   Outcome outcome{.verdict = course::judge_apart(lesson, sitting).front()};
   if (std::filesystem::exists(outputs.json)) outcome.figures = figures_of(simt::read_saved_run(outputs.json));
   if (std::filesystem::exists(outputs.report)) outcome.report = deflated(read_file(outputs.report));
+  // A program's host code can write any run it likes.
+  if (outcome.figures.size() > kLargestFigures) outcome.figures.clear();
+  if (outcome.report.size() > kLargestReport) outcome.report.clear();
   return outcome;
 }
 

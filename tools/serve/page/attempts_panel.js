@@ -37,7 +37,7 @@ async function comparison(ids) {
     el('h2', 'Figures'),
     figures && a.verdict.trial !== b.verdict.trial &&
     el('p.missed', 'These are of different sizes, since a miss shows the size at which it failed.'),
-    figures ? el('pre', figures) : el('p.faint', 'One of the two did not run.'),
+    figures ? el('pre', figures) : el('p.faint', 'One of the two has none.'),
     el('h2', 'Code'),
     a.source === b.source
       ? el('p.faint', 'The same in both.')

@@ -32,7 +32,9 @@ export function reportPanel(runAgain) {
   /** @param {Attempt | null} attempt @param {string} hash A view of the report. */
   function show(attempt, hash) {
     if (!attempt?.report) {
-      const why = !attempt ? 'Press Run or Check.' : 'This attempt did not run, or is too old to have its report.';
+      const why = !attempt
+        ? 'Press Run or Check.'
+        : 'This attempt did not run, or its report was too old or too large to keep.';
       frame = null;
       return fill(element, nothing('Nothing to show yet', why));
     }
