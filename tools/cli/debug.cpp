@@ -1,3 +1,5 @@
+#include "tools/cli/debug.h"
+
 #include <algorithm>
 
 #include "simt/arch/device_file.h"
@@ -10,7 +12,6 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/compile_options.h"
 #include "tools/cli/shared_options.h"
-#include "tools/debug/request.h"
 
 namespace warpglass::cli {
 namespace {
@@ -18,17 +19,47 @@ namespace {
 using simt::cuda::Words;
 using simt::cuda::operator+;
 
-constexpr std::string_view kDebugHelp = R"(Debugging:
-  -x FILE       run the commands in this file first
-  -ex COMMAND   run this command first; both may be repeated
-  --batch       quit after those, and read no commands from standard input
-
-Examples:
+constexpr std::string_view kDebugExamples = R"(Examples:
   warpglass debug saxpy.cu -- 4096
   warpglass debug saxpy.cu saxpy --grid 4 --block 256 1000 2.0 x.npy y.npy
   warpglass debug saxpy.cu --batch -ex 'break 5 if i == 7' -ex run -ex 'print x[i]')";
 
-/// Takes gdb's options, which one dash does not make short ones, and returns the other words.
+[[noreturn]] void refuse_timing(std::string_view option) {
+  fail(ErrorKind::Input, "{} would show unoptimised code that is not timed; use it with 'run' or 'launch'", option);
+}
+
+/// Whether they are among the words, or come from the environment.
+void refuse_timed_outputs(const Words& words, const simt::SimulationOptions& options) {
+  for (const simt::SimulationOption& option : simt::simulation_options()) {
+    const bool chooses = option.name == "trace-warps" || option.name == "step";
+    if ((option.output == nullptr && !chooses) || option.name == "json") continue;
+    const std::string spelling = fmt::format("--{}", option.name);
+    const auto names_it = [&](const std::string& word) { return word.substr(0, word.find('=')) == spelling; };
+    if (std::any_of(words.begin(), std::ranges::find(words, "--"), names_it) || !option.write(options).empty())
+      refuse_timing(spelling);
+  }
+}
+
+/// So that breakpoints can be checked, and errors of the compiler shown, before anything runs.
+std::vector<debug::PtxFile> device_code(const Words& files, const simt::cuda::CompileOptions& options) {
+  std::vector<debug::PtxFile> modules;
+  simt::cuda::Compiler compiler(options);
+  bool knows_all = true;
+  for (const std::string& file : files) {
+    const simt::cuda::Language language = simt::cuda::language_of(file);
+    if (to_lower(file).ends_with(".ptx")) {
+      modules.push_back({file, read_file(file)});
+    } else if (language == simt::cuda::Language::Cuda) {
+      modules.push_back({file, read_file(compiler.ptx(file).file)});
+    } else {
+      knows_all &= language != simt::cuda::Language::None;
+    }
+  }
+  return knows_all ? modules : std::vector<debug::PtxFile>();
+}
+
+}  // namespace
+
 Words take_debugger_options(const CommandLine& line, debug::Request& request) {
   Words others;
   const Words& words = line.arguments();
@@ -52,50 +83,28 @@ Words take_debugger_options(const CommandLine& line, debug::Request& request) {
   return others + Words(word, words.end());
 }
 
-[[noreturn]] void refuse_timing(std::string_view option) {
-  fail(ErrorKind::Input, "{} would show unoptimised code that is not timed; use it with 'run' or 'launch'", option);
-}
-
-/// Whether they are among the words, or come from the environment.
-void refuse_timed_outputs(const Words& words, const simt::SimulationOptions& options) {
-  for (const simt::SimulationOption& option : simt::simulation_options()) {
-    const bool chooses = option.name == "trace-warps" || option.name == "step";
-    if ((option.output == nullptr && !chooses) || option.name == "json") continue;
-    const std::string spelling = fmt::format("--{}", option.name);
-    const auto names_it = [&](const std::string& word) { return word.substr(0, word.find('=')) == spelling; };
-    if (std::any_of(words.begin(), std::ranges::find(words, "--"), names_it) || !option.write(options).empty())
-      refuse_timing(spelling);
-  }
-}
-
-/// Runs another command of this program, and returns its exit status as a shell would give it.
-int run_own_command(const Words& words) {
+int run_own_command(const Words& words, const std::filesystem::path& folder) {
   simt::cuda::Process command([&] {
+    std::filesystem::current_path(folder);
     simt::cuda::exec("/proc/self/exe", Words{"warpglass"} + words);
     return exit_status(ErrorKind::Input);
   });
   return command.wait().status;
 }
 
-/// So that breakpoints can be checked, and errors of the compiler shown, before anything runs.
-std::vector<debug::PtxFile> device_code(const Words& files, const simt::cuda::CompileOptions& options) {
-  std::vector<debug::PtxFile> modules;
-  simt::cuda::Compiler compiler(options);
-  bool knows_all = true;
-  for (const std::string& file : files) {
-    const simt::cuda::Language language = simt::cuda::language_of(file);
-    if (to_lower(file).ends_with(".ptx")) {
-      modules.push_back({file, read_file(file)});
-    } else if (language == simt::cuda::Language::Cuda) {
-      modules.push_back({file, read_file(compiler.ptx(file).file)});
-    } else {
-      knows_all &= language != simt::cuda::Language::None;
-    }
-  }
-  return knows_all ? modules : std::vector<debug::PtxFile>();
+int run_debugger(debug::Request& request, const Words& files, const simt::cuda::CompileOptions& compile) {
+  const std::string library = data_folder() / debug::kLibraryName;
+  auto* const debug =
+      reinterpret_cast<int (*)(const debug::Request&)>(simt::debugger_function(library, debug::kEntryName));
+  ::setenv(simt::kDebuggerVariable, library.c_str(), 1);
+  request.modules = device_code(files, compile);
+  const bool builds = !request.modules.empty() && !to_lower(files[0]).ends_with(".ptx");
+  fmt::print(stderr,
+             "warpglass: {}Rounding and timing differ from a normal run:\nno time is simulated, and warps take turns "
+             "line by line.\n",
+             builds && compile.compiler == simt::cuda::DeviceCompiler::Clang ? "Kernels are built with -O0 -g. " : "");
+  return debug(request);
 }
-
-}  // namespace
 
 int debug_command(CommandLine& given) {
   debug::Request request;
@@ -112,7 +121,7 @@ int debug_command(CommandLine& given) {
   Words arguments;
   line.usage("FILE.cu...|PROGRAM [OPTIONS] [-- ARGUMENTS]");
   line.usage("FILE.cu|FILE.ptx KERNEL --grid G --block B [OPTIONS] ARGUMENTS...");
-  line.epilogue(kDebugHelp);
+  line.epilogue(fmt::format("{}\n{}", kDebuggerOptionsHelp, kDebugExamples));
   const auto pass_on = [](auto /*what*/, const auto& /*text*/) {};
   line.option("grid", "X[,Y[,Z]]", "blocks in the grid, for one kernel with no host code", pass_on);
   line.option("block", "X[,Y[,Z]]", "threads in a block", pass_on);
@@ -136,17 +145,6 @@ int debug_command(CommandLine& given) {
   }
   compile.set_device(options.device);
 
-  const std::string library = data_folder() / debug::kLibraryName;
-  auto* const debug =
-      reinterpret_cast<int (*)(const debug::Request&)>(simt::debugger_function(library, debug::kEntryName));
-  ::setenv(simt::kDebuggerVariable, library.c_str(), 1);
-  request.modules = device_code(launches ? Words{operands[0]} : operands, compile);
-  const bool builds = !request.modules.empty() && !to_lower(operands[0]).ends_with(".ptx");
-  fmt::print(stderr,
-             "warpglass: {}Rounding and timing differ from a normal run:\nno time is simulated, and warps take turns "
-             "line by line.\n",
-             builds && compile.compiler == simt::cuda::DeviceCompiler::Clang ? "Kernels are built with -O0 -g. " : "");
-
   words.erase(std::ranges::find(words, "--"), words.end());
   request.run = [&](const Words& new_arguments) {
     if (launches && !new_arguments.empty())
@@ -154,7 +152,7 @@ int debug_command(CommandLine& given) {
     if (!new_arguments.empty()) arguments = new_arguments;
     return run_own_command(Words{launches ? "launch" : "run"} + words + Words{"--"} + arguments);
   };
-  return debug(request);
+  return run_debugger(request, launches ? Words{operands[0]} : operands, compile);
 }
 
 }  // namespace warpglass::cli

@@ -13,6 +13,7 @@
 #include "simt/cuda/process.h"
 #include "simt/instruments/profile/format.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/debug.h"
 #include "tools/cli/shared_options.h"
 #include "tools/course/isolation.h"
 #include "tools/course/pack.h"
@@ -262,6 +263,7 @@ constexpr auto kLessonActions = std::to_array<Command>({
     {"show", "Print a lesson's page again", show_action},
     {"hint", "Print one of a lesson's hints", hint_action},
     {"check", "Check that a kernel or a program is right, free of bugs and within the lesson's budgets", check_action},
+    {"debug", kLessonDebugSummary, lesson_debug_action},
     {"pack", "Make a lesson to hand out, which checks without its solution", pack_action},
     {"grade", "Check a folder of submissions, and write their grades", grade_action},
 });
@@ -281,7 +283,7 @@ int lesson_command(CommandLine& line) {
     help += fmt::format("  {:<7}{}\n", action.name, action.summary);
   }
   for (const char* form :
-       {"list", "start|show|hint NAME", "check NAME FILE.cu", "pack NAME -o FOLDER", "grade NAME FOLDER|ARCHIVE"})
+       {"list", "start|show|hint NAME", "check|debug NAME FILE.cu", "pack NAME -o FOLDER", "grade NAME FOLDER|ARCHIVE"})
     line.usage(form);
   line.epilogue(help + "\nNAME is a lesson's name, or a teacher's folder. 'warpglass lesson ACTION --help' says more.");
   const std::string action = line.parse(1, CommandLine::kAny)[0];

@@ -178,6 +178,10 @@ Execution Build::run(const Trial& trial, simt::SimulationOptions options) {
   return execute(trial, options, std::make_shared<Meter>(limits_));
 }
 
+Execution Build::run_once(const Trial& trial, const simt::DeviceOptions& device) {
+  return execute(trial, {.device = device}, meter_);
+}
+
 Execution Build::replay(const Trial& trial, simt::DeviceOptions device, const OpListener& listener) {
   device.checks = simt::Checks::Memory;
   return execute(trial, {.device = std::move(device)}, std::make_shared<Meter>(limits_, listener));

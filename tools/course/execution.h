@@ -42,6 +42,8 @@ class Build {
   /// Counts towards the limits, which hold for all of this build's runs together. Throws if the PTX is malformed or
   /// not supported.
   Execution run(const Trial& trial, simt::SimulationOptions options);
+  /// With every check, and no trial run before it: for the debugger.
+  Execution run_once(const Trial& trial, const simt::DeviceOptions& device);
   /// The same again, with no checks, to see what went wrong.
   Execution replay(const Trial& trial, simt::DeviceOptions device, const OpListener& listener);
   /// The same again, to see how `kernel`, or all if that is empty, spread the work.

@@ -2,14 +2,14 @@
 
 import { modelled } from 'common/charts.js';
 import { el, fill, HEADER, MAIN, nothing } from 'common/dom.js';
-import { kernels, RUN, unpackKernels } from 'common/model.js';
+import { kernelNamed, kernels, RECORDINGS, RUN, unpackKernels } from 'common/model.js';
 import { go, link, route } from 'common/route.js';
 import { offerFigures } from 'common/save_svg.js';
 import { kernelView } from 'kernel/kernel_view.js';
 import { sourceView } from 'kernel/source_view.js';
 import { aboutView } from 'run/about_view.js';
 import { runView } from 'run/run_view.js';
-import { stepView } from 'step/step_view.js';
+import { recordingOfRoute, stepView } from 'step/step_view.js';
 import { trainingView } from 'training/training_view.js';
 import { accessesView } from 'warp/accesses_view.js';
 import { branchesView } from 'warp/branches_view.js';
@@ -37,11 +37,20 @@ function readRoute() {
     frame: Number(query.get('at')) - 1,
     finding: Number(query.get('finding') ?? -1),
   });
+  if (route.view !== 'step') return;
+  route.recording = recordingOfRoute(query.has('kernel'));
+  route.kernel = kernelNamed(RECORDINGS[route.recording]?.kernel)?.index ?? route.kernel;
 }
 
 function switchTheme() {
   const root = document.documentElement;
   root.dataset.theme = root.dataset.theme === 'dark' ? 'light' : 'dark';
+}
+
+/** @param {number} kernel */
+function goToKernel(kernel) {
+  const isRecorded = route.view === 'step' && RECORDINGS.some((each) => each.kernel === kernels[kernel].name);
+  go({ view: isRecorded || route.view in KERNEL_VIEWS ? route.view : 'kernel', kernel, place: '' });
 }
 
 function topBar() {
@@ -52,8 +61,7 @@ function topBar() {
     el('option', { value: index, selected: index === route.kernel || undefined }, `${index + 1}. ${name}`)
   );
   /** @param {{target: HTMLSelectElement}} event */
-  const change = ({ target }) =>
-    go({ view: route.view in KERNEL_VIEWS ? route.view : 'kernel', kernel: Number(target.value), place: '' });
+  const change = ({ target }) => goToKernel(Number(target.value));
   return [
     el('span.logo', el('span.lanes', { 'aria-hidden': true }), 'Warpglass'),
     el(
@@ -130,7 +138,7 @@ function pressShortcut(event) {
     VIEW_NAMES[Number(event.key) - 1];
   const neighbour = kernels[route.kernel + ({ '[': -1, ']': 1 }[event.key] ?? NaN)];
   if (view) go({ view });
-  if (neighbour) go({ view: route.view in KERNEL_VIEWS ? route.view : 'kernel', kernel: neighbour.index, place: '' });
+  if (neighbour) goToKernel(neighbour.index);
   if (event.key === 't') switchTheme();
 }
 

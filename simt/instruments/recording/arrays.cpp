@@ -45,7 +45,8 @@ struct Use {
 };
 
 Use use_by(const Op& op, Pc pc, unsigned operand) {
-  if (op.accesses_memory() && op.effect != isa::Effect::Atomic) return {.copy = pc};
+  const bool is_address = operand == op.result_count || operand == op.result_count + 1U;
+  if (op.accesses_memory() && op.effect != isa::Effect::Atomic) return {.copy = is_address ? kNoPc : pc};
   const std::vector<Type>& types = operand < op.result_count ? op.form->results : op.form->sources;
   if (types.empty() || op.form->is_any({isa::Operator::Move, isa::Operator::Select})) return {};
   const Type type = types.back() == Type::F16x2 ? Type::F16 : types.back() == Type::Bf16x2 ? Type::Bf16 : types.back();
@@ -82,9 +83,12 @@ void infer_types(std::vector<Array>& arrays, const BlockLog& log, const Program&
   }
   for (const bool follows_copies : {false, true}) {
     for (const auto& [pc, region] : regions) {
-      if (arrays[region].type != Type::None) continue;
       const Use use = use_of_value(program, pc);
-      arrays[region].type = follows_copies && regions.contains(use.copy) ? arrays[regions[use.copy]].type : use.type;
+      const Type used = follows_copies && regions.contains(use.copy) ? arrays[regions[use.copy]].type : use.type;
+      // Dynamic shared memory is often declared as one type and cast to another.
+      const std::vector<std::uint64_t>& shape = arrays[region].shape;
+      const bool is_cast = !shape.empty() && shape[0] == 0 && is_float(used) && !is_float(arrays[region].type);
+      if (arrays[region].type == Type::None || is_cast) arrays[region].type = used;
     }
   }
 }
@@ -95,12 +99,8 @@ class Declarations {
   explicit Declarations(const Launch& launch) : launch_(launch) {
     const Program& program = launch.executable.program;
     const SourceLine& entry = program.lines[program.ops.front().line];
-    const std::string text = source_text(*launch.kernel.module, entry.file);
-    for (const std::string_view line : split(text, '\n')) text_.emplace_back(line);
-    for (const SourceLine& line : program.lines)
-      last_line_ = std::max(last_line_, line.file == entry.file ? line.line : 0);
     const std::string stem = program.name.substr(0, program.name.find('<'));
-    parameters_ = kernel_parameters(text_, entry.line, stem.substr(stem.rfind(':') + 1));
+    parameters_ = kernel_parameters(text_of(entry.file), entry.line, stem.substr(stem.rfind(':') + 1));
     if (parameters_.size() != program.parameters.size()) parameters_.assign(program.parameters.size(), {});
     const std::vector<std::string> pointees = mangled_pointees(launch.kernel.function->name);
     for (std::size_t i = 0; pointees.size() == parameters_.size() && i < pointees.size(); ++i)
@@ -108,7 +108,11 @@ class Declarations {
   }
 
   [[nodiscard]] Array shared(const Region& region) const {
-    return {region.name, type_named(shared_element_type(text_, last_line_, region.name)), region.shape.extents};
+    const Program& program = launch_.executable.program;
+    const SourceLine& use = program.lines[program.ops[region.first_access].line];
+    const Type type = type_named(shared_element_type(text_of(use.file), use.line, region.name));
+    // Bytes that are only ever accessed several at a time are mere room for something else.
+    return {region.name, size_of(type) == 1 && region.narrowest > 1 ? Type::None : type, region.shape.extents};
   }
 
   /// It goes by the parameter that points nearest to its start, since that is the name which the kernel has for it.
@@ -137,9 +141,14 @@ class Declarations {
   }
 
  private:
+  [[nodiscard]] std::vector<std::string> text_of(const std::string& file) const {
+    const std::string text = source_text(*launch_.kernel.module, file);
+    const std::vector<std::string_view> lines = split(text, '\n');
+    return {lines.begin(), lines.end()};
+  }
+
   const Launch& launch_;
-  std::vector<std::string> text_;
-  int last_line_ = 0;
+
   std::vector<DeclaredParameter> parameters_;
 };
 

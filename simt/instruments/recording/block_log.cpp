@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "simt/exec/block.h"
 #include "simt/exec/memory_access.h"
@@ -110,7 +109,7 @@ void BlockLog::add(const WarpOp& executed) {
   has_finished = exited_threads_ == warp.grid.config.block.volume();
 }
 
-std::uint8_t BlockLog::number_of(const Target& target) {
+std::uint8_t BlockLog::number_of(const Target& target, Pc pc) {
   const bool is_shared = target.variable != nullptr;
   const DeviceAddress address = is_shared ? DeviceAddress{target.variable->offset} : target.start;
   const std::size_t number = std::ranges::find(regions, address, &Region::address) - regions.begin();
@@ -123,7 +122,8 @@ std::uint8_t BlockLog::number_of(const Target& target) {
                        .address = address,
                        .bytes = target.bytes,
                        .name = is_shared ? target.variable->name : target.allocation->name,
-                       .shape = is_shared ? target.variable->shape : ArrayShape{}});
+                       .shape = is_shared ? target.variable->shape : ArrayShape{},
+                       .first_access = pc});
   }
   return static_cast<std::uint8_t>(number);
 }
@@ -149,7 +149,7 @@ void BlockLog::add_access(const exec::Warp& warp, const exec::Step& op, Event ev
       const bool may_fault = place.space == Space::Global || place.space == Space::Shared;
       faults |= may_fault && (!is_within || place.address % bytes != 0);
     });
-    event.region = target.is_region() ? number_of(target) : Event::kNoRegion;
+    event.region = target.is_region() ? number_of(target, op.pc) : Event::kNoRegion;
     if (event.is_access()) regions[event.region].narrowest = std::min(regions[event.region].narrowest, bytes);
     if (event.is_access() && !faults) add_values(warp, op, event, target.data);
     events.push_back(event);
@@ -167,23 +167,25 @@ void BlockLog::add_values(const exec::Warp& warp, const exec::Step& op, Event& e
   event.first_byte = bytes_.size();
   for (const std::int64_t offset : where) bytes_.insert(bytes_.end(), region + offset, region + offset + bytes);
   if (op.effect == isa::Effect::Load) return;
+  if (op.effect == isa::Effect::Store) {
+    return isa::for_each_lane(event.lanes, [&](unsigned lane) {
+      for (std::size_t word = 0; word * kWordBytes < bytes; ++word) {
+        const auto* stored = reinterpret_cast<const std::byte*>(&warp.word(op.source(2 + word))[lane]);
+        bytes_.insert(bytes_.end(), stored, stored + std::min<std::size_t>(bytes, kWordBytes));
+      }
+    });
+  }
 
-  // The op is yet to run, so it is tried on a copy, in which lanes with one address have one place.
+  // The atomic is yet to run, so it is tried on a copy, in which lanes with one address have one place.
   alignas(isa::Lanes) std::array<std::byte, std::size_t{kWarpSize} * 16> copy{};
   std::copy(bytes_.begin() + event.first_byte, bytes_.end(), copy.begin());
   isa::Lanes places{};
   std::size_t active = 0;
   isa::for_each_lane(event.lanes, [&](unsigned lane) {
     places[lane] = (std::ranges::find(where, where[active++]) - where.begin()) * bytes;
-    for (std::size_t word = 0; op.effect == isa::Effect::Store && word * kWordBytes < bytes; ++word) {
-      std::memcpy(&copy[places[lane] + word * kWordBytes], &warp.word(op.source(2 + word))[lane],
-                  std::min<std::size_t>(bytes, kWordBytes));
-    }
   });
-  if (op.effect == isa::Effect::Atomic) {
-    std::array<isa::Lanes, 4> previous{};
-    op.form->update(copy.data(), places, event.lanes, warp, &op.operands[op.result_count + 2], previous.data());
-  }
+  std::array<isa::Lanes, 4> previous{};
+  op.form->update(copy.data(), places, event.lanes, warp, &op.operands[op.result_count + 2], previous.data());
   isa::for_each_lane(event.lanes, [&](unsigned lane) {
     bytes_.insert(bytes_.end(), copy.begin() + places[lane], copy.begin() + places[lane] + bytes);
   });

@@ -18,6 +18,7 @@ struct Region {
   std::uint64_t bytes = 0;
   std::string name;
   ArrayShape shape;
+  Pc first_access = 0;
   unsigned narrowest = 16;  ///< The fewest bytes that a lane has accessed.
 };
 
@@ -68,7 +69,7 @@ class BlockLog {
 
   void add_access(const exec::Warp& warp, const exec::Step& op, Event event);
   void add_values(const exec::Warp& warp, const exec::Step& op, Event& event, const std::byte* region);
-  std::uint8_t number_of(const Target& target);
+  std::uint8_t number_of(const Target& target, Pc pc);
   /// Returns false if the warp has been there with these lanes since it last looped or met a barrier.
   bool visit(const Event& event, std::uint32_t line);
 

@@ -5,6 +5,7 @@ import io
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -104,6 +105,15 @@ def test_a_finding_opens_at_its_moment(reader, wrong):
         page.evaluate(f"location.hash = 'finding={number}'")
         page.wait_for_selector(f".stage-head:has-text('{words}')")
     assert len(cells(page, "in", ".outside")) == 1120 - 1100
+
+
+def test_lanes_that_race_on_one_element_each_show_their_own_value(reader, record, tmp_path):
+    (tmp_path / "last.cu").write_text("__global__ void last(int* out) { *out = 100 + threadIdx.x; }")
+    launch = (tmp_path / "last.cu", "last", "--grid", 1, "--block", 32, f"int32:1:{tmp_path}/out.npy")
+    page = watch(reader, record("launch", *launch, status=101), "finding=0")
+    stores = re.findall(r"Thread (\d+) writes (\d+) to it", reader.text)
+    assert [int(value) - int(thread) for thread, value in stores] == [100, 100]
+    assert cells(page, "out") == [f"out[0] = {np.load(tmp_path / 'out.npy')[0]} · sector 0"]
 
 
 def test_side_by_side_the_warps_still_read_what_they_really_read(reader, wrong):

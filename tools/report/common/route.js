@@ -12,7 +12,13 @@ export const route = { view: 'run', kernel: 0, place: '', recording: -1, frame: 
  * @param {Partial<Route>} change
  */
 function addressOf(change) {
-  const { view, kernel, place, recording, frame, finding } = { ...route, frame: -1, finding: -1, ...change };
+  const { view, kernel, place, recording, frame, finding } = {
+    ...route,
+    recording: -1,
+    frame: -1,
+    finding: -1,
+    ...change,
+  };
   return `${location.href.split('#')[0]}#${new URLSearchParams({
     view,
     kernel: String(kernel + 1),

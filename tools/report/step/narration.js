@@ -4,8 +4,8 @@ import { el } from 'common/dom.js';
 import { findingTitle } from 'common/findings.js';
 import { capitalised, counted, formatPosition, formatShort, sum } from 'common/format.js';
 import { laneCount, RUN } from 'common/model.js';
-import { elementName, valueAt } from 'step/folding.js';
-import { elementsOf, memoryAt, volume } from 'step/playback.js';
+import { elementName } from 'step/folding.js';
+import { elementsOf, memoryAt, valueOfLane, volume } from 'step/playback.js';
 
 /** @type {Record<string, string[]>} For many threads, for one, and in the past. */
 const VERBS = {
@@ -88,12 +88,12 @@ function usualWords(scene) {
  * "thread 0 read 0.5 from it on line 12"
  * @param {Scene} scene @param {Moment} moment @param {Witness} witness
  */
-function partInRace({ playback, frame }, { array = 0, element = 0 }, { thread, block, op, step }) {
+function partInRace({ playback, frame }, { element = 0 }, { thread, block, op, step }) {
   const { recording } = playback;
   const { kind, line } = recording.ops[op];
   const own = playback.steps[step ?? -1];
   const whose = String(block) === String(recording.position) ? '' : ` of block ${formatPosition(block)}`;
-  const value = own && valueAt(memoryAt(playback, own.frame, 0).contents[array], recording.arrays[array], element);
+  const value = own && valueOfLane(own, thread % 32, element, memoryAt(playback, own.frame, 0).contents);
   const seen = typeof value === 'number' && !Number.isInteger(value) ? formatShort(value) : value;
   const verb = VERBS[kind][own && own.frame < frame ? 2 : 1];
   const isKnown = seen !== undefined && seen !== null && seen !== '?';

@@ -34,6 +34,17 @@ export function elementsOf({ touches, span }) {
 }
 
 /**
+ * What a lane reads from one of its elements, or leaves there. Lanes that store to the same one may each differ.
+ * @param {WarpStep} step @param {number} lane @param {number} element
+ * @param {Map<number, Value>[]} contents Just after the step.
+ */
+export function valueOfLane(step, lane, element, contents) {
+  const at = step.touches.findIndex((touch) => touch.lane === lane);
+  if (step.faults || step.values) return step.values?.[at * step.span + element - step.touches[at].element];
+  return contents[step.array].get(element) ?? null;
+}
+
+/**
  * For each step, the steps of other warps that must come first.
  * @param {WarpStep[]} steps @param {number} arrays
  */

@@ -4,10 +4,10 @@ import { append, caption, drawing, svg } from 'common/dom.js';
 import { formatPosition } from 'common/format.js';
 import { hasLane, LANES } from 'common/model.js';
 import { arrayPicture, boxOf, inset, toneOf, valueText } from 'step/array_picture.js';
-import { elementName, valueAt } from 'step/folding.js';
+import { elementName } from 'step/folding.js';
 import { layOut, MARGIN, STRIP_HEIGHT, STRIP_PITCH } from 'step/layout.js';
 import { threadName, valueSeen } from 'step/narration.js';
-import { memoryAt, volume } from 'step/playback.js';
+import { memoryAt, valueOfLane, volume } from 'step/playback.js';
 
 /**
  * One warp's lanes. `blamed` is a lane that a finding names; a warp of another block has nothing else.
@@ -46,9 +46,8 @@ function arrow(classes, lane, cell, grids, side = 0) {
   const at = (/** @type {number[]} */ ...numbers) => numbers.map((number) => number.toFixed(1)).join(' ');
   return svg(
     `g.arrow${classes}`,
-    svg('path.shaft', {
-      d: `M${at(fromX, fromY)}C${at(fromX, middle, toX, middle, toX, turnY)}V${at(toY - way * head)}`,
-    }),
+    svg('path.shaft', { d: `M${at(fromX, fromY)}C${at(fromX, middle, toX, middle, toX, turnY)}` }),
+    svg('path.shaft.over-values', { d: `M${at(toX, turnY)}V${at(toY - way * head)}` }),
     svg('path.head', { d: `M${at(toX, toY)}l${at(-head / 2, -way * head)}h${head}z` }),
   );
 }
@@ -97,7 +96,7 @@ function stripPicture(scene, { warp, step, blamed, block }, grids, y, width) {
       ];
     }
     const tone = `.${toneOf(step, touch.pass)}${role}`;
-    const value = step.faults ? undefined : valueAt(contents[step.array], folding.array, touch.element);
+    const value = valueOfLane(step, lane, touch.element, contents);
     const title = `${name}: ${elementName(folding.array, touch.element)}, ${valueSeen(value)}`;
     return svg(
       'g.strand',

@@ -2,8 +2,8 @@
 
 import { append, el, fill, nothing, switcher } from 'common/dom.js';
 import { findingTitle } from 'common/findings.js';
-import { formatPosition } from 'common/format.js';
-import { recordingOf, RECORDINGS, RUN } from 'common/model.js';
+import { formatPosition, largest } from 'common/format.js';
+import { kernels, recordingOf, RECORDINGS, RUN } from 'common/model.js';
 import { go, route, stayAtFrame } from 'common/route.js';
 import { saveButton } from 'common/save_svg.js';
 import { foldingsOf } from 'step/folding.js';
@@ -151,15 +151,24 @@ function player(number) {
   ]);
 }
 
-export function stepView() {
+/**
+ * The recording that the address means. Of those of its kernel, or else of all, one that was asked for comes first, and
+ * then one with a bug.
+ * @param {boolean} namesKernel
+ */
+export function recordingOfRoute(namesKernel) {
   const finding = RUN.findings[route.finding];
-  if (finding && recordingOf(finding) < 0) return nothingRecorded('The moment of this finding was not recorded');
-  if (RECORDINGS.length === 0) return nothingRecorded('No block was recorded');
-  // The block that was asked for comes first, and then one with a bug.
-  const usual = [
-    RECORDINGS.findIndex(({ chosen }) => chosen),
-    RECORDINGS.findIndex(({ moments }) => moments.length > 0),
-  ];
-  const wanted = finding ? recordingOf(finding) : route.recording;
-  return player([wanted, ...usual].find((number) => RECORDINGS[number]) ?? 0);
+  if (finding) return recordingOf(finding);
+  if (RECORDINGS[route.recording]) return route.recording;
+  return largest(
+    RECORDINGS,
+    ({ kernel, chosen, moments }) =>
+      4 * Number(namesKernel && kernel === kernels[route.kernel].name) + 2 * Number(chosen) +
+      Number(moments.length > 0),
+  );
+}
+
+export function stepView() {
+  if (RECORDINGS[route.recording]) return player(route.recording);
+  return nothingRecorded(route.recording < 0 ? 'The moment of this finding was not recorded' : 'No block was recorded');
 }
