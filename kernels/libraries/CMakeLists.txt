@@ -1,10 +1,10 @@
-# The libraries are CUDA programs that link our runtime; Thrust is headers alone. All go into the toolkit folder.
+# The libraries are CUDA programs that link our runtime; Thrust and CUB are headers alone. All go into the toolkit folder.
 set(toolkit ${PROJECT_BINARY_DIR}/${WARPGLASS_TOOLKIT})
 file(GLOB public_headers CONFIGURE_DEPENDS include/*.h include/wg/*.h)
-file(GLOB thrust_parts CONFIGURE_DEPENDS include/wg/thrust/*.h)
+file(GLOB template_parts CONFIGURE_DEPENDS include/wg/thrust/*.h include/wg/cub/*.h)
 file(GLOB private_headers CONFIGURE_DEPENDS *.cuh */*.cuh ../*.h ../*.cuh)
 
-add_custom_command(OUTPUT headers.stamp DEPENDS ${public_headers} ${thrust_parts} COMMENT "Copying the libraries' headers"
+add_custom_command(OUTPUT headers.stamp DEPENDS ${public_headers} ${template_parts} COMMENT "Copying the libraries' headers"
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/include ${toolkit}/include
   COMMAND ${CMAKE_COMMAND} -E touch headers.stamp)
 # The tables by which cuRAND's generators jump ahead are computed from their recurrences.
@@ -15,7 +15,7 @@ add_custom_command(OUTPUT ${jump_tables} DEPENDS curand_jump_tables headers.stam
   COMMAND curand_jump_tables > ${jump_tables})
 add_custom_target(library_headers DEPENDS headers.stamp ${jump_tables})
 add_dependencies(cuda_toolkit library_headers)
-include(ThrustHeaders.cmake)
+include(TemplateHeaders.cmake)
 
 # cuda_objects(NAME source...): compiles the sources of a library, and sets `objects`. A source in kernels/ brings the
 # PTX that was built for the tensor library.
@@ -79,6 +79,7 @@ endfunction()
 cuda_library("cublas;cublasLt" 13 12 cublas/gemm.cu cublas/handles.cu cublas/lt_descriptors.cu cublas/lt_matmul.cu
   cublas/matrices.cu cublas/product.cu cublas/solvers.cu cublas/vectors.cu kernel_names.cu ../matmul.cu ../matmul_tensor_core.cu)
 cuda_library(curand 10 10 curand/generators.cu)
+cuda_library(cufft 12 11 cufft/transforms.cu)
 
 # pytorch_library(NAME VERSION source...): a library with no header, which only PyTorch calls.
 function(pytorch_library name version)
@@ -88,7 +89,6 @@ function(pytorch_library name version)
   target_link_options(warpglass_${name} PRIVATE LINKER:-Bsymbolic LINKER:-z,defs)
 endfunction()
 
-pytorch_library(cufft 11 cufft/transforms.cu)
 pytorch_library(cusolver 11 cusolver/dense.cu)
 pytorch_library(cudnn 9 cudnn/channels_last.cu cudnn/convolutions.cu cudnn/descriptors.cu cudnn/graphs.cu
   cudnn/handles.cu kernel_names.cu ../convolution.cu)

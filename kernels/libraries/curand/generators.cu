@@ -185,6 +185,22 @@ void set_up(Generator& g, State* states, unsigned count) {
   g.is_set_up = true;
 }
 
+template <class State, class T, class Distribution>
+void take_turns(Generator& g, State* states, unsigned count, T* out, size_t n, Distribution draw) {
+  constexpr unsigned kEach = kTurn<State, Distribution>;
+  const Turns<State, T, Distribution> work{states, count, g.next_state, g.taken, out, n, draw};
+  const size_t end = g.taken + n;
+  const unsigned threads = std::min<size_t>(count, (end + kEach - 1) / kEach);
+  if (g.is_on_host) {
+    for (unsigned rank = 0; rank < threads; ++rank) work(rank);
+  } else {
+    launch(rand_generate<std::decay_t<decltype(work)>>, divided_up(threads, kBlock), kBlock, g.stream, work, threads);
+  }
+  g.offset += end / kEach;
+  g.next_state = (g.next_state + end / kEach) % count;
+  g.taken = end % kEach;
+}
+
 template <class T, class Distribution>
 void generate(curandGenerator_t handle, T* out, size_t n, Distribution draw) {
   Generator& g = generator_of(handle);
@@ -193,20 +209,11 @@ void generate(curandGenerator_t handle, T* out, size_t n, Distribution draw) {
           CURAND_STATUS_LENGTH_NOT_MULTIPLE, "normal numbers come in pairs, and ", n, " is odd");
   if (n == 0) return;
   with_states(g, [&](auto* states, unsigned count) {
-    using State = std::remove_pointer_t<decltype(states)>;
-    constexpr unsigned kEach = kTurn<State, Distribution>;
     if (!g.is_set_up) set_up(g, states, count);
-    const Turns<State, T, Distribution> work{states, count, g.next_state, g.taken, out, n, draw};
-    const size_t end = g.taken + n;
-    const unsigned threads = std::min<size_t>(count, (end + kEach - 1) / kEach);
-    if (g.is_on_host) {
-      for (unsigned rank = 0; rank < threads; ++rank) work(rank);
-    } else {
-      launch(rand_generate<std::decay_t<decltype(work)>>, divided_up(threads, kBlock), kBlock, g.stream, work, threads);
-    }
-    g.offset += end / kEach;
-    g.next_state = (g.next_state + end / kEach) % count;
-    g.taken = end % kEach;
+    // A block that stored more between reading its states and writing them back would need the full race checker.
+    const size_t most = size_t{count} * 1536;
+    for (size_t done = 0; done < n; done += most)
+      take_turns(g, states, count, out + done, std::min(most, n - done), draw);
   });
 }
 

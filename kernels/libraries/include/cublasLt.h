@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include <stdio.h>
+
 #include "cublas_v2.h"
 
 /* clang-format off */

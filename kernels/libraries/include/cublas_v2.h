@@ -3,6 +3,18 @@
 #define CUBLAS_API_H_
 #define CUBLAS_V2_H_
 
+/* NVIDIA's header brings these in, and programs rely on that. */
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#ifdef __cplusplus
+#include <cstring>
+#include <limits>
+#include <utility>
+#endif
+
+#include "cuComplex.h"
 #include "cuda_runtime.h"
 #include "library_types.h"
 

@@ -20,7 +20,7 @@ Words toolkit_link_flags() {
   const std::string folder = toolkit_libraries();
   // Binding at start-up keeps the loader's work out of the program's own timings.
   Words flags{"-Xlinker", "-rpath", "-Xlinker", folder, "-Wl,-z,now,--allow-shlib-undefined,--as-needed"};
-  for (const std::string name : {"cublas", "curand", "nvrtc", "cuda"}) {
+  for (const std::string name : {"cublas", "cufft", "curand", "nvrtc", "cuda"}) {
     if (std::filesystem::exists(fmt::format("{}/lib{}.so", folder, name))) flags.push_back("-l" + name);
   }
   return flags + Words{"-Wl,--no-as-needed", "-lcudart"};

@@ -117,7 +117,7 @@ BOOST_AUTO_TEST_CASE(random_numbers_follow_their_distributions) {
 }
 
 BOOST_AUTO_TEST_CASE(random_numbers_are_nvidias) {
-  check_passes("rand", {"states_as_nvidias", "generators_as_nvidias"}, "--mode functional");
+  check_passes("rand", {"states_as_nvidias", "generators_as_nvidias", "long_sequence"}, "--mode functional");
 }
 
 BOOST_AUTO_TEST_CASE(thrust_agrees_with_the_standard_library) {
@@ -127,10 +127,19 @@ BOOST_AUTO_TEST_CASE(thrust_agrees_with_the_standard_library) {
   check_passes("complex", {"functions"});
 }
 
+BOOST_AUTO_TEST_CASE(cub_agrees_with_the_standard_library) { check_passes("cub", {"collectives", "algorithms"}); }
+
+BOOST_AUTO_TEST_CASE(cufft_agrees_with_the_definition) { check_passes("fft", {"transforms"}); }
+
 BOOST_AUTO_TEST_CASE(thrust_throws_when_the_device_fails) {
   const Finished finished = programs().shell(command_for("thrust", "exceptions"));
   BOOST_TEST(finished.out == "bad_alloc\nillegal address\ndone\n");
   BOOST_TEST(finished.status == 101);
+}
+
+BOOST_AUTO_TEST_CASE(cublas_brings_in_the_standard_headers_that_nvidias_does) {
+  programs().file("norm.cpp", "#include <cublas_v2.h>\nint main() { return sqrt(strlen(\"\")); }\n");
+  programs().check_fails("eval \"$(warpglass env)\" && g++ norm.cpp -lcublas -lcufft && ./a.out", 0, {});
 }
 
 BOOST_AUTO_TEST_CASE(a_c_program_links_the_libraries_after_env) {

@@ -135,8 +135,8 @@ BOOST_AUTO_TEST_CASE(a_submission_is_respelled_and_refused_like_any_file) {
   const std::string right = read_file(TESTS_DIR "/workloads/lessons/right/threads.cu");
   file("mine.cu", right + "\n__global__ void spare(int* x) { extern __shared__ int s[8]; *x = s[*x]; }\n");
   check_fails("warpglass lesson check threads mine.cu", 0, {});
-  file("mine.cu", right + "\n#include <cufft.h>\n");
-  check_contains(shell("warpglass lesson check threads mine.cu 2>&1").out, {"cuFFT is not supported"});
+  file("mine.cu", right + "\n#include <cudnn.h>\n");
+  check_contains(shell("warpglass lesson check threads mine.cu 2>&1").out, {"cuDNN is not supported"});
 }
 
 BOOST_AUTO_TEST_CASE(what_cannot_be_respelled_gets_advice) {

@@ -35,7 +35,7 @@ BOOST_AUTO_TEST_CASE(an_option_has_its_effect_or_is_rejected_or_refused) {
   check_compiling("-O3", 1, "unrecognized option -O3 found\nNVRTC_ERROR_INVALID_OPTION");
   check_compiling("--fmad=maybe", 1, "NVRTC_ERROR_INVALID_OPTION");
   check_compiling("-dlto", 103, "NVRTC's option -dlto is not supported");
-  check_compiling("--pre-include=cufft.h", 103, "cuFFT is not supported");
+  check_compiling("--pre-include=cudnn.h", 103, "cuDNN is not supported");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -50,7 +50,7 @@ __global__ void __cluster_dims__(2) clustered() {})",
 }
 
 BOOST_AUTO_TEST_CASE(a_header_that_we_lack_is_refused_in_a_few_lines) {
-  for (const std::string header : {"cublas.h", "cufft.h", "cub/cub.cuh"}) {
+  for (const std::string header : {"cublas.h", "cudnn.h", "cub/block/block_radix_sort.cuh"}) {
     file("uses.cpp", "\n#include <" + header + ">\nint main() { first(); second(); }\n");
     const Finished finished = shell("warpglass run uses.cpp");
     BOOST_TEST(finished.status == 103);
@@ -71,9 +71,9 @@ BOOST_AUTO_TEST_CASE(a_programs_own_mistakes_are_its_own_whatever_their_names) {
 
 BOOST_AUTO_TEST_CASE(a_library_that_we_lack_is_refused_only_if_it_is_called) {
   file("idle.c", "int main(void) { return 0; }\n");
-  file("fft.c", "int cufftDestroy(int);\nint main(void) { return cufftDestroy(0); }\n");
-  check_fails("warpglass run idle.c -l cufft", 0, {});
-  check_fails("warpglass run fft.c -l cufft", 103, {"cufftDestroy", "cuFFT"});
+  file("sparse.c", "int cusparseDestroy(int);\nint main(void) { return cusparseDestroy(0); }\n");
+  check_fails("warpglass run idle.c -l cusparse", 0, {});
+  check_fails("warpglass run sparse.c -l cusparse", 103, {"cusparseDestroy", "cuSPARSE"});
 }
 
 BOOST_AUTO_TEST_CASE(a_built_program_runs_until_it_calls_a_function_that_we_lack) {
@@ -92,17 +92,18 @@ int main(int count, char** words) {
 }
 
 BOOST_AUTO_TEST_CASE(a_built_program_that_needs_a_library_that_we_lack_is_refused) {
-  file("fft.c", "int cufftDestroy(int plan) { return plan; }\n");
-  file("main.c", "int cufftDestroy(int);\nint main(void) { return cufftDestroy(0); }\n");
-  check_fails("gcc -shared fft.c -o fft.so -Wl,-soname=libcufft.so.1 && gcc main.c fft.so && warpglass run a.out", 103,
-              {"libcufft.so.1", "cuFFT"});
+  file("sparse.c", "int cusparseDestroy(int plan) { return plan; }\n");
+  file("main.c", "int cusparseDestroy(int);\nint main(void) { return cusparseDestroy(0); }\n");
+  check_fails(
+      "gcc -shared sparse.c -o sparse.so -Wl,-soname=libcusparse.so.1 && gcc main.c sparse.so && warpglass run a.out",
+      103, {"libcusparse.so.1", "cuSPARSE"});
 }
 
 // A namespace clashes with any other declaration of its name.
 BOOST_AUTO_TEST_CASE(nothing_that_we_have_is_listed_as_lacking) {
   std::string source;
-  for (const char* header : {"cuda.h", "cuda_bf16.h", "cuda_fp16.h", "cublasLt.h", "cublas_v2.h", "curand.h",
-                             "curand_kernel.h", "math_constants.h", "nvtx3/nvToolsExt.h"})
+  for (const char* header : {"cuda.h", "cuda_bf16.h", "cuda_fp16.h", "cublasLt.h", "cublas_v2.h", "cufftXt.h",
+                             "curand.h", "curand_kernel.h", "math_constants.h", "nvtx3/nvToolsExt.h"})
     source += fmt::format("#include <{}>\n", header);
   for (const std::string& name : listed_words("names.txt")) {
     if (name.find_first_of(":*") == std::string::npos)

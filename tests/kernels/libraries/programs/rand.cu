@@ -54,6 +54,22 @@ void host_api() {
   CHECK(curandDestroyGenerator(g) == 0 && curandGenerateUniform(g, x, 4) == CURAND_STATUS_NOT_INITIALIZED);
 }
 
+/// So many numbers take two launches, and the sequence goes on across them.
+void long_sequence() {
+  constexpr size_t kFirstLaunch = 4096 * 1536;
+  const OnDevice<unsigned> all{vector<unsigned>(kFirstLaunch + 4)};
+  vector<unsigned> around(8);
+  curandGenerator_t g, on_host;
+  curandCreateGenerator(&g, CURAND_RNG_PSEUDO_DEFAULT);
+  curandGenerate(g, all, kFirstLaunch + 4);
+  curandCreateGeneratorHost(&on_host, CURAND_RNG_PSEUDO_DEFAULT);
+  curandSetGeneratorOffset(on_host, kFirstLaunch - 4);
+  curandGenerate(on_host, around.data(), around.size());
+  CHECK(std::equal(around.begin(), around.end(), all.read().end() - 8));
+  curandDestroyGenerator(g);
+  curandDestroyGenerator(on_host);
+}
+
 /// Each thread has `each` numbers of its own subsequence.
 template <class State, class T, class Draw>
 __global__ void draw_kernel(T* out, int each, unsigned long long seed, unsigned long long offset, Draw draw) {
@@ -204,6 +220,7 @@ int main(int, char** argv) {
   return run_scenario(argv[1], {{"host_api", host_api},
                                 {"device_api", device_api},
                                 {"known_answers", known_answers},
+                                {"long_sequence", long_sequence},
                                 {"states_as_nvidias", states_as_nvidias},
                                 {"generators_as_nvidias", generators_as_nvidias},
                                 {"twister", twister},
