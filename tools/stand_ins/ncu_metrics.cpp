@@ -69,7 +69,13 @@ constexpr auto kDerived = std::to_array<Derived>({
      [](const Inputs& in) { return std::round(in["sm__maximum_warps_per_active_cycle_pct"] / 100 * in.device.max_warps_per_sm); }},
     {"sm__warps_active.avg.per_cycle_active", "warp", "Mean resident warps of an SM in its active cycles",
      [](const Inputs& in) { return in["sm__warps_active.avg.pct_of_peak_sustained_active"] / 100 * in.device.max_warps_per_sm; }},
+    {"sm__cycles_active.avg.pct_of_peak_sustained_elapsed", "%", "Cycles in which an SM has a warp",
+     [](const Inputs& in) { return percent(in["sm__cycles_active.avg"], in[kCycles]); }},
 
+    {"smsp__inst_executed_op_global_ld.sum", "inst", "Global loads, one per warp",
+     [](const Inputs& in) { return in["l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum"]; }},
+    {"smsp__inst_executed_op_global_st.sum", "inst", "Global stores, one per warp",
+     [](const Inputs& in) { return in["l1tex__t_requests_pipe_lsu_mem_global_op_st.sum"]; }},
     {"smsp__inst_executed.avg", "inst", "Instructions, mean over schedulers", [](const Inputs& in) { return in[kInstructions] / in.schedulers(); }},
     {"sm__inst_executed.avg.per_cycle_active", "inst/cycle", "Instructions of an SM in an active cycle",
      [](const Inputs& in) { return ratio(in[kInstructions] / in.device.sm_count, in["sm__cycles_active.avg"]); }},
@@ -124,6 +130,14 @@ constexpr auto kDerived = std::to_array<Derived>({
 });
 // clang-format on
 
+/// For a stall's cycles per instruction, the name of its share of all warps' cycles. For other metrics, nothing.
+std::optional<std::string> stall_share_of(std::string_view name) {
+  constexpr std::string_view kStart = "smsp__average_warps_issue_stalled_";
+  if (!name.starts_with(kStart)) return std::nullopt;
+  name.remove_prefix(kStart.size());
+  return fmt::format("smsp__warp_issue_stalled_{}_per_warp_active.pct", name.substr(0, name.find("_per_issue")));
+}
+
 /// Nsight Compute's unit for one of a run's metrics.
 std::string spelled_unit(const simt::Metric& metric) {
   if (metric.name.starts_with("launch__shared_mem_per_block")) return "byte/block";
@@ -166,8 +180,11 @@ const std::vector<MetricInfo>& known_metrics() {
   static const std::vector<MetricInfo> kAll = [] {
     std::vector<MetricInfo> all;
     for (const simt::MetricGroup& group : simt::metric_groups()) {
-      for (const simt::Metric& metric : group.metrics)
+      for (const simt::Metric& metric : group.metrics) {
         all.push_back({std::string(metric.name), spelled_unit(metric), std::string(metric.description)});
+        if (const auto share = stall_share_of(metric.name))
+          all.push_back({*share, "%", std::string(metric.description)});
+      }
     }
     for (const Derived& metric : kDerived) all.push_back({metric.name, metric.unit, metric.description});
     std::ranges::sort(all, {}, &MetricInfo::name);
@@ -179,6 +196,9 @@ const std::vector<MetricInfo>& known_metrics() {
 simt::Metrics with_derived_metrics(simt::Metrics metrics, const simt::DeviceSpec& device) {
   for (const Derived& metric : kDerived) {
     if (const double value = metric.formula({metrics, device}); !std::isnan(value)) metrics[metric.name] = value;
+  }
+  for (const auto& [name, cycles] : simt::Metrics(metrics)) {
+    if (const auto share = stall_share_of(name)) metrics[*share] = percent(cycles, metrics.at(kWarpCycles));
   }
   return metrics;
 }

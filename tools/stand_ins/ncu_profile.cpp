@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -25,11 +26,15 @@ constexpr std::uint32_t kDefaultStreamNumber = 7;
 
 std::string dimensions_text(simt::Dim3 size) { return fmt::format("({}, {}, {})", size.x, size.y, size.z); }
 
-Rule rule_of(const simt::Advice& advice) {
+/// Advice is about all of a kernel's launches, whichever were profiled.
+Rule rule_of(const simt::Advice& advice, const simt::Run& run) {
+  const auto kernel = std::ranges::find(run.kernels(), advice.kernel, &simt::KernelProfile::name);
+  const std::uint64_t launches = kernel->totals.launches;
+  const std::string scope = launches > 1 ? fmt::format("Over all {} launches of this kernel: ", launches) : "";
   const std::string place = advice.where.line == 0 ? "" : fmt::format("{}:{}: ", advice.where.file, advice.where.line);
   return {.name = advice.kind,
           .type = "OPT",
-          .text = fmt::format("{}{} {}", place, advice.message, advice.cure),
+          .text = fmt::format("{}{}{} {}", scope, place, advice.message, advice.cure),
           .saving = advice.ceiling ? 100 * (1 - 1 / *advice.ceiling) : 0};
 }
 
@@ -53,10 +58,9 @@ Profile profile_of(const WatchedProgram& program) {
                        "Its times and cache figures are estimated, from a sample of its blocks or from a like launch. "
                        "WARPGLASS_MODE=timed simulates every cycle."});
     }
-    // Advice is about all of a kernel's launches, so it is given once.
     const bool is_first = advised.insert(launch->kernel).second;
     for (const simt::Advice& each : advice) {
-      if (is_first && each.kernel == launch->kernel) rules.push_back(rule_of(each));
+      if (is_first && each.kernel == launch->kernel) rules.push_back(rule_of(each, program.run));
     }
     profile.launches.push_back({launch->process, programs[launch->process], launch->mangled_name,
                                 dimensions_text(launch->config.grid), dimensions_text(launch->config.block),

@@ -136,6 +136,7 @@ std::vector<Message> own_notes(const Diagnostic& diagnostic) {
 /// only the first is told.
 std::string brief_text(const Diagnostic& diagnostic, std::vector<Place>& blamed) {
   const Message& head = diagnostic.front();
+  if (head.level == "warning" && is_in_library(head)) return "";  // The program can do nothing about it.
   std::vector<Message> notes = own_notes(diagnostic);
   std::string text;
   if (!is_in_library(head) || (notes.empty() && blamed.empty())) {
@@ -145,8 +146,8 @@ std::string brief_text(const Diagnostic& diagnostic, std::vector<Place>& blamed)
     auto cause = std::ranges::find_if(notes, [](const Message& note) { return note.text.ends_with("requested here"); });
     if (cause == notes.end()) cause = notes.begin();
     if (notes.empty() || std::ranges::count(blamed, cause->place) != 0) return "";
-    if (head.level != "warning") blamed.push_back(cause->place);
-    const std::string origin = fmt::format("this line leads to the {}, which is in {}:{}", head.level,
+    blamed.push_back(cause->place);
+    const std::string origin = fmt::format("this line leads to the error, which is in {}:{}",
                                            std::filesystem::path(head.place.file).filename().string(), head.place.line);
     text = text_of({cause->includes, cause->place, head.level, head.text, cause->excerpt}) +
            text_of({.place = cause->place, .level = "note", .text = origin});

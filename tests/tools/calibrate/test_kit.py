@@ -27,7 +27,7 @@ def recorded(tmp_path_factory, warpglass):
     folder = tmp_path_factory.mktemp("kit") / "the lab's card"
     nvcc = subprocess.check_output(["bash", "-c", warpglass("env").stdout + "\ncommand -v nvcc"], text=True).strip()
     settings = {"WARPGLASS_DEVICE": str(HERE / "lab.toml"), "WARPGLASS_MODE": "timed", "WARPGLASS_CHECK": "memory"}
-    options = ["--effort", "1", "--size", "256", "--nvcc", nvcc, "--ncu", HERE / "fake_ncu.py"]
+    options = ["--effort", "1", "--size", "256", "--nvcc", nvcc, "--ncu", Path(nvcc).with_name("ncu")]
     calibrate("record", folder, *options, env=os.environ | settings)
     return folder
 

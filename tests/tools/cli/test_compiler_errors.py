@@ -57,6 +57,11 @@ void f(float* device, Point* points) {
     assert "runtime_overloads.h" in folder.shell("WARPGLASS_FULL_ERRORS=1 warpglass cc -c a.cpp", status=100)
 
 
+def test_a_warning_within_the_standard_library_is_left_out(folder):
+    (folder / "a.cpp").write_text("#include <algorithm>\nvoid f(int* x) { std::stable_sort(x, x + 2); }\n")
+    assert folder.shell("warpglass cc -c a.cpp") == ""
+
+
 def test_overloads_that_differ_in_one_type_are_one_note(folder):
     (folder / "a.cu").write_text("__global__ void k(float* best) { atomicMax(best, 1.0f); }\n")
     said = folder.shell("warpglass cc -ptx a.cu", status=100)

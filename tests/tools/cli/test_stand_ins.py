@@ -99,12 +99,16 @@ def test_ncu_reaches_past_the_launches_that_a_run_lists_and_can_end_the_program(
 def test_ncu_agrees_with_the_run_and_with_arithmetic(tool, folder):
     units, launch = rows(tool("ncu -k scale --page raw --csv flawed profile"))
     tool("warpglass run flawed --cache-control all --json run.json -- profile")
-    value = lambda name: float(launch[name].replace(",", ""))  # noqa: E731
+
+    def value(name):
+        return float(launch[name].replace(",", ""))
+
     for name, expected in json.loads((folder / "run.json").read_text())["launches"][2]["metrics"].items():
         assert value(name) == pytest.approx(expected, abs=0.005), name
     assert (units["dram__bytes.sum"], value("dram__bytes.sum")) == ("byte", 4096)
     assert value("derived__fp32_flops.sum") == value("smsp__sass_thread_inst_executed_op_fp32_pred_on.sum") == 1024
-    # As in ptxas's code: one multiply-add for the index, and one for the address.
+    assert sum(value(name) for name in launch if name.endswith("_per_warp_active.pct")) == pytest.approx(100, abs=0.1)
+    # One multiply-add for the index, and one for the address.
     assert value("smsp__sass_thread_inst_executed_op_integer_pred_on.sum") == 2 * 1024
 
 
@@ -183,8 +187,10 @@ cudaDeviceSynchronize.
         (
             "--tool racecheck",
             "race",
-            f"Error: Race reported between Write access at reverse(float *) in {line_of('staged')}\n"
-            f"    and Read access at reverse(float *) in {line_of('reversed')} [",
+            (
+                f"Error: Race reported between Write access at reverse(float *) in {line_of('staged')}\n"
+                f"    and Read access at reverse(float *) in {line_of('reversed')} ["
+            ),
             "RACECHECK SUMMARY: 1 hazard displayed (1 error, 0 warnings)",
         ),
     ],
