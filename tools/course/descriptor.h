@@ -12,6 +12,10 @@ class Descriptor {
   /// Throws ErrorKind::Input, with errno's reason, for a negative number.
   explicit Descriptor(int number);
   Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
   ~Descriptor();
 
   /// A file in memory, positioned at its start.

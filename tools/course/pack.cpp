@@ -32,9 +32,9 @@ std::uint32_t checksum_of_task(const Lesson& lesson) {
   boost::crc_32_type checksum;
   const auto add = [&](const auto& items) { checksum.process_bytes(items.data(), items.size() * sizeof items[0]); };
   for (const Trial& trial : lesson.trials) {
-    add(fmt::format("{} {}", trial.label, trial.arguments));
+    add(fmt::format("{} {}", trial.label, fmt::join(trial.arguments, ",")));
     for (const Array& array : trial.arrays) {
-      add(fmt::format("{} {} {} {}", array.name, to_string(array.type), array.shape, array.is_output));
+      add(fmt::format("{} {} {} {}", array.name, to_string(array.type), fmt::join(array.shape, ","), array.is_output));
       add(array.initial_bytes());
     }
     for (const TrialLaunch& launch : trial.launches) {
@@ -45,7 +45,7 @@ std::uint32_t checksum_of_task(const Lesson& lesson) {
       }
     }
   }
-  for (const Budget& budget : lesson.budgets) add(fmt::format("{} {}", budget.metrics, budget.kernel));
+  for (const Budget& budget : lesson.budgets) add(fmt::format("{} {}", fmt::join(budget.metrics, ","), budget.kernel));
   return checksum.checksum();
 }
 

@@ -146,6 +146,7 @@ class ProgramRun final : public TrialRun {
   }
 
   void save() const override {
+    if (files_.at(kRunFile).empty()) return write_outputs(empty_run(), options_);
     try {
       simt::write_json_and_page(run_, options_);
     } catch (const Json::exception&) {
@@ -176,10 +177,15 @@ class ProgramRun final : public TrialRun {
   }
 
  private:
-  /// A program that has not used the device leaves none, and gets an empty one.
-  bool read_run() {
+  /// For a program that has not used the device, and so leaves none.
+  [[nodiscard]] simt::Run empty_run() const {
     const simt::DeviceOptions& device = options_.device;
-    run_ = run_json(simt::Run(simt::load_device(device.device, device.set), device.mode));
+    return {simt::load_device(device.device, device.set), device.mode};
+  }
+
+  /// Returns whether it is a run, and of the device that was asked for.
+  bool read_run() {
+    run_ = run_json(empty_run());
     if (files_[kRunFile].empty()) return true;
     try {
       Json run = simt::parse_saved_run(files_[kRunFile], "the run");

@@ -86,10 +86,16 @@ def test_a_runaway_program_costs_only_its_own_row(lesson, grade_sources):
 def test_what_a_program_hands_back_is_not_trusted(warpglass, lesson, grade_sources, tmp_path):
     secret = lesson / "notes.txt"
     solution = doing(lesson, "")
+    forged = json.dumps(
+        {"format": 1, "device": {}, "mode": "functional", "kernels": [], "launches": [], "findings": []}
+    )
     racy = solution.replace("if (i < n) out[i]", "__shared__ int last; last = i; if (i < n) out[i]")
     sources = {
         "link": doing(lesson, f'unlink("out.bin"), symlink("{secret}", "out.bin"); return 0;'),
         "garbles": doing(lesson, 'fputs("[[", fopen(getenv("WARPGLASS_JSON"), "w")), fflush(nullptr);'),
+        "another device": doing(lesson, f'fputs({json.dumps(forged)}, fopen(getenv("WARPGLASS_JSON"), "w"));').replace(
+            "out.data(), n);", "out.data(), n); fflush(nullptr), _exit(0);"
+        ),
         "leaves early": racy.replace("out.data(), n);", "out.data(), n); _exit(0);"),
         "turns checks off": racy.replace("  const int n =", 'setenv("WARPGLASS_CHECK", "memory", 1); const int n ='),
         "on the CPU": doing(lesson, "for (int i = 0; i < n; ++i) out[i] = 2 * x[i] + y[i];").replace(
@@ -100,6 +106,7 @@ def test_what_a_program_hands_back_is_not_trusted(warpglass, lesson, grade_sourc
     rows = grade_sources(lesson, sources)
     assert "wrote no out.bin" in rows["link"]["note"]
     assert "tampered with" in rows["garbles"]["note"]
+    assert "tampered with" in rows["another device"]["note"]
     assert "No kernel ran" in rows["leaves early"]["note"]
     assert rows["turns checks off"]["note"].startswith("race")
     assert rows["on the CPU"]["note"].startswith("missed: The GPU reads")
@@ -130,3 +137,23 @@ def test_with_no_sandbox_grading_is_refused_and_one_s_own_check_works(warpglass,
     checked = warpglass("lesson", "check", lesson, "class/solution.cu", "--json", "run.json", **options)
     assert "no working bubblewrap" in checked.stderr
     assert json.loads((tmp_path / "run.json").read_text())["totals"]["bytes_copied"]["host_to_device"] == 8 * 20000
+
+
+def test_a_program_that_never_uses_the_device_has_an_empty_run(warpglass, lesson, tmp_path):
+    files = ("--json", "run.json", "--trace", "trace.json")
+    warpglass("lesson", "check", lesson, lesson / "starter.cu", *files, cwd=tmp_path, status=1)
+    assert json.loads((tmp_path / "run.json").read_text())["launches"] == []
+    assert "traceEvents" in json.loads((tmp_path / "trace.json").read_text())
+
+
+@pytest.mark.parametrize(
+    "more, said",
+    [
+        ('[[launch]]\nkernel = "k"', "a [program] makes its own launches"),
+        ('[[budget]]\nname = "n"\npoints = 1\nmetric = "longest_chain"', "only to those that end in .sum"),
+        ('[[budget]]\nname = "n"\npoints = 1\nmetric = "page_fault"', "did you mean 'page_faults'?"),
+        ('[arrays."../up"]\nshape = 1', "it names a file"),
+    ],
+)
+def test_a_mistake_in_a_lesson_of_programs_is_named(warpglass, copy_lesson, more, said):
+    assert said in warpglass("lesson", "show", copy_lesson("program", more), status=2).stderr
