@@ -6,6 +6,7 @@
 #include <map>
 
 #include "simt/base/error.h"
+#include "simt/base/terminal.h"
 #include "simt/base/text.h"
 #include "simt/cuda/toolkit.h"
 #include "simt/instruments/profile/format.h"
@@ -203,7 +204,7 @@ class Sanitizer {
 int compute_sanitizer(const Words& arguments) {
   SanitizerOptions options;
   ToolFlags flags("compute-sanitizer",
-                  "Usage: compute-sanitizer [OPTIONS] PROGRAM [ARGUMENTS]\n\n"
+                  "Usage: warpglass sanitize [OPTIONS] PROGRAM [ARGUMENTS]\n\n"
                   "Runs a CUDA program on the simulator, and reports its bugs in Compute Sanitizer's layout.\n\n");
   declare_flags(flags, options);
   const Words command = flags.parse(arguments);
@@ -219,10 +220,9 @@ int compute_sanitizer(const Words& arguments) {
   simulation.device.checks = options.tool == "memcheck" ? simt::Checks::Memory : simt::Checks::All;
   ToolLog log(options.log_file);
   Sanitizer sanitizer(options, log);
-  if (!options.is_quiet) {
-    sanitizer.print(fmt::format("Simulated by Warpglass on {}; no GPU runs this\nCOMPUTE-SANITIZER\n",
-                                simt::load_device(simulation.device.device, simulation.device.set).name));
-  }
+  const std::string banner = fmt::format("Simulated by Warpglass on {}; no GPU runs this\n",
+                                         simt::load_device(simulation.device.device, simulation.device.set).name);
+  options.is_quiet ? print_message("{}", banner) : sanitizer.print(banner + "COMPUTE-SANITIZER\n");
   const WatchedProgram program = run_watched(command, simulation);
   sanitizer.report(program);
   if (program.status != 0 && options.checks_status) sanitizer.print("Target application returned an error\n");

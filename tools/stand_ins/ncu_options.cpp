@@ -189,7 +189,7 @@ std::optional<NcuOptions> parse_ncu_options(const Words& arguments) {
   NcuOptions options;
   NcuWords words;
   ToolFlags flags("ncu",
-                  "Usage: ncu [OPTIONS] PROGRAM [ARGUMENTS]\n\n"
+                  "Usage: warpglass ncu [OPTIONS] PROGRAM [ARGUMENTS]\n\n"
                   "Runs a CUDA program on the simulator, and profiles its launches in Nsight Compute's layout.\n\n");
   declare_launch_flags(flags, options.launches, words);
   declare_output_flags(flags, options, words);

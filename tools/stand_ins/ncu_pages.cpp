@@ -199,6 +199,7 @@ std::string raw_csv(const Profile& profile, const PageOptions& options) {
   for (const Group& group : groups_of(profile, false)) lines.push_back(launch_cells(profile, group, options));
   for (const Section::Row& row : options.sections.front().header) {
     std::vector<std::optional<double>> values;
+    values.reserve(lines.size());
     for (const ProfiledLaunch& launch : profile.launches) values.push_back(value_of(row.metric, launch.metrics));
     names.push_back(row.metric);
     units.push_back(unit_of(row.metric).value_or(""));

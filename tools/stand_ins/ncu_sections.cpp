@@ -9,6 +9,30 @@ Section::Row stall(const char* label, const char* reason) {
   return {label, fmt::format("smsp__average_warps_issue_stalled_{}_per_issue_active.ratio", reason)};
 }
 
+std::vector<Section::Row> stall_rows() {
+  return {stall("Stall Long Scoreboard", "long_scoreboard"),
+          stall("Stall Short Scoreboard", "short_scoreboard"),
+          stall("Stall Wait", "wait"),
+          stall("Stall Barrier", "barrier"),
+          stall("Stall Membar", "membar"),
+          stall("Stall Math Pipe Throttle", "math_pipe_throttle"),
+          stall("Stall MIO Throttle", "mio_throttle"),
+          stall("Stall LG Throttle", "lg_throttle"),
+          stall("Stall Branch Resolving", "branch_resolving"),
+          stall("Stall Drain", "drain"),
+          stall("Stall Sleeping", "sleeping"),
+          stall("Stall Not Selected", "not_selected"),
+          stall("Selected", "selected")};
+}
+
+std::vector<Section::Row> pipe_rows() {
+  return {{"ALU", "sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed"},
+          {"FMA", "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed"},
+          {"FP64", "sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed"},
+          {"Tensor (All)", "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"},
+          {"XU", "sm__inst_executed_pipe_xu.avg.pct_of_peak_sustained_elapsed"}};
+}
+
 }  // namespace
 
 const std::vector<Section>& all_sections() {
@@ -38,11 +62,7 @@ const std::vector<Section>& all_sections() {
        {{"Executed Ipc Active", "sm__inst_executed.avg.per_cycle_active"},
         {"Executed Ipc Elapsed", "sm__inst_executed.avg.per_cycle_elapsed"},
         {"Issue Slots Busy", "sm__inst_issued.avg.pct_of_peak_sustained_active"}},
-       {{"ALU", "sm__pipe_alu_cycles_active.avg.pct_of_peak_sustained_elapsed"},
-        {"FMA", "sm__pipe_fma_cycles_active.avg.pct_of_peak_sustained_elapsed"},
-        {"FP64", "sm__pipe_fp64_cycles_active.avg.pct_of_peak_sustained_elapsed"},
-        {"Tensor (All)", "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"},
-        {"XU", "sm__inst_executed_pipe_xu.avg.pct_of_peak_sustained_elapsed"}}},
+       pipe_rows()},
       {"MemoryWorkloadAnalysis", "Memory Workload Analysis", Detailed,
        {{"Memory Throughput", "dram__bytes.sum.per_second"},
         {"L1/TEX Hit Rate", "l1tex__t_sector_hit_rate.pct"},
@@ -75,13 +95,7 @@ const std::vector<Section>& all_sections() {
        {{"Warp Cycles Per Issued Instruction", "smsp__average_warp_latency_per_inst_issued.ratio"},
         {"Avg. Active Threads Per Warp", "smsp__thread_inst_executed_per_inst_executed.ratio"},
         {"Avg. Not Predicated Off Threads Per Warp", "smsp__thread_inst_executed_pred_on_per_inst_executed.ratio"}},
-       {stall("Stall Long Scoreboard", "long_scoreboard"), stall("Stall Short Scoreboard", "short_scoreboard"),
-        stall("Stall Wait", "wait"), stall("Stall Barrier", "barrier"), stall("Stall Membar", "membar"),
-        stall("Stall Math Pipe Throttle", "math_pipe_throttle"), stall("Stall MIO Throttle", "mio_throttle"),
-        stall("Stall LG Throttle", "lg_throttle"), stall("Stall Branch Resolving", "branch_resolving"),
-        stall("Stall Drain", "drain"), stall("Stall Sleeping", "sleeping"),
-        stall("Stall Not Selected", "not_selected"), stall("Selected", "selected")},
-       "divergence"},
+       stall_rows(), "divergence"},
       {"InstructionStats", "Instruction Statistics", Full,
        {{"Avg. Executed Instructions Per Scheduler", "smsp__inst_executed.avg"},
         {"Executed Instructions", "smsp__inst_executed.sum"}}},

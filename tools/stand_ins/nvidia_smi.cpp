@@ -168,7 +168,7 @@ std::string log_text(const std::vector<Field>& fields, const Words& shown) {
 int nvidia_smi(const Words& arguments) {
   bool lists = false, logs = false, lists_fields = false, shows_version = false;
   std::string query, process_query, format, display, id = "0";
-  ToolFlags flags("nvidia-smi", "Usage: nvidia-smi [OPTIONS]\n\nDescribes the simulated GPU.\n\n");
+  ToolFlags flags("nvidia-smi", "Usage: warpglass smi [OPTIONS]\n\nDescribes the simulated GPU.\n\n");
   flags.flag("-L --list-gpus", "one line for the GPU", lists);
   flags.flag("-q --query", "its memory, clocks and so on, as a list", logs);
   flags.text("-d --display", "MEMORY,CLOCK,...", "only these parts of that list", display);

@@ -150,8 +150,9 @@ std::string finding_report(const Finding& finding, const cuda::LaunchFlawed& lau
 }
 
 std::string call_report(const cuda::CallFailed& call, const ReportStyle& style) {
+  const std::string name = call.call == "a kernel launch" ? "cudaLaunchKernel" : call.call;  // For <<< >>>.
   return fmt::format("Program hit {} (error {}) due to \"{}\" on CUDA API call to {}.\n{}{}", call.code_name, call.code,
-                     call.code_text, call.call, simt::wrapped(call.cause, 4), backtrace(call.caller, "error", style));
+                     call.code_text, name, simt::wrapped(call.cause, 4), backtrace(call.caller, "error", style));
 }
 
 }  // namespace warpglass::stand_ins

@@ -20,7 +20,7 @@ void ToolFlags::add(std::string_view names, bool takes_value, const Reader& read
   for (const std::string_view name : split(names, ' ')) options_.push_back({std::string(name), takes_value, read});
 }
 
-void ToolFlags::option(std::string_view names, std::string_view value_name, std::string_view help, Reader read) {
+void ToolFlags::option(std::string_view names, std::string_view value_name, std::string_view help, const Reader& read) {
   constexpr std::size_t kNameColumns = 38;
   const std::string form = fmt::format("{} {}", fmt::join(split(names, ' '), ", "), value_name);
   help_ += form.size() < kNameColumns ? fmt::format("  {:<{}}{}\n", form, kNameColumns, help)
@@ -73,8 +73,8 @@ const ToolFlags::Option& ToolFlags::find(const std::string& name) const {
   // The real tools take the start of a long name, and handouts use that: `--metric`.
   const auto is_longer = [&](const Option& option) { return name.starts_with("--") && option.name.starts_with(name); };
   if (std::ranges::count_if(options_, is_longer) == 1) return *std::ranges::find_if(options_, is_longer);
-  std::vector<std::string_view> names;
-  for (const Option& option : options_) names.emplace_back(option.name);
+  std::vector<std::string_view> names(options_.size());
+  std::ranges::transform(options_, names.begin(), &Option::name);
   fail(ErrorKind::Input, "unknown option '{}'{}\n'{} --help' lists the options.", name,
        name.size() > 2 ? suggestion(name, names) : "", tool_);
 }
@@ -101,7 +101,8 @@ Words ToolFlags::parse(const Words& arguments) {
 }
 
 bool ToolFlags::shows_help() const {
-  if (wants_help_) fmt::print("{}\nWARPGLASS_DEVICE chooses the GPU.\n", help_);
+  if (wants_help_)
+    fmt::print("{}\nAfter 'warpglass env' this is '{}'. WARPGLASS_DEVICE chooses the GPU.\n", help_, tool_);
   return wants_help_;
 }
 

@@ -18,7 +18,7 @@ class ToolFlags {
   ToolFlags(std::string tool, std::string about) : tool_(std::move(tool)), help_(std::move(about)) {}
 
   // `names` are between spaces: "-k --kernel-name".
-  void option(std::string_view names, std::string_view value_name, std::string_view help, Reader read);
+  void option(std::string_view names, std::string_view value_name, std::string_view help, const Reader& read);
   void flag(std::string_view names, std::string_view help, bool& target);
   void text(std::string_view names, std::string_view value_name, std::string_view help, std::string& target);
   void count(std::string_view names, std::string_view help, std::uint64_t& target);

@@ -37,6 +37,7 @@ int main(int, char** arguments) {
   if (what == "race") reverse<<<1, 64>>>(to), collide<<<1, 64>>>(to);
   if (what == "barrier") diverge<<<1, 32>>>(to);
   if (what == "bad-call") cudaMemcpy(to, from, 8192, cudaMemcpyDeviceToDevice), cudaGetLastError();  // copied
+  if (what == "bad-launch") collide<<<1, 2000>>>(to);
   if (what == "many") {
     for (int i = 0; i < 2100; ++i) scale<2><<<1, 1 + i % 1000>>>(from);
   }

@@ -181,6 +181,7 @@ cudaDeviceSynchronize.
     ("flags", "what", "expected", "summary"),
     [
         ("", "bad-call", "Program hit cudaErrorInvalidValue (error 1)", "ERROR SUMMARY: 1 error"),
+        ("", "bad-launch", "on CUDA API call to cudaLaunchKernel.", "ERROR SUMMARY: 1 error"),
         ("--leak-check full", "leak", "LEAK SUMMARY: 8192 bytes leaked in 2 allocations", "ERROR SUMMARY: 2 errors"),
         ("--tool initcheck", "unwritten", "Uninitialized __global__ memory read\n", "ERROR SUMMARY: 1 error"),
         ("--tool=synccheck", "barrier", "Barrier error detected. Divergent thread(s)", "ERROR SUMMARY: 1 error"),
