@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "simt/isa/mbarrier.h"
+#include "simt/isa/nan.h"
 #include "simt/isa/narrow_float.h"
 #include "simt/isa/table.h"
 
@@ -76,7 +77,8 @@ void add_atomic_rows(Table& table) {
   add_atomic<u64>(table, "cp.async.mbarrier.arrive", CopyArrival, kArrive);
   add_atomic<u64>(table, "mbarrier.arrive_drop", PhaseArrival,
                   [](u64 old, u64 count) { return Mbarrier{old}.after(count, count); });
-  add_atomic<double>(table, "atom.add.f64", FloatAdd, [](double old, double a) { return old + a; });
+  add_atomic<double>(table, "atom.add.f64", FloatAdd,
+                     [](double old, double a) { return with_gpu_nan(old + a, old, a); });
   add_atomic<float>(table, "atom.add.noftz.f32", FloatAdd, [](float old, float a) { return old + a; });
   add_atomic<u16>(table, "atom.add.noftz.f16", FloatAdd, [](u16 old, u16 a) { return sum_of_halves<Half>(old, a); });
   add_atomic<u32>(table, "atom.add.noftz.f16x2", FloatAdd, [](u32 old, u32 a) { return sum_of_halves<Half>(old, a); });

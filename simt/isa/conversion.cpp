@@ -1,6 +1,7 @@
 // cvt. Between integers it only moves and extends words unless it saturates, and lowering does that itself.
 #include <limits>
 
+#include "simt/isa/nan.h"
 #include "simt/isa/table.h"
 #include "simt/isa/to_integer.h"
 
@@ -11,7 +12,7 @@ using Truncate = decltype([](auto a) { return std::trunc(a); });
 
 template <class From, class Round>
 void add_rounding(Table& table, std::string_view stem, Round /*round*/) {
-  table.add(typed<From, From>(stem), kSfu, [](From a) { return Round{}(a); });
+  table.add(typed<From, From>(stem), kSfu, [](From a) { return with_gpu_nan(Round{}(a), a); });
   for_types<u8, u16, u32, u64, s8, s16, s32, s64>([&]<class To>() {
     const auto convert = [](From a) { return to_integer<To>(Round{}(a)); };
     // Other roundings than C's own are rare.

@@ -4,6 +4,7 @@
 
 #include "simt/isa/elementary.h"
 #include "simt/isa/extremes.h"
+#include "simt/isa/nan.h"
 #include "simt/isa/table.h"
 
 namespace warpglass::simt::isa {
@@ -43,23 +44,25 @@ void add_arithmetic(Table& table) {
   constexpr Cost kRoot =
       kDouble ? Cost{.sfu = 1, .fp64 = 8, .alu = 4, .other = 3} : Cost{.sfu = 1, .fma = 4, .alu = 2, .other = 3};
 
-  table.add(typed<T>("add"), kCost, [](T a, T b) { return a + b; });
-  table.add(typed<T>("sub"), kCost, [](T a, T b) { return a - b; });
-  Form& product = table.add(typed<T>("mul"), kCost, [](T a, T b) { return a * b; });
-  table.add({typed<T>("fma"), typed<T>("mad")}, kCost, [](T a, T b, T c) { return std::fma(a, b, c); });
-  Form& quotient = table.add(typed<T>("div"), kDivide, [](T a, T b) { return a / b; });
+  table.add(typed<T>("add"), kCost, [](T a, T b) { return with_gpu_nan(a + b, a, b); });
+  table.add(typed<T>("sub"), kCost, [](T a, T b) { return with_gpu_nan(a - b, a, b); });
+  Form& product = table.add(typed<T>("mul"), kCost, [](T a, T b) { return with_gpu_nan(a * b, a, b); });
+  table.add({typed<T>("fma"), typed<T>("mad")}, kCost,
+            [](T a, T b, T c) { return with_gpu_nan(std::fma(a, b, c), a, b, c); });
+  Form& quotient = table.add(typed<T>("div"), kDivide, [](T a, T b) { return with_gpu_nan(a / b, a, b); });
   Form& reciprocal = table.add(typed<T>("rcp"), kReciprocal, [](T a) { return 1 / a; });
   if constexpr (!kDouble) {
     product.modified = flush_before_rounding<std::multiplies<>, false, T, T>;
     quotient.modified = flush_before_rounding<std::divides<>, true, T, T>;
     reciprocal.modified = flush_before_rounding<Reciprocal, true, T>;
   }
-  table.add(typed<T>("sqrt"), kRoot, [](T a) { return std::sqrt(a); });
+  table.add(typed<T>("sqrt"), kRoot, [](T a) { return with_gpu_nan(std::sqrt(a), a); });
   table.add(typed<T>("neg"), kCost, [](T a) { return -a; });
   table.add(typed<T>("abs"), kCost, [](T a) { return std::abs(a); });
   table.add(typed<T>("min"), kSelect, [](T a, T b) { return minimum(a, b); });
   table.add(typed<T>("max"), kSelect, [](T a, T b) { return maximum(a, b); });
-  table.add(typed<T>("rsqrt.approx"), kDouble ? kReciprocal : kSfu, [](T a) { return 1 / std::sqrt(a); });
+  table.add(typed<T>("rsqrt.approx"), kDouble ? kReciprocal : kSfu,
+            [](T a) { return with_gpu_nan(1 / std::sqrt(a), a); });
   // On the bits, since it keeps a NaN's payload.
   using Bits = BitsOf<T>;
   Form& signed_copy = table.add_scalar(typed<T>("copysign"), kAlu, [](Bits sign, Bits magnitude) {

@@ -1,4 +1,5 @@
 // Half precision and bfloat16, alone and in pairs. Values are computed in double precision and rounded once.
+#include "simt/isa/elementary.h"
 #include "simt/isa/extremes.h"
 #include "simt/isa/narrow_float.h"
 #include "simt/isa/table.h"
@@ -207,8 +208,8 @@ void add_half_rows(Table& table) {
   add_halves(table, "max", kAlu, [](float a, float b) { return maximum(a, b); });
   add_halves(table, "min.NaN", kAlu, [](float a, float b) { return std::isunordered(a, b) ? NAN : minimum(a, b); });
   add_halves(table, "max.NaN", kAlu, [](float a, float b) { return std::isunordered(a, b) ? NAN : maximum(a, b); });
-  add_halves(table, "ex2.approx", kSfu, [](float a) { return std::exp2(a); });
-  add_halves(table, "tanh.approx", kSfu, [](float a) { return std::tanh(a); });
+  add_halves(table, "ex2.approx", kSfu, [](float a) { return elementary::exp2(a); });
+  add_halves(table, "tanh.approx", kSfu, [](float a) { return elementary::tanh(a); });
   add_half_comparisons(table);
   add_half_conversions<Half, Bfloat>(table);
   add_half_conversions<Bfloat, Half>(table);

@@ -3,6 +3,7 @@
 #include <limits>
 #include <span>
 
+#include "simt/isa/nan.h"
 #include "simt/isa/narrow_float.h"
 #include "simt/isa/table.h"
 
@@ -70,7 +71,7 @@ Lanes pack(const Elements* sums, unsigned index, const Product& product) {
     const Elements* pair = sums + std::size_t{2} * index;
     fill([&](unsigned lane) { return Half::narrow(pair[0][lane]) | Half::narrow(pair[1][lane]) << 16; });
   } else if (product.d == Type::F64) {
-    fill([&](unsigned lane) { return to_bits(sums[index / 2][lane]) >> index % 2 * 32; });
+    fill([&](unsigned lane) { return to_bits(with_gpu_nan(sums[index / 2][lane])) >> index % 2 * 32; });
   } else if (product.saturate) {
     fill([&](unsigned lane) {
       return static_cast<s32>(std::clamp<double>(sums[index][lane], Limits::min(), Limits::max()));
@@ -168,7 +169,11 @@ void accumulate(const Product& product, const Elements* a, const Elements* b, El
       unpack({words.data(), count}, type, to);
     }
     // An exact product adds the same whether it is fused or not, and fusing is slow without an instruction for it.
+#ifdef __aarch64__
+    constexpr bool kFused = true;
+#else
     constexpr bool kFused = kSimd != Simd::Portable;
+#endif
     switch (size_of(product.a)) {
       case 1: accumulate<kFused, 4>(product, a.data(), b.data(), sums.data()); break;
       case 2: accumulate<kFused, 2>(product, a.data(), b.data(), sums.data()); break;

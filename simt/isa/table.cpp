@@ -11,19 +11,6 @@ namespace {
 
 constexpr auto kRoundingNames = std::to_array<std::string_view>({"rn", "rz", "rm", "rp"});
 
-const Table& table() {
-  static const Table kTable = [] {
-    Table rows;
-    for (const auto add : {add_integer_rows, add_bit_rows, add_float_rows, add_comparison_rows, add_conversion_rows,
-                           add_warp_rows, add_atomic_rows, add_effect_rows, add_math_rows, add_carry_rows,
-                           add_packed_rows, add_half_rows, add_matrix_rows}) {
-      add(rows);
-    }
-    return rows;
-  }();
-  return kTable;
-}
-
 bool take_modifier(std::string_view word, Modifiers& modifiers) {
   if (const auto* name = std::ranges::find(kRoundingNames, word); name != kRoundingNames.end()) {
     modifiers.rounding = static_cast<Rounding>(name - kRoundingNames.begin());
@@ -99,6 +86,19 @@ Form& Table::add_function(const Spellings& spellings, Cost cost, Type result, st
 const Form* Table::find(std::string_view spelling) const {
   const auto found = by_spelling_.find(std::string(spelling));
   return found == by_spelling_.end() ? nullptr : found->second;
+}
+
+const Table& table() {
+  static const Table kTable = [] {
+    Table rows;
+    for (const auto add : {add_integer_rows, add_bit_rows, add_float_rows, add_comparison_rows, add_conversion_rows,
+                           add_warp_rows, add_atomic_rows, add_effect_rows, add_math_rows, add_carry_rows,
+                           add_packed_rows, add_half_rows, add_matrix_rows}) {
+      add(rows);
+    }
+    return rows;
+  }();
+  return kTable;
 }
 
 std::optional<Opcode> find_opcode(std::string_view spelling) {

@@ -50,6 +50,7 @@ class Table {
   Form& add_row(const Spellings& spellings, Form row);
 
   [[nodiscard]] const Form* find(std::string_view spelling) const;
+  [[nodiscard]] const std::deque<Form>& rows() const { return rows_; }
 
  private:
   template <class R, class... Args>
@@ -76,6 +77,9 @@ class Table {
   std::deque<Form> rows_;
   std::unordered_map<std::string, const Form*> by_spelling_;
 };
+
+/// The one with all the rows.
+const Table& table();
 
 template <class... Ts, class Visit>
 void for_types(Visit visit) {

@@ -185,6 +185,19 @@ BOOST_AUTO_TEST_CASE(math_functions_and_their_special_values) {
       {"__wg_normcdfinvf", {0.975F}, within(4, 1.959964F)},
       {"__wg_tgamma", {6.0}, within(2, 120.0)},
       {"__wg_lgammaf", {0.0F}, kInf},
+      {"__wg_lgamma", {-2.5}, within(1, -0.056243716497674054)},  // log(8 sqrt(pi) / 15)
+      {"__wg_cbrt", {0x1p-1074}, 0x1p-358},
+      {"__wg_cbrt", {0x1Bp1017}, 0x3p339},
+      {"__wg_hypot", {0x5p1019, -0xCp1019}, 0xDp1019},
+      {"__wg_hypot", {0x3p-1074, 0x4p-1074}, 0x5p-1074},
+      {"__wg_hypot", {kNan64, -kInf64}, kInf64},
+      {"__wg_exp2", {-1074.0}, 0x1p-1074},
+      {"__wg_erf", {-0.0}, -0.0},
+      {"__wg_erf", {-kInf64}, -1.0},
+      {"__wg_erfc", {kInf64}, 0.0},
+      {"__wg_erfc", {-kInf64}, 2.0},
+      {"__wg_erfcx", {-kInf64}, kInf64},
+      {"__wg_erfcx", {30.0}, within(4, 0.018795888861416751)},
       {"__wg_j0f", {1.0F}, within(2, 0.7651976866F)},
       {"__wg_cyl_bessel_i1f", {-1.0F}, within(2, -0.5651591040F)},
       {"__wg_cyl_bessel_i0", {kNan64}, kNan64},
@@ -192,6 +205,20 @@ BOOST_AUTO_TEST_CASE(math_functions_and_their_special_values) {
       {"__wg_ldexpf", {1.0F, -149}, 0x1p-149F},
       {"__wg_ilogb", {kNan64}, kMin},
       {"__wg_nextafterf", {0.0F, -1.0F}, -0x1p-149F},
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_double_precision_nan_is_the_same_on_every_host) {
+  constexpr unsigned long long kCudartNan = 0xFFF8'0000'0000'0000;  // As in CUDA's math_constants.h.
+  constexpr unsigned long long kQuiet = 0x7FF8'0000'0000'0001;
+  constexpr unsigned long long kSignalling = 0x7FF0'0000'0000'0002;
+  check_cases({
+      {"sub.f64", {kInf64, kInf64}, kCudartNan},
+      {"sqrt.rn.f64", {-1.0}, kCudartNan},
+      {"__wg_log", {-1.0}, kCudartNan},
+      {"add.f64", {kQuiet, kSignalling}, kQuiet},
+      {"mul.rz.f64", {kSignalling, kQuiet}, 0x7FF8'0000'0000'0002ULL},
+      {"fma.rn.f64", {0.0, kInf64, kQuiet}, kQuiet},
   });
 }
 
