@@ -1,7 +1,5 @@
 #include "simt/cuda/runtime/races/fault_trap.h"
 
-#ifdef __x86_64__
-
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <ucontext.h>
@@ -17,15 +15,11 @@
 
 #include "simt/base/page_table.h"
 #include "simt/cuda/runtime/host_clock.h"
-#include "simt/cuda/runtime/races/x86.h"
+#include "simt/cuda/runtime/races/stepping.h"
 
 namespace warpglass::simt::cuda {
 namespace {
 
-// From Intel's manual.
-constexpr greg_t kTrapFlag = 1 << 8;
-constexpr greg_t kDirectionFlag = 1 << 10;
-constexpr greg_t kFaultWasWrite = 1 << 1;
 constexpr std::size_t kWidestAccess = 64;
 
 /// An access that the instruction being stepped through has faulted on.
@@ -41,7 +35,7 @@ struct sigaction programs_trap_action;
 
 thread_local std::array<Stepped, 32> steps;  // A gather can fault on a page for each element.
 thread_local std::size_t step_count = 0;
-thread_local greg_t stepped_instruction = 0;
+thread_local std::uintptr_t stepped_instruction = 0;
 thread_local const void* retried = nullptr;
 
 void pass_on(const struct sigaction& action, int signal, siginfo_t* origin, void* context) {
@@ -51,29 +45,21 @@ void pass_on(const struct sigaction& action, int signal, siginfo_t* origin, void
   std::raise(signal);
 }
 
-bool is_c_librarys_lock(const std::uint8_t* code) {
-  constexpr std::uint8_t kLockPrefix = 0xF0;
+bool is_in_c_library(std::uintptr_t code) {
   Dl_info found{};
-  return code[0] == kLockPrefix && ::dladdr(code, &found) != 0 && std::string_view(found.dli_fname).ends_with(LIBC_SO);
+  return ::dladdr(reinterpret_cast<const void*>(code), &found) != 0 &&  // NOLINT(performance-no-int-to-ptr)
+         std::string_view(found.dli_fname).ends_with(LIBC_SO);
 }
 
 /// Returns false if the fault is the program's own.
-bool handle_fault(const std::byte* at, greg_t* registers) {
+bool handle_fault(const std::byte* at, const mcontext_t& thread) {
   using enum FaultListener::Verdict;
   using Instruction = FaultListener::Instruction;
   const auto address = reinterpret_cast<std::uintptr_t>(at);
-  const bool writes = (registers[REG_ERR] & kFaultWasWrite) != 0;
-  const auto* code = reinterpret_cast<const std::uint8_t*>(registers[REG_RIP]);  // NOLINT(performance-no-int-to-ptr)
-  // At the start of a page, the access may have begun on the one before.
-  AddressRange access{address, address + (writes || address % host_page_bytes() == 0 ? 1 : loaded_bytes(code))};
-  Instruction instruction = is_c_librarys_lock(code) ? Instruction::Lock : Instruction::Plain;
-  if (const auto element = string_element_bytes(code); element && (registers[REG_EFL] & kDirectionFlag) == 0) {
-    access.end =
-        std::max<std::uint64_t>(access.end, registers[writes ? REG_RDI : REG_RSI] + registers[REG_RCX] * *element);
-    instruction = Instruction::String;
-  }
-  const auto verdict =
-      trap_listener->faulted(access, writes, step_count == steps.size() ? Instruction::String : instruction);
+  const auto [writes, bytes, is_atomic, is_steppable] = faulting_access(thread, address);
+  Instruction instruction = is_steppable && step_count != steps.size() ? Instruction::Plain : Instruction::Unsteppable;
+  if (is_atomic && is_in_c_library(program_counter(thread))) instruction = Instruction::Lock;
+  const auto verdict = trap_listener->faulted({address, address + bytes}, writes, instruction);
   // Another thread may have opened the page just now.
   if (verdict == NotOurs) return std::exchange(retried, at) != at;
   retried = nullptr;
@@ -81,8 +67,7 @@ bool handle_fault(const std::byte* at, greg_t* registers) {
   Stepped& step = steps[step_count++];
   step = {at, writes ? std::min(kWidestAccess, host_page_bytes() - address % host_page_bytes()) : 0};
   std::copy_n(at, step.bytes, step.before.begin());
-  stepped_instruction = registers[REG_RIP];
-  registers[REG_EFL] |= kTrapFlag;
+  stepped_instruction = program_counter(thread);
   return true;
 }
 
@@ -92,7 +77,10 @@ void on_fault(int signal, siginfo_t* origin, void* context) {
   bool is_ours = origin->si_code == SEGV_ACCERR && trap_listener->may_guard(reinterpret_cast<std::uintptr_t>(at));
   if (is_ours) {
     const HiddenTime hidden;
-    is_ours = handle_fault(at, static_cast<ucontext_t*>(context)->uc_mcontext.gregs);
+    mcontext_t& thread = static_cast<ucontext_t*>(context)->uc_mcontext;
+    if (step_count != 0) end_step(thread);  // The instruction has reached a second page.
+    is_ours = handle_fault(at, thread);
+    if (step_count != 0) begin_step(thread);
   }
   errno = error;
   if (!is_ours) pass_on(programs_fault_action, signal, origin, context);
@@ -102,16 +90,17 @@ void on_trap(int signal, siginfo_t* origin, void* context) {
   if (step_count == 0) return pass_on(programs_trap_action, signal, origin, context);
   const int error = errno;
   const HiddenTime hidden;
-  greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-  registers[REG_EFL] &= ~kTrapFlag;
-  const greg_t next = std::exchange(registers[REG_RIP], stepped_instruction);  // For the listener's call stack.
+  mcontext_t& thread = static_cast<ucontext_t*>(context)->uc_mcontext;
+  end_step(thread);
+  const std::uintptr_t next = program_counter(thread);
+  set_program_counter(thread, stepped_instruction);  // For the listener's call stack.
   for (const Stepped& step : std::span(steps).first(std::exchange(step_count, 0))) {
     const auto address = reinterpret_cast<std::uintptr_t>(step.address);
     std::size_t changed = step.bytes;
     while (changed != 0 && step.address[changed - 1] == step.before[changed - 1]) --changed;
     trap_listener->stepped(address, {address, address + changed});
   }
-  registers[REG_RIP] = next;
+  set_program_counter(thread, next);
   errno = error;
 }
 
@@ -140,10 +129,3 @@ void keep_trapping_faults() {
 }
 
 }  // namespace warpglass::simt::cuda
-
-#else
-
-void warpglass::simt::cuda::trap_faults(FaultListener& /*listener*/) {}
-void warpglass::simt::cuda::keep_trapping_faults() {}
-
-#endif

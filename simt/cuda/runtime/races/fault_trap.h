@@ -7,20 +7,14 @@
 
 namespace warpglass::simt::cuda {
 
-#ifdef __x86_64__
-inline constexpr bool kCanTrapFaults = true;
-#else
-inline constexpr bool kCanTrapFaults = false;  // Only x86 lets a process step through its own code.
-#endif
-
 /// Is called in a signal handler, on the thread that faulted.
 class FaultListener {
  public:
   enum class Verdict : std::uint8_t { NotOurs, Retry, Step };
   enum class Instruction : std::uint8_t {
     Plain,
-    String,  ///< Such as memcpy's `rep movsb`, which is slow to step through.
-    Lock,    ///< The C library takes a lock or a semaphore here, and Linux may have to read it at any time.
+    Unsteppable,  ///< Such as memcpy's `rep movsb`, which would be slow.
+    Lock,         ///< The C library takes a lock or a semaphore here, and Linux may have to read it at any time.
   };
 
   virtual ~FaultListener() = default;

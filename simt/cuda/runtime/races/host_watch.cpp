@@ -58,7 +58,6 @@ HostWatch::HostWatch() {
 }
 
 void HostWatch::add(Watch watch) {
-  if (!kCanTrapFaults) return;
   const std::scoped_lock lock(mutex_);
   if (!watch.is_mapped_twice) {
     lowest_ = std::min<std::uint64_t>(lowest_, watch.own_memory.begin);
@@ -150,7 +149,7 @@ FaultListener::Verdict HostWatch::faulted(AddressRange access, bool writes, Inst
     // Another watch may still cover the page, and then the access faults again.
   } else if (instruction == Instruction::Lock) {
     protection_.count(page, &Counts::loans, 1);
-  } else if (instruction == Instruction::String || steps_left_ == 0) {
+  } else if (instruction == Instruction::Unsteppable || steps_left_ == 0) {
     if (steps_left_ == 0) has_run_out_of_steps_ = true;
     lend_until_guard(page);
   } else {
