@@ -8,6 +8,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace warpglass::simt::timing {
@@ -65,6 +67,9 @@ struct Row {
   [[nodiscard]] WarpSet set() const {
 #ifdef __SSE2__
     return _mm_movemask_epi8(_mm_packs_epi16(reinterpret_cast<__m128i>(low), reinterpret_cast<__m128i>(high)));
+#elif defined(__aarch64__)
+    constexpr Half kBits{1, 2, 4, 8, 16, 32, 64, 128};
+    return vaddvq_u16(reinterpret_cast<uint16x8_t>((low & kBits) | (high & kBits << 8)));
 #else
     WarpSet bits = 0;
     for (unsigned slot = 0; slot < kSlotsInRow / 2; ++slot) bits |= ((low[slot] & 1) | (high[slot] & 256)) << slot;

@@ -6,15 +6,18 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 namespace warpglass::simt::exec {
 namespace {
 
 using Operands = std::span<const std::array<std::uint32_t, 4>>;
+/// Returns whether any result is a NaN.
+using MultiplyAdd = bool (*)(std::byte* words, Operands all);
 
 #ifdef __x86_64__
-/// Returns whether any result is a NaN.
 [[gnu::target(WARPGLASS_AVX2)]] bool multiply_add(std::byte* words, Operands all) {
   __m256 nans = _mm256_setzero_ps();
   for (const auto& [result, a, b, c] : all) {
@@ -41,9 +44,30 @@ using Operands = std::span<const std::array<std::uint32_t, 4>>;
   }
   return numbers != 0xFFFF;
 }
+
+/// Null if the host has no instruction for it.
+MultiplyAdd hosts_multiply_add() {
+  const isa::Simd simd = isa::detail::latest_choice;
+  return simd == isa::Simd::Avx512 ? multiply_add_wide : simd == isa::Simd::Avx2 ? multiply_add : nullptr;
+}
+#elif defined(__aarch64__)
+bool multiply_add(std::byte* words, Operands all) {
+  float32x4_t greatest = vdupq_n_f32(0);  // NEON's maximum is a NaN if either operand is.
+  for (const auto& [result, a, b, c] : all) {
+    const auto at = [&](std::uint32_t offset) { return reinterpret_cast<float32x4_t*>(words + offset); };
+    float32x4_t sums[8];
+    for (int part = 0; part < 8; ++part) sums[part] = vfmaq_f32(at(c)[part], at(a)[part], at(b)[part]);
+    float32x4_t* const to = at(result);
+    for (int part = 0; part < 8; ++part) to[part] = sums[part];
+    for (int part = 1; part < 8; ++part) sums[0] = vmaxq_f32(sums[0], sums[part]);
+    greatest = vmaxq_f32(greatest, sums[0]);
+  }
+  return std::isnan(vmaxvq_f32(greatest));
+}
+
+MultiplyAdd hosts_multiply_add() { return multiply_add; }
 #else
-bool multiply_add_wide(std::byte* /*words*/, Operands /*all*/) { return false; }
-bool multiply_add(std::byte* /*words*/, Operands /*all*/) { return false; }  // Such a host has no such runs.
+MultiplyAdd hosts_multiply_add() { return nullptr; }
 #endif
 
 }  // namespace
@@ -54,7 +78,7 @@ std::size_t FmaRun::length_at(std::span<const Step> steps) {
            step.guard == 0 && step.plain_end == steps[0].plain_end &&
            std::ranges::min(std::span(step.operands).first(step.operand_count)) >= 0;
   };
-  if (isa::detail::latest_choice == isa::Simd::Portable) return 0;
+  if (hosts_multiply_add() == nullptr) return 0;
   return std::ranges::find_if_not(steps, fits) - steps.begin();
 }
 
@@ -73,7 +97,7 @@ FmaRun::FmaRun(std::span<const Step> steps) {
 }
 
 void FmaRun::run(const isa::Registers& registers) const {
-  const auto compute = isa::detail::latest_choice == isa::Simd::Avx512 ? multiply_add_wide : multiply_add;
+  const MultiplyAdd compute = hosts_multiply_add();
   for (std::size_t warp = 0; warp < registers.warps; ++warp) {
     isa::Lanes* const words = registers.words + warp * registers.word_stride;
     if (!compute(reinterpret_cast<std::byte*>(words), operands_)) continue;
