@@ -1,10 +1,16 @@
 # Finds the clang that compiles CUDA against our own headers, at build time and for users' programs. Sets:
 #   WARPGLASS_CLANG              the compiler
+#   WARPGLASS_CLANG_AT_RUN_TIME  the one that the built program looks for first
 #   WARPGLASS_CUDA_FLAGS         flags for both halves of a .cu file, without include paths
+#   WARPGLASS_CUDA_HOST_FLAGS    further flags for host code
 #   WARPGLASS_CUDA_DEVICE_FLAGS  everything that turns a .cu file of ours into PTX; add `FILE.cu -o FILE.ptx`
 #   WARPGLASS_CUDA_HEADERS       our headers, for DEPENDS
 find_program(WARPGLASS_CLANG REQUIRED DOC "The clang++ that compiles CUDA"
   NAMES clang++-19 clang++-20 clang++-18 clang++-21 clang++-17 clang++-16 clang++)
+set(WARPGLASS_CLANG_AT_RUN_TIME ${WARPGLASS_CLANG})
+if(CMAKE_CROSSCOMPILING)
+  set(WARPGLASS_CLANG_AT_RUN_TIME clang++-19)
+endif()
 
 set(WARPGLASS_CUDA_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/simt/cuda/include)
 file(GLOB_RECURSE WARPGLASS_CUDA_HEADERS CONFIGURE_DEPENDS ${WARPGLASS_CUDA_INCLUDE_DIR}/*)
@@ -22,6 +28,10 @@ set(WARPGLASS_CUDA_FLAGS
   -mllvm -unroll-max-count=4 -mllvm -unroll-partial-threshold=200
   # Sharing partly redundant indices would cost more registers than nvcc spends.
   -mllvm -enable-pre=false)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # Host code then computes what it does on x86-64, and its char is the device's.
+  set(WARPGLASS_CUDA_HOST_FLAGS -fsigned-char -ffp-contract=off)
+endif()
 set(WARPGLASS_CUDA_DEVICE_FLAGS ${WARPGLASS_CUDA_FLAGS}
   -isystem ${WARPGLASS_CUDA_INCLUDE_DIR} -include wg/prelude.h
   -mllvm -inline-threshold=20000  # As nvcc does, it inlines large lambdas, whose captures then stay in registers.

@@ -6,6 +6,12 @@ target_link_libraries(warpglass_options INTERFACE fmt::fmt)
 target_compile_options(warpglass_options INTERFACE
   -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -fno-semantic-interposition
   $<$<BOOL:${WARPGLASS_WERROR}>:-Werror>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # Char is then as on x86-64. The notes that are turned off concern code from before GCC 10.
+  target_compile_options(warpglass_options INTERFACE -fsigned-char -Wno-psabi)
+elseif(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  message(FATAL_ERROR "Warpglass runs on x86_64 and aarch64, and this is ${CMAKE_SYSTEM_PROCESSOR}.")
+endif()
 
 if(WARPGLASS_HOST_SIMD)
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -dM -E -x c++ /dev/null OUTPUT_VARIABLE macros ERROR_QUIET)

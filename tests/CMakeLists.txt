@@ -60,3 +60,8 @@ add_test(NAME accuracy COMMAND ${PROJECT_SOURCE_DIR}/tools/calibrate/accuracy.py
   --quick --check)
 warpglass_test(kernels/libraries nlohmann_json::nlohmann_json)
 add_dependencies(test_kernels_libraries warpglass)
+
+# For `tools/check aarch64`. Of the simulator it needs only the instruction table, which is quick to cross-compile.
+add_executable(row_digests aarch64/row_digests.cpp)
+set_target_properties(row_digests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(row_digests PRIVATE simt_isa simt_arch simt_base)

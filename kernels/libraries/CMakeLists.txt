@@ -39,7 +39,7 @@ function(cuda_objects name)
       COMMAND ${make_ptx}
       COMMAND truncate --size=+1 ${out}.ptx  # The runtime reads up to a zero byte.
       COMMAND ${WARPGLASS_CLANG} ${WARPGLASS_CUDA_FLAGS} ${common} -isystem ${WARPGLASS_CUDA_INCLUDE_DIR}
-              -include wg/prelude.h -std=c++17 --cuda-host-only -Qunused-arguments -fPIC
+              -include wg/prelude.h -std=c++17 --cuda-host-only -Qunused-arguments -fPIC ${WARPGLASS_CUDA_HOST_FLAGS}
               -Xclang -fcuda-include-gpubinary -Xclang ${out}.ptx -c ${source} -o ${out}.o
       DEPENDS ${source} ${built_ptx} ${jump_tables} ${public_headers} ${private_headers} ${WARPGLASS_CUDA_HEADERS}
       COMMENT "Compiling ${stem}.cu for ${name}"

@@ -14,9 +14,12 @@ std::filesystem::path toolkit_folder();
 inline std::filesystem::path toolkit_headers() { return toolkit_folder() / "include"; }
 inline std::filesystem::path toolkit_libraries() { return toolkit_folder() / "lib64"; }
 
-/// That which WARPGLASS_CLANG names, or the build found, or is on the PATH. With none it throws, saying what to
-/// install.
+/// That which WARPGLASS_CLANG names, or the build found, or is on the PATH, or came with `warpglass[compiler]`. With
+/// none it throws, saying what to install.
 std::string clang_program();
+
+/// The `ar` that goes with that clang.
+std::string archiver_program();
 
 /// NVIDIA's nvcc, and not ours. Throws ErrorKind::Input if there is none.
 std::string nvidia_nvcc_program();

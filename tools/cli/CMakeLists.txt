@@ -19,5 +19,7 @@ add_dependencies(warpglass cuda_toolkit)
 file(CONFIGURE OUTPUT first.cu CONTENT "int main() {}\n")
 set(first_build ${CMAKE_COMMAND} -E env WARPGLASS_CACHE=${PROJECT_BINARY_DIR}/${WARPGLASS_TOOLKIT}/cache
   $<TARGET_FILE:warpglass> cc first.cu -o first)
-add_custom_command(TARGET warpglass POST_BUILD COMMAND ${first_build} -O2 COMMAND ${first_build} VERBATIM)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET warpglass POST_BUILD COMMAND ${first_build} -O2 COMMAND ${first_build} VERBATIM)
+endif()
 set_property(TARGET warpglass APPEND PROPERTY LINK_DEPENDS ${WARPGLASS_CUDA_HEADERS})

@@ -10,8 +10,8 @@ bool is_library_header(std::string_view path) {
   const auto lies_in = [&](std::string_view folder) { return path.starts_with(folder); };
   // Only where libraries are installed: a user's own project may well be /usr/src/app/cuda/include.
   constexpr std::array kPackages{"-packages/numba/", "-packages/numba_cuda/", "-packages/triton/"};
-  constexpr std::array kToolkits{"/warpglass/cuda/include/", "simt/cuda/include/", "-linux/include/",
-                                 "-packages/nvidia/"};
+  constexpr std::array kToolkits{"/warpglass/cuda/include/", "/warpglass/cuda/compiler/", "simt/cuda/include/",
+                                 "-linux/include/", "-packages/nvidia/"};
   constexpr std::array kSystem{"/usr/include/",  "/usr/lib",        "/usr/bin/", "/usr/local/include/",
                                "/usr/local/lib", "/usr/local/cuda", "/opt/cuda/"};
   if (std::ranges::any_of(kPackages, has)) return true;

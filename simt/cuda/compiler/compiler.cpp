@@ -91,12 +91,13 @@ std::string Compiler::assembled(const std::string& object, std::string_view ptx,
   lower::check_resource_limits(module);
   if (!options_.relocatable) require_whole_program(module);
   if (!options_.relocatable && !has_no_flags_) refuse_device_launches(module);
-  const Words symbols = options_.relocatable ? device_symbol_flags(module) : Words{};
+  const std::string symbols = options_.relocatable ? device_symbols(module) : "";
   if (symbols.empty()) return object;
-  const std::string flags = folder_.new_file(".txt");
-  write_file(flags, fmt::format("{}\n", fmt::join(symbols, "\n")));
+  const std::string assembly = folder_.new_file(".s");
+  write_file(assembly, symbols);
   std::string output = folder_.new_file(".o");
-  const Process::Result result = Process({"ld", "--relocatable", object, "@" + flags, "-o", output}).finish();
+  const Process::Result result =
+      Process({clang_program(), "-r", "-nostdlib", "-Wa,--noexecstack", object, assembly, "-o", output}).finish();
   if (!result.succeeded) fail_to_build(source + " did not compile", result.output);
   return output;
 }

@@ -136,7 +136,8 @@ Words Compiler::host_command(Language language) const {
   const Words traceable{"-gline-tables-only", "-gdwarf-4", "-fno-optimize-sibling-calls"};
   const Words half = language == Language::Cuda ? Words{"--cuda-host-only"} : Words{};
   // Nvcc does not optimise host code unless told to, so programs get away with signed overflow there.
-  return clang_command(language) + half + traceable + Words{"-fPIC", "-fwrapv"} + options_.host;
+  return clang_command(language) + half + traceable + Words{"-fPIC", "-fwrapv"} + Words{WARPGLASS_CUDA_HOST_FLAGS} +
+         options_.host;
 }
 
 Words Compiler::nvcc_command() const {

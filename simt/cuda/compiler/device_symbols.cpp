@@ -34,11 +34,12 @@ std::string registering_itself(const std::string& object, const std::string& cop
   return copy;
 }
 
-Words device_symbol_flags(const ptx::Module& module) {
-  Words flags;
+std::string device_symbols(const ptx::Module& module) {
+  std::string assembly;
   // Several objects may define one symbol, provided that it is absolute and has one value.
   const auto add = [&](const std::string& name, bool is_defined) {
-    flags.push_back(is_defined ? fmt::format("--defsym=__wg_device_{}=1", name) : "--undefined=__wg_device_" + name);
+    assembly += fmt::format(".globl \"__wg_device_{}\"\n", name);
+    if (is_defined) assembly += fmt::format(".set \"__wg_device_{}\", 1\n", name);
   };
   for (const ptx::Function& function : module.functions) {
     if (!function.is_kernel) add(function.name, function.is_defined);
@@ -46,7 +47,7 @@ Words device_symbol_flags(const ptx::Module& module) {
   for (const ptx::Variable& variable : module.variables) {
     if (variable.space != Space::Shared) add(variable.name, !variable.is_extern);
   }
-  return flags;
+  return assembly;
 }
 
 }  // namespace warpglass::simt::cuda

@@ -18,8 +18,8 @@ void refuse_device_launches(const ptx::Module& module);
 /// do that, and returns its name.
 std::string registering_itself(const std::string& object, const std::string& copy);
 
-/// Flags for `ld -r` that give the host's object a symbol for each device function and variable that the module
+/// Assembly to link into the host's object, with a symbol for each device function and variable that the module
 /// defines or needs. A linker then takes from a static library the members that device code needs.
-Words device_symbol_flags(const ptx::Module& module);
+std::string device_symbols(const ptx::Module& module);
 
 }  // namespace warpglass::simt::cuda

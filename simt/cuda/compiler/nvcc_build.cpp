@@ -5,6 +5,7 @@
 #include "simt/base/files.h"
 #include "simt/cuda/compiler/dependencies.h"
 #include "simt/cuda/compiler/diagnostics.h"
+#include "simt/cuda/toolkit.h"
 #include "simt/ptx/debug_build.h"
 
 namespace warpglass::simt::cuda {
@@ -48,7 +49,7 @@ class NvccBuild {
   void archive() {
     TemporaryFolder folder;
     const std::string file = folder.new_file(".a");
-    const Process::Result result = Process(Words{"ar", "qcs", file} + objects()).finish();
+    const Process::Result result = Process(Words{archiver_program(), "qcs", file} + objects()).finish();
     if (!result.succeeded) fail_to_build("the archive could not be made", result.output);
     deliver({.file = file}, claimed_output("a.a"));
   }

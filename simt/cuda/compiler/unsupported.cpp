@@ -5,6 +5,7 @@
 #include "simt/base/error.h"
 #include "simt/base/files.h"
 #include "simt/base/text.h"
+#include "simt/cuda/compiler/elf_imports.h"
 #include "simt/cuda/toolkit.h"
 
 namespace warpglass::simt::cuda {
@@ -30,14 +31,6 @@ bool is_listed(const std::string& name) {
   return std::ranges::any_of(kNames, [&](const Words& row) { return std::ranges::any_of(row, matches); });
 }
 
-/// The first word of each line that one of binutils prints.
-Words first_words(const Words& command) {
-  const std::string output = Process(command).finish().output;
-  Words words;
-  for (const std::string_view line : split(output, '\n')) words.emplace_back(line.substr(0, line.find_first_of(" @")));
-  return words;
-}
-
 }  // namespace
 
 std::filesystem::path unsupported_headers() { return toolkit_folder() / "unsupported" / "include"; }
@@ -53,7 +46,9 @@ std::string unsupported_name_at(Cursor name) {
 }
 
 void refuse_unsupported_libraries(const Words& objects, const Words& linker_flags) {
-  const Words imports = first_words(Words{"nm", "--undefined-only", "--format=posix"} + objects);
+  Words imports;
+  for (const std::string& object : objects) imports = std::move(imports) + imports_of(object).symbols;
+  std::ranges::sort(imports);
   for (const Words& library : read_list("libraries.txt")) {
     const std::string& file = library.at(0);
     const std::string& prefix = library.at(1);
@@ -65,11 +60,9 @@ void refuse_unsupported_libraries(const Words& objects, const Words& linker_flag
 }
 
 void refuse_unsupported_imports(const std::string& program) {
-  const std::string headers = Process({"objdump", "--private-headers", program}).finish().output;
-  for (const std::string_view line : split(headers, '\n')) {
-    if (!trim(line).starts_with("NEEDED")) continue;
-    const std::string_view needed = line.substr(line.rfind(' ') + 1);
-    const std::string name(needed.substr(0, needed.find(".so")));
+  ElfImports imports = imports_of(program);
+  for (const std::string& needed : imports.libraries) {
+    const std::string name = needed.substr(0, needed.find(".so"));
     for (const Words& library : read_list("libraries.txt")) {
       if (name == "lib" + library.at(0))
         fail(ErrorKind::Unsupported, "{} needs {}, and {} is not supported", program, needed, library.at(2));
@@ -79,7 +72,8 @@ void refuse_unsupported_imports(const std::string& program) {
            "{} needs {}, which is not supported; rebuild it with 'warpglass cc' in place of nvcc", program, needed);
     }
   }
-  for (const std::string& name : first_words({"nm", "--dynamic", "--undefined-only", "--format=posix", program})) {
+  std::ranges::sort(imports.symbols);
+  for (const std::string& name : imports.symbols) {
     if (is_listed(name)) fail(ErrorKind::Unsupported, "{} needs {}, which is not supported", program, name);
   }
 }

@@ -1,4 +1,4 @@
-pkg_check_modules(RUNTIME_LIBRARIES REQUIRED IMPORTED_TARGET libdw libelf liblz4 libzstd)
+pkg_check_modules(RUNTIME_LIBRARIES REQUIRED IMPORTED_TARGET capstone libdw libelf liblz4 libzstd)
 
 # Under a name of its own, so that a program built by us never picks up NVIDIA's library instead.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp labels/*.cpp queue/*.cpp races/*.cpp)
