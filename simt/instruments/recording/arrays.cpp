@@ -98,9 +98,11 @@ class Declarations {
  public:
   explicit Declarations(const Launch& launch) : launch_(launch) {
     const Program& program = launch.executable.program;
-    const SourceLine& entry = program.lines[program.ops.front().line];
+    // Its first op may be one of a function that it calls, in another file.
+    const auto exit = std::ranges::find(program.ops, isa::Effect::Exit, &Op::effect);
+    const SourceLine& body = program.lines[(exit == program.ops.end() ? program.ops.front() : *exit).line];
     const std::string stem = program.name.substr(0, program.name.find('<'));
-    parameters_ = kernel_parameters(text_of(entry.file), entry.line, stem.substr(stem.rfind(':') + 1));
+    parameters_ = kernel_parameters(text_of(body.file), body.line, stem.substr(stem.rfind(':') + 1));
     if (parameters_.size() != program.parameters.size()) parameters_.assign(program.parameters.size(), {});
     const std::vector<std::string> pointees = mangled_pointees(launch.kernel.function->name);
     for (std::size_t i = 0; pointees.size() == parameters_.size() && i < pointees.size(); ++i)

@@ -101,7 +101,7 @@ class BlockRecorder final : public Instrument {
     // Most faults are at the edges of the data.
     const std::set<std::uint64_t> edges{0, launch.record.config.grid.volume() - 1};
     std::set<std::uint64_t> wanted = current_.shown;
-    if (is_users && is_first && !has_checker(launch.environment)) wanted.insert(edges.begin(), edges.end());
+    if (is_users && is_first) wanted.insert(edges.begin(), edges.end());
     const bool may_find = is_users && has_checker(launch.environment) && history.logged_bytes < kLogsOfKernel;
     if (wanted.empty() && !may_find) return;
     current_.follower = std::make_shared<BlockFollower>(std::move(wanted), edges, is_asked_ ? kLongLog : kShortLog);
@@ -109,7 +109,7 @@ class BlockRecorder final : public Instrument {
   }
 
   void launch_ended(Launch& launch) override {
-    const Current current = std::exchange(current_, {});
+    Current current = std::exchange(current_, {});
     if (!launch.is_finished && (!launch.error || launch.error->kind() == ErrorKind::Interrupted)) return;
     BlockLogs logs;
     if (current.follower) {
@@ -123,6 +123,11 @@ class BlockRecorder final : public Instrument {
       logs.erase(logs.upper_bound(index_in(launch.record.config.grid, findings[0].block)), logs.end());
     }
     std::erase_if(logs, [](const auto& entry) { return entry.second.events.empty(); });
+
+    // Block 0 may have nothing to do, as in the pass of a scan that adds offsets.
+    const auto is_busy = [&](std::uint64_t block) { return logs.contains(block) && !logs.at(block).regions.empty(); };
+    const std::uint64_t last = launch.record.config.grid.volume() - 1;
+    if (!is_asked_ && !current.shown.empty() && !is_busy(0) && is_busy(last)) current.shown = {last};
 
     std::vector<Excerpt> excerpts;
     for (const Finding& finding : findings) add_moment(excerpts, logs, launch, finding);

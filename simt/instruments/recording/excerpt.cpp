@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -45,10 +46,16 @@ std::string type_name(Type type) {
   return fmt::format("{}{}", kind, 8 * size_of(type));
 }
 
+double double_of(std::string_view text) {
+  double value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
 /// With the fewest digits that tell it from its neighbours.
 Json float_json(auto value) {
   const std::string text = fmt::format("{}", value);
-  return std::isfinite(value) ? Json::parse(text) : Json(text);
+  return std::isfinite(value) ? Json(double_of(text)) : Json(text);
 }
 
 /// Text stands for what a JavaScript number cannot hold.
@@ -205,14 +212,27 @@ class ExcerptWriter {
     return runs;
   }
 
-  /// How the lanes lie from the lowest, and what that costs. Most steps repeat an earlier one's.
+  /// Most steps repeat an earlier one's.
   std::size_t pattern_number(const Event& event, std::int64_t first) {
+    const std::span<const std::int64_t> offsets = log_.offsets(event);
+    std::vector<std::int64_t> key{event.pc, event.lanes, event.region, event.faults ? 1 : 0,
+                                  offsets[0] & (kSectorBytes - 1)};
+    for (const std::int64_t offset : offsets) key.push_back(offset - offsets[0]);
+    const auto [known, is_new] = known_patterns_.try_emplace(std::move(key));
+    if (!is_new) return known->second;
+    Json pattern = pattern_json(event, first);
+    const auto [entry, differs] = pattern_numbers_.try_emplace(pattern.dump(), patterns.size());
+    if (differs) patterns.push_back(std::move(pattern));
+    return known->second = entry->second;
+  }
+
+  /// How the lanes lie from the lowest, and what that costs.
+  [[nodiscard]] Json pattern_json(const Event& event, std::int64_t first) const {
     const exec::Step& op = op_of(event);
     const Region& region = log_.regions[event.region];
     const std::span<const std::int64_t> offsets = log_.offsets(event);
-    std::vector<std::int64_t> key;
-    for (const std::int64_t offset : offsets) key.push_back(floor_cell(offset, event) - first);
-    Json pattern = {{"offsets", key}};
+    Json pattern;
+    for (const std::int64_t offset : offsets) pattern["offsets"].push_back(floor_cell(offset, event) - first);
     WarpAccess access{.kind = op.effect == isa::Effect::Atomic ? WarpAccess::Kind::Atomic : WarpAccess::Kind::Load,
                       .lanes = event.lanes,
                       .bytes = op.access.bytes};
@@ -234,9 +254,7 @@ class ExcerptWriter {
         isa::for_each_lane(event.lanes, [&](unsigned lane) { pattern["passes"].push_back(passes[lane]); });
       }
     }
-    const auto [entry, is_new] = pattern_numbers_.try_emplace(pattern.dump(), patterns.size());
-    if (is_new) patterns.push_back(std::move(pattern));
-    return entry->second;
+    return pattern;
   }
 
   const BlockLog& log_;
@@ -244,6 +262,7 @@ class ExcerptWriter {
   std::vector<Array> arrays_;
   std::vector<Contents> contents_;
   std::map<Pc, std::size_t> op_numbers_;
+  std::map<std::vector<std::int64_t>, std::size_t> known_patterns_;  // By all that decides one.
   std::map<std::string, std::size_t> pattern_numbers_;
 };
 

@@ -163,7 +163,8 @@ def test_a_choice_of_blocks_changes_nothing_else(record, right):
 def test_a_librarys_kernels_are_recorded_only_if_chosen(record):
     train = ("train", "mlp", "--data", "spirals", "--steps", 3)
     assert record(*train).json["recordings"] == []
-    assert [each["launch"] for each in record(*train, "--step", "launch=2").json["recordings"]] == [2]
+    [fill] = record(*train, "--step", "kernel=tensor_fill").json["recordings"]
+    assert [(each["name"], each["type"]) for each in fill["arrays"]] == [("out", "float32")]
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,9 @@ void bind_devices(nb::module_& module) {
   module.def("run_so_far", [](const Backend& on) { return gpu_of(on).run(); }, kReleaseGil);
   module.def("launch_count", [](const Backend& on) { return gpu_of(on).run().totals().launches; }, kKeepGil);
   module.def("restart_run", restart_run, kReleaseGil);
-  module.def("record_detail", [](const Backend& on) { gpu_of(on).record_detail(); }, kReleaseGil);
+  module.def(
+      "record_detail", [](const Backend& on) { gpu_of(on).record_detail(simt::options_from_environment().step); },
+      kReleaseGil);
   module.def(
       "record_trace", [](const Backend& on) { gpu_of(on).add_instrument(simt::trace_recorder(gpu_of(on).run(), {})); },
       kReleaseGil);

@@ -73,17 +73,19 @@ function textPieces(text, style, visible) {
     if (box.width === 0 || box.right > visible.right + 1 || middle < visible.top || middle > visible.bottom) continue;
     const line = lines[lines.length - 1];
     if (line && Math.abs(line.box.top - box.top) < box.height / 2) {
-      Object.assign(line, { right: box.right, words: line.words + letter });
-    } else {
+      Object.assign(line, { right: letter.trim() ? box.right : line.right, words: line.words + letter });
+    } else if (letter.trim()) {
       lines.push({ box, right: box.right, words: letter });
     }
   }
   const font = Object.fromEntries(
     ['font-size', 'font-weight', 'font-family', 'font-style'].map((name) => [name, style.getPropertyValue(name)]),
   );
-  return lines.filter(({ words }) => words.trim()).map(({ box, words }) => {
+  return lines.map(({ box, right, words }) => {
     const baseline = box.top + box.height / 2 + 0.35 * parseFloat(style.fontSize);
-    return svg('text', { x: box.left.toFixed(1), y: baseline.toFixed(1), fill: plainColour(style.color) }, font, words);
+    // With its length given, a piece meets its neighbours in another machine's fonts too.
+    const place = { x: box.left.toFixed(1), y: baseline.toFixed(1), textLength: (right - box.left).toFixed(1) };
+    return svg('text', place, font, { fill: plainColour(style.color) }, words.trimEnd().replace(/\s/g, '\u00a0'));
   });
 }
 
@@ -134,7 +136,6 @@ export function svgOf(figure) {
   const box = figure.getBoundingClientRect();
   const { x, y, width, height } = placed(box);
   const root = svg('svg', { viewBox: `${x} ${y} ${width} ${height}`, width, height }, shapesOf(figure, box));
-  root.setAttributeNS('http://www.w3.org/XML/1998/namespace', 'xml:space', 'preserve');
   // XML has no way to spell these, and a source file may hold them.
   return [...new XMLSerializer().serializeToString(root)].filter((letter) => letter >= ' ').join('');
 }
@@ -158,6 +159,6 @@ export function saveButton(figure) {
 export function offerFigures(root) {
   for (const card of root.querySelectorAll('section.card, .finding')) {
     if (card.querySelector('.save') || !card.querySelector('.drawing, .bar, .mask, .source, .warp-list')) continue;
-    (card.querySelector('.card-head > .aside') ?? card).append(saveButton(card));
+    (card.querySelector('.card-head > :last-child') ?? card).append(saveButton(card));
   }
 }
