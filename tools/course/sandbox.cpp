@@ -41,8 +41,9 @@ std::string required_program(const std::string& name) {
 SandboxParts find_sandbox_parts() {
   SandboxParts parts{required_program("bwrap"), required_program("prlimit")};
   Words own{parts.prlimit};
-  for (const char* name : {"cudart", "cuda", "cublas", "curand", "nvrtc"})
-    own.push_back(simt::cuda::toolkit_libraries() / fmt::format("libwarpglass_{}.so", name));
+  for (const fs::path& library : fs::directory_iterator(simt::cuda::toolkit_libraries())) {
+    if (library.filename().native().starts_with("libwarpglass_")) own.push_back(library);
+  }
   parts.files.insert(own.begin(), own.end());
   const std::string listing = simt::cuda::Process(Words{"ldd"} + own).finish().output;
   for (const std::string_view line : split(listing, '\n')) {  // "\tlibm.so.6 => /lib/libm.so.6 (0x7f...)"
@@ -99,18 +100,19 @@ Words sandbox_command(const Job& job, const JobFiles& links, std::vector<Descrip
   const SandboxParts& parts = sandbox_parts();
   Words command{parts.bubblewrap, "--unshare-all", "--unshare-user", "--new-session", "--die-with-parent"};
   const auto add = [&](const Words& words) { command.insert(command.end(), words.begin(), words.end()); };
-  const auto hold = [&](Descriptor file) { return held.emplace_back(std::move(file)).pass_on(); };
-  add({"--hostname", "sandbox", "--seccomp", hold(Descriptor::holding(system_call_filter()))});
+  const auto hold = [&](std::string_view bytes) { return held.emplace_back(Descriptor::holding(bytes)).pass_on(); };
+  add({"--hostname", "sandbox", "--seccomp", hold(system_call_filter())});
 
-  std::map<fs::path, Descriptor> opened;
-  for (const fs::path& file : parts.files) opened.emplace(file, ::open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  std::size_t opened = held.size();
+  for (const fs::path& file : parts.files) held.emplace_back(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
   give_up_root();
   std::set<std::string> library_folders;
-  for (auto& [file, descriptor] : opened) {
+  for (const fs::path& file : parts.files) {
+    const Descriptor& descriptor = held[opened++];
     library_folders.insert(file.parent_path());
     // What lies where only root can reach it, such as an installation in /root, is copied in.
     add(::access(file.c_str(), R_OK) == 0 ? Words{"--ro-bind", file, file}
-                                          : Words{"--perms", "0555", "--file", hold(std::move(descriptor)), file});
+                                          : Words{"--perms", "0555", "--file", descriptor.pass_on(), file});
   }
   add({"--proc", "/proc", "--dev", "/dev", "--remount-ro", "/dev"});
 
@@ -118,8 +120,8 @@ Words sandbox_command(const Job& job, const JobFiles& links, std::vector<Descrip
   std::uint64_t room = kSandboxDiskBytes + job.program.size();
   for (const auto& [name, bytes] : job.inputs) room += bytes.size();
   add({"--size", std::to_string(room), "--tmpfs", home, "--chdir", home});
-  add({"--perms", "0555", "--file", hold(Descriptor::holding(job.program)), home / kProgramFile});
-  for (const auto& [name, bytes] : job.inputs) add({"--file", hold(Descriptor::holding(bytes)), home / name});
+  add({"--perms", "0555", "--file", hold(job.program), home / kProgramFile});
+  for (const auto& [name, bytes] : job.inputs) add({"--file", hold(bytes), home / name});
   for (const auto& [name, target] : links) add({"--symlink", target, home / name});
   add({"--remount-ro", "/"});
 
