@@ -11,7 +11,7 @@ import { memoryAt, valueOfLane, volume } from 'step/playback.js';
 
 /**
  * One warp's lanes. `blamed` is a lane that a finding names; a warp of another block has nothing else.
- * @typedef {{warp: number, step?: WarpStep, blamed?: number, block?: Dim3}} Strip
+ * @typedef {{warp: number, step?: WarpStep, blamed?: number, block?: Dim3, line?: number}} Strip
  */
 
 /**
@@ -20,7 +20,8 @@ import { memoryAt, valueOfLane, volume } from 'step/playback.js';
  */
 function stripsOf({ focus, moment, playback }) {
   const witnesses = [moment?.own, moment?.other].flatMap((witness) => witness ?? []);
-  const strips = witnesses.map(({ thread, step, block }) => ({
+  const strips = witnesses.map(({ thread, step, block, op }) => ({
+    line: witnesses.length > 1 ? playback.recording.ops[op].line : undefined,
     warp: Math.floor(thread / 32),
     step: playback.steps[step ?? -1],
     blamed: thread % 32,
@@ -77,7 +78,7 @@ function laneArrow(classes, step, lane, box, grids) {
  * In an access, each lane shows the value that it reads or leaves. Otherwise it shows its number.
  * @param {Scene} scene @param {Strip} strip @param {Grid[]} grids @param {number} y @param {number} width
  */
-function stripPicture(scene, { warp, step, blamed, block }, grids, y, width) {
+function stripPicture(scene, { warp, step, blamed, block, line }, grids, y, width) {
   const { playback, moment } = scene;
   const { recording } = playback;
   const contents = step && step.frame < scene.frame ? memoryAt(playback, step.frame, warp).contents : scene.contents;
@@ -106,13 +107,13 @@ function stripPicture(scene, { warp, step, blamed, block }, grids, y, width) {
       valueText(moment ? tone : `.own${tone}`, box, value === null ? '?' : value, folding),
     );
   });
-  const label = block ? ['block', formatPosition(block).replace(/[ ()]|(, 0)+(?=\))/g, '')] : ['warp', warp];
-  return svg(
-    'g.strip',
-    caption('.ruler.middle', MARGIN / 2 - 2, y + 9, label[0]),
-    caption('.strong.middle', MARGIN / 2 - 2, y + 22, label[1]),
-    lanes,
-  );
+  const owner = block ? `block ${formatPosition(block).replace(/[ ()]|(, 0)+(?=\))/g, '')}` : `warp ${warp}`;
+  const middle = MARGIN / 2 - 1;
+  // Both sides of a race may be of one warp, so their lines tell them apart.
+  const label = line === undefined
+    ? [caption('.ruler.middle', middle, y + 9, 'warp'), caption('.strong.middle', middle, y + 22, warp)]
+    : [caption('.ruler.strong', 0, y + 10, owner), caption('.ruler', 0, y + 21, `line ${line}`)];
+  return svg('g.strip', lanes, label);
 }
 
 /**
