@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <regex>
+#include <utility>
 
 #include "simt/base/error.h"
 #include "simt/ptx/names.h"
@@ -41,7 +42,7 @@ std::string signature_of(const std::string& mangled_name) {
 }
 
 /// Counts down to 0, and says whether it was not there yet.
-bool take_one(std::uint64_t& left) { return left != 0 && left-- != 0; }
+bool take_one(std::uint64_t& left) { return std::exchange(left, left == 0 ? 0 : left - 1) != 0; }
 
 }  // namespace
 
