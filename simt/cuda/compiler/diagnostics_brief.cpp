@@ -36,13 +36,18 @@ Message parse_message(std::string_view line) {
   return {.text = std::string(line)};
 }
 
+/// "2 errors generated when compiling for sm_80." Such a count is not that of the messages that are left.
+bool is_count_of_messages(std::string_view line) {
+  return line.starts_with("fatal error: too many errors") ||
+         (line.find(" generated") != std::string_view::npos && line.find(':') == std::string_view::npos &&
+          !line.starts_with(' '));
+}
+
 std::vector<Diagnostic> parse_diagnostics(std::string_view output) {
   std::vector<Diagnostic> diagnostics;
   std::string includes;
   for (const std::string_view line : split(output, '\n')) {
-    if (line.empty() || (line.find(" generated") != std::string_view::npos && std::isdigit(line.front()) != 0 &&
-                         line.find(": ") == std::string_view::npos))
-      continue;  // "2 errors generated when compiling for sm_80."
+    if (line.empty() || is_count_of_messages(line)) continue;
     if (line.starts_with("In file included from ")) {
       includes += fmt::format("{}\n", line);
     } else if (line.starts_with(' ') && !diagnostics.empty()) {
