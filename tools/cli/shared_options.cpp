@@ -12,6 +12,12 @@ void add_simulation_option(CommandLine& line, simt::SimulationOptions& options, 
   const auto& option = *std::ranges::find(simt::simulation_options(), name, &simt::SimulationOption::name);
   const auto read = [&options, &option](auto what, const auto& text) { option.read(options, what, text); };
   line.option(option.name, option.value_name, option.help, read, option.write(options));
+  if (name == "step") {
+    line.after_parsing([&line, &options] {
+      if (!options.step.empty() && options.report.empty() && options.json.empty())
+        line.usage_error("--step needs --report or --json to write to");
+    });
+  }
   if (option.output == nullptr) return;
   line.after_parsing([&line, &options, &option] {
     const std::string writer = line.given(option.name) ? "--" + std::string(option.name) : option.variable();
@@ -28,8 +34,6 @@ void add_simulation_options(CommandLine& line, simt::SimulationOptions& options)
     if (!options.trace_warps.empty() && options.trace.empty() && options.warp_log.empty()) {
       line.usage_error("--trace-warps needs --trace or --warp-log to write to");
     }
-    if (!options.step.empty() && options.report.empty() && options.json.empty())
-      line.usage_error("--step needs --report or --json to write to");
   });
 }
 

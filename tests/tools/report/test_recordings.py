@@ -178,3 +178,8 @@ def test_a_librarys_kernels_are_recorded_only_if_chosen(record):
 )
 def test_a_choice_that_can_have_no_effect_says_so(warpglass, options, status, message):
     assert message in warpglass("run", HERE / "steps.cu", *options, "--", "right", status=status).stderr
+
+
+def test_a_lesson_refuses_a_choice_with_nowhere_to_write_it(warpglass):
+    check = ("lesson", "check", "matmul", HERE / "steps.cu")
+    assert "--step needs --report" in warpglass(*check, "--step", "block=1", status=2).stderr
