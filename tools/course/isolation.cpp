@@ -72,8 +72,7 @@ class Examination {
   } catch (const fs::filesystem_error& error) {
     return stopped(lesson_, ErrorKind::Input, "its files cannot be read: " + error.code().message());
   } catch (const std::bad_alloc&) {
-    return stopped(lesson_, ErrorKind::Limit,
-                   fmt::format("it needs more than {} MiB of memory, the lesson's limit", lesson_.limits.memory_mib));
+    return stopped(lesson_, ErrorKind::Limit, lesson_.limits.out_of_memory());
   }
 
   /// Returns the child's exit status.

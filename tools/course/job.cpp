@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -119,6 +120,7 @@ class Supervisor {
     }
     for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
     std::ofstream("/proc/self/oom_score_adj") << 1000;  // If memory runs out, Linux ends this first.
+    ::personality(ADDR_NO_RANDOMIZE);  // A verdict may quote a host pointer, and should be the same on every run.
 
     JobFiles links;
     for (const auto& [name, file] : outputs_) links[name] = "/proc/self/fd/" + file.pass_on();

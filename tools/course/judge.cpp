@@ -33,6 +33,8 @@ std::string short_name(const Budget& budget) { return budget.name.substr(0, budg
 
 bool is_unwritten_read(const simt::Finding& finding) { return finding.kind == "unwritten-read"; }
 
+bool is_failed_call(const simt::Finding& finding) { return finding.kind == "api-error"; }
+
 /// What nothing wrote may hold anything on a GPU, so here a read of it is more than a warning.
 bool counts_as_bug(const simt::Finding& finding) {
   return finding.severity == simt::Severity::Error || is_unwritten_read(finding);
@@ -44,6 +46,15 @@ std::vector<simt::Finding> bugs_of(const TrialRun& run) {
   std::vector<simt::Finding> bugs;
   std::ranges::copy_if(run.findings, std::back_inserter(bugs), counts_as_bug);
   return bugs;
+}
+
+/// Where there are no results to be wrong, nothing else shows that a program has not done its work.
+std::vector<simt::Finding> signs_of_failure(const TrialRun& run) {
+  std::vector<simt::Finding> signs;
+  std::ranges::copy_if(run.findings, std::back_inserter(signs), is_failed_call);
+  if (signs.empty() && run.exit_status.value_or(0) != 0)
+    signs.push_back({.kind = "failure", .message = fmt::format("the program ended with status {}", *run.exit_status)});
+  return signs;
 }
 
 void miss(Criterion& criterion, std::string mistake, std::string reason, std::string detail) {
@@ -80,10 +91,11 @@ class Judge {
   Criterion& results() { return verdict_.criteria[0]; }
   Criterion& bugs() { return verdict_.criteria[lesson_.has_solution ? 1 : 0]; }
   bool has_wrong_results() { return lesson_.has_solution && results().outcome == Missed; }
+  bool has_miss() { return has_wrong_results() || bugs().outcome == Missed; }
 
   /// Keeps the first miss of each kind, which is at the earliest size. Returns whether there is more to learn.
   bool inspect(const Trial& trial, const std::shared_ptr<const TrialRun>& run) {
-    if (verdict_.printed.empty()) verdict_.printed = run->printed.substr(0, lesson_.limits.output_kept);
+    const bool was_flawless = !has_miss();
     if (!run->limit.empty()) {
       verdict_.stop = ErrorKind::Limit;
       verdict_.message = run->limit;
@@ -94,17 +106,28 @@ class Judge {
       verdict_.trial = &trial - lesson_.trials.data();
       verdict_.exit_status = run->exit_status;
     }
-    if (lesson_.has_solution && results().outcome != Missed) {
-      if (const std::string why = why_wrong(trial, *run, verdict_.marks); !why.empty()) {
-        miss(results(), kWrongResults, fmt::format("{} with {}: {}", kWrongResults, trial.label, first_sentence(why)),
-             heading_of(trial) + why);
-      }
-    }
+    if (lesson_.has_solution && results().outcome != Missed) look_at_results(trial, *run);
+    // Whoever prints to find a mistake wants to read what was printed where it showed.
+    if (was_flawless && (verdict_.printed.empty() || has_miss()))
+      verdict_.printed = run->printed.substr(0, lesson_.limits.output_kept);
     return run->failure.empty() && !(has_wrong_results() && bugs().outcome == Missed);
   }
 
   static std::string heading_of(const Trial& trial) {
     return trial.label.empty() ? "" : paragraph(fmt::format("With {}:", trial.label));
+  }
+
+  void look_at_results(const Trial& trial, const TrialRun& run) {
+    std::string why = why_wrong(trial, run, verdict_.marks);
+    if (why.empty()) return;
+    std::string reason = fmt::format("{} with {}: {}", kWrongResults, trial.label, first_sentence(why));
+    // It is only a warning, and most likely the cause.
+    if (const auto call = std::ranges::find_if(run.findings, is_failed_call); call != run.findings.end()) {
+      std::vector<Mark> unused;  // It is marked as a finding.
+      why = Annotator{submission_, unused}.at(call->where, call->message) + why;
+      reason += fmt::format(", after a call failed at {}:{}", call->where.file, call->where.line);
+    }
+    miss(results(), kWrongResults, reason, heading_of(trial) + why);
   }
 
   /// Empty if the results are right.
@@ -124,7 +147,8 @@ class Judge {
     if (warning_.empty() && warning != run.findings.end())
       warning_ = annotator.at(warning->where, "warning, which costs no points: " + warning->message);
 
-    const std::vector<simt::Finding> found = bugs_of(run);
+    std::vector<simt::Finding> found = bugs_of(run);
+    if (found.empty() && !lesson_.has_solution) found = signs_of_failure(run);
     if (found.empty()) return false;
     std::string text = heading_of(trial);
     for (const simt::Finding& bug : std::span(found).first(std::min(found.size(), kFindingsShown)))

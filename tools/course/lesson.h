@@ -31,6 +31,11 @@ struct Limits {
   std::uint64_t instructions = 20'000'000;  ///< Warp instructions, over all launches of one build.
   std::uint64_t output_bytes = 256 << 10;
   std::size_t output_kept = 2000;  ///< In the verdict.
+
+  /// As a clause.
+  [[nodiscard]] std::string out_of_memory() const {
+    return "it needs more than " + std::to_string(memory_mib) + " MiB of memory, the lesson's limit";
+  }
 };
 
 struct Lesson {

@@ -1,6 +1,7 @@
 // The simulator runs inside the student's process, so all that comes back is read as if the student had written it.
 #include "tools/course/program_run.h"
 
+#include <boost/algorithm/string/erase.hpp>
 #include <charconv>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -31,6 +32,7 @@ constexpr const char* kTraceFile = ".warpglass/trace.json";
 constexpr const char* kWarpLogFile = ".warpglass/warps.jsonl";
 constexpr const char* kDeviceFile = ".warpglass/device.toml";
 
+constexpr int kAfterSignal = 128;  // Plus the signal, as a status.
 constexpr const char* kDamagedRun = "The simulator's record of the run has been tampered with, or was cut short.";
 
 /// Has the runtime write its run where we collect it.
@@ -81,6 +83,7 @@ simt::Finding finding_from(const Json& json) {
                         .block = dim_from(json.at("block")),
                         .thread = dim_from(json.at("thread")),
                         .message = short_text(json.at("message"))};
+  boost::erase_all(finding.message, " (see --max-instructions)");  // No option raises a lesson's limit.
   if (json.contains("other")) finding.other = place_from(json["other"]);
   return finding;
 }
@@ -121,12 +124,14 @@ simt::SourceLine place_of_crash(std::string_view messages) {
 
 class ProgramRun final : public TrialRun {
  public:
-  ProgramRun(const Trial& trial, simt::SimulationOptions options, JobResult result, std::size_t most_printed)
+  ProgramRun(const Trial& trial, simt::SimulationOptions options, JobResult result, const Limits& limits)
       : trial_(trial), options_(std::move(options)), files_(std::move(result.files)) {
-    const std::string messages = without_colour(files_[kMessagesFile].substr(0, most_printed));
+    const std::string messages = without_colour(files_[kMessagesFile].substr(0, limits.output_bytes));
     printed = result.printed + messages;
     exit_status = result.status;
     limit = result.limit;
+    if (result.status == kAfterSignal + SIGABRT && result.printed.find("std::bad_alloc") != std::string::npos)
+      limit = limits.out_of_memory();
     const std::string error = error_among(messages);
     if (result.status == warpglass::exit_status(ErrorKind::Unsupported) && !error.empty())
       throw Error(ErrorKind::Unsupported, error);
@@ -204,7 +209,6 @@ class ProgramRun final : public TrialRun {
 
   /// Empty if there are results to compare.
   std::string failure_of(int status, const std::string& error, const simt::SourceLine& crash) {
-    constexpr int kAfterSignal = 128;
     if (!limit.empty()) return "The program did not finish: " + limit + '.';
     if (status > kAfterSignal && status < kAfterSignal + SIGSYS) {
       const std::string how = error.empty() ? to_lower(::strsignal(status - kAfterSignal)) : error;
@@ -261,7 +265,7 @@ Runner program_runner(std::string program, Submission submission, const Lesson& 
     job.deadline = *deadline;
     job.in_sandbox = sandbox_problem().empty();
     add_simulation(job, options);
-    return std::make_unique<ProgramRun>(trial, options, run_job(job), limits.output_bytes);
+    return std::make_unique<ProgramRun>(trial, options, run_job(job), limits);
   };
 }
 

@@ -132,6 +132,8 @@ class SealedCompiler::Compilation {
     } catch (const Error& error) {
       // The linker's complaints get the form of the compiler's, so that they are marked at their lines too.
       std::string errors = error.what();
+      // What follows that is advice on other commands.
+      if (errors.starts_with("the program has no main")) fail(error.kind(), "{} has no main function", name_);
       boost::replace_all(errors, (fs::current_path() / "").string(), "");
       boost::replace_all(errors, "./" + name_, name_);
       boost::replace_all(errors, ": undefined reference", ": error: undefined reference");

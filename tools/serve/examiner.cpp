@@ -90,7 +90,9 @@ const course::Lesson& Examiner::learnt(const Offering& offering) {
 Outcome server_failure(const Offering& offering) {
   Outcome outcome{.verdict = course::blank_verdict(offering.lesson)};
   outcome.verdict.stop = ErrorKind::Fault;
-  outcome.verdict.message = "The server could not run this, through no fault of yours. Its terminal says why.";
+  outcome.verdict.message =
+      "The server could not run this, through no fault of yours. Tell your teacher: its terminal says why. A check is "
+      "graded again when the server next starts.";
   return outcome;
 }
 

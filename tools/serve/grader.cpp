@@ -19,6 +19,7 @@ FairQueue::Time now() { return std::chrono::steady_clock::now(); }
 
 Grader::Grader(boost::asio::io_context& loop, const std::vector<Offering>& syllabus, Store& store, unsigned cores)
     : loop_(loop), syllabus_(syllabus), store_(store), cores_(cores), slots_(cores * kSlotsPerCore), alarm_(loop) {
+  store.reopen_crashed_checks();
   for (const Offering& offering : syllabus) store.note_version(offering.lesson.name, offering.version);
   for (const std::int64_t id : store.unfinished()) {
     const Attempt attempt = *store.attempt(id);

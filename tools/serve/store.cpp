@@ -160,7 +160,7 @@ void Store::finish(const Attempt& attempt, const Outcome& outcome) {
         attempt.person, attempt.lesson, attempt.id);
   }
   if (!outcome.report.empty()) {
-    sql("INSERT INTO reports VALUES (?, ?, ?, CAST(? AS BLOB))", attempt.id, attempt.person, new_token(),
+    sql("INSERT OR REPLACE INTO reports VALUES (?, ?, ?, CAST(? AS BLOB))", attempt.id, attempt.person, new_token(),
         outcome.report);
   }
   sql("DELETE FROM reports WHERE attempt IN"
@@ -168,7 +168,7 @@ void Store::finish(const Attempt& attempt, const Outcome& outcome) {
       attempt.person, kReportsKept);
   sql("DELETE FROM attempts WHERE id IN"
       " (SELECT id FROM attempts WHERE person = ?1 AND lesson = ?2 ORDER BY id DESC LIMIT -1 OFFSET ?3)"
-      " AND id NOT IN (SELECT attempt FROM grades WHERE person = ?1)",
+      " AND status IS NOT NULL AND id NOT IN (SELECT attempt FROM grades WHERE person = ?1)",
       attempt.person, attempt.lesson, kAttemptsKept);
   transaction.commit();
 }
@@ -209,6 +209,13 @@ std::optional<std::string> Store::report(const std::string& key) const {
   return rows.empty() ? std::nullopt : std::optional(rows[0]["page"].get<std::string>());
 }
 
+void Store::reopen_crashed_checks() {
+  SQLite::Transaction transaction(database_);
+  sql("UPDATE attempts SET status = NULL, mistake = NULL WHERE is_check AND status = 'crashed'");
+  sql("DELETE FROM grades WHERE attempt IN (SELECT id FROM attempts WHERE status IS NULL)");
+  transaction.commit();
+}
+
 void Store::note_version(const std::string& lesson, std::int64_t version) {
   if (!sql("SELECT 1 FROM lessons WHERE name = ? AND version = ?", lesson, version).empty()) return;
   SQLite::Transaction transaction(database_);
@@ -223,7 +230,7 @@ void Store::note_version(const std::string& lesson, std::int64_t version) {
 
 Json Store::grades(std::optional<std::int64_t> person) const {
   const std::string all =
-      "SELECT grades.person, grades.lesson, status, score, max_score, mistake"
+      "SELECT grades.person, grades.lesson, attempt, status, score, max_score, mistake"
       " FROM grades JOIN attempts ON id = attempt";
   return person ? sql(all + " WHERE grades.person = ?", *person) : sql(all);
 }

@@ -55,6 +55,8 @@ class Store {
   [[nodiscard]] std::string figures(std::int64_t attempt) const;
   [[nodiscard]] std::optional<std::string> report(const std::string& key) const;
 
+  /// Makes them unfinished again. They failed through no fault of their authors, and the cause may have been mended.
+  void reopen_crashed_checks();
   /// If the lesson has changed, its grades no longer count, and the work that earned them is added to be checked again.
   void note_version(const std::string& lesson, std::int64_t version);
   /// The best check of each person in each lesson; of one person, or of all.

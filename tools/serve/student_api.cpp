@@ -76,8 +76,13 @@ Json submit_work(const Call& call, Attempt attempt) {
   attempt.lesson = call.offering().lesson.name;
   attempt.source = call.text("source");
   if (trim(attempt.source).empty()) throw Refusal(Status::BadRequest, "The editor is empty.");
-  if (call.offering().lesson.is_program && !course::sandbox_problem().empty())
-    throw Refusal(Status::Forbidden, course::sandbox_problem());
+  if (call.offering().lesson.is_program && !course::sandbox_problem().empty()) {
+    // The cause may name the server's files, and only the teacher can mend it.
+    throw Refusal(Status::Forbidden, call.caller.is_teacher
+                                         ? course::sandbox_problem()
+                                         : "This server cannot run whole programs, since it has no sandbox. Tell your "
+                                           "teacher. Lessons with no main function still work.");
+  }
   limit_rate(call);
   return call.room.grader.submit(std::move(attempt));
 }

@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(the_playground_keeps_what_a_program_prints_and_its_status) 
                                       "  for (int i = 0; i < 10000; ++i) puts(\"123456789\");\n"
                                       "  return 3;\n"
                                       "}\n");
-  BOOST_TEST(verdict.passed());
+  BOOST_TEST(verdict.criteria[0].detail.ends_with("the program ended with status 3\n"));
   BOOST_TEST(verdict.printed.starts_with("from 0\nfrom 1\nthen\n123456789\n"));
   BOOST_TEST(verdict.printed.size() == 65536U);
   BOOST_TEST(verdict.exit_status.value() == 3);

@@ -1,5 +1,7 @@
 """The page, as a student and a teacher use it."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -133,6 +135,33 @@ def test_work_survives_a_closed_tab_and_a_stopped_server(browser, page, server):
 
     reopened.get_by_role("button", name="Sign out").click()
     expect(reopened.locator("main")).to_contain_text("Open the link")
+
+
+def test_a_tab_that_could_not_save_keeps_its_text_while_another_saves(page, server):
+    link = server.link + "&lesson=threads"
+    stale = page.context.new_page()
+    for each in (page, stale):
+        each.goto(link)
+        source_in(each)
+    replace_code(page, "// first")
+    expect(page.locator(".saving")).to_have_text("Saved")
+    replace_code(stale, "// an hour's work")
+    expect(stale.locator(".saving")).to_contain_text("only in this browser")
+    replace_code(page, "// second")
+    expect(page.locator(".saving")).to_have_text("Saved")
+    stale.reload()
+    assert source_in(stale) == "// an hour's work"
+    expect(stale.get_by_role("button", name="Keep this")).to_be_visible()
+
+
+def test_a_score_opens_the_check_that_earned_it(tab, server, right, unguarded):
+    [ann] = server.enrol("Ann")
+    server.check(ann, right)
+    server.check(ann, unguarded)
+    tab.goto(server.link + "&class")
+    tab.locator(".grades a").click()
+    expect(status(tab)).to_have_text(re.compile("points"))
+    assert source_in(tab) == right
 
 
 def test_users_text_stays_text(tab, server, right):

@@ -133,3 +133,26 @@ def test_a_changed_lesson_is_graded_again(server, right):
     server.wait(ann, before["id"] + 1)
     [grade] = server.call(ann, "course")["grades"]
     assert (grade["status"], grade["score"], grade["max_score"]) == ("failed", before["score"], before["score"] + 5)
+
+
+def test_checks_that_met_a_broken_lesson_are_graded_once_it_is_mended(server, right, unguarded):
+    solution = server.folder / "course/threads/solution.cu"
+    mended = solution.read_text()
+    solution.write_text("broken")
+    [ann] = server.enrol("Ann")
+    checks = [server.check(ann, source) for source in (right, unguarded)]
+    assert [check["status"] for check in checks] == ["crashed"] * 2
+    server.stop()
+    solution.write_text(mended)
+    server.start()
+    assert [server.wait(ann, check["id"])["status"] for check in checks] == ["passed", "failed"]
+    assert [grade["attempt"] for grade in server.call(ann, "course")["grades"]] == [checks[0]["id"]]
+
+
+def test_the_playground_calls_no_failed_program_free_of_bugs(server):
+    def run(body):
+        return server.run(server.teacher, f"__global__ void k() {{}}\nint main() {{ {body} }}", "playground")
+
+    assert run("k<<<1, 1024>>>();")["status"] == "passed"
+    assert run("k<<<1, 1025>>>();")["mistake"] == "api-error"
+    assert run("k<<<1, 1025>>>(); return cudaGetLastError() != cudaSuccess;")["mistake"] == "failure"

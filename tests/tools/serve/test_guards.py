@@ -1,6 +1,7 @@
 """Who may have what, and what is refused."""
 
 import json
+import os
 import re
 import socket
 import sqlite3
@@ -95,6 +96,20 @@ def test_a_broken_solution_is_not_quoted_to_students(serve, tmp_path, right):
     answer = server.check(*server.enrol("Ann"), right)
     assert answer["status"] == "crashed"
     assert "secret" not in json.dumps(answer)
+
+
+def test_without_a_sandbox_programs_are_refused_and_only_the_teacher_is_told_why(server, right):
+    bubblewrap = server.folder / "bin/bwrap"
+    bubblewrap.parent.mkdir()
+    bubblewrap.write_text("#!/bin/sh\nexit 1\n")
+    bubblewrap.chmod(0o755)
+    server.stop()
+    server.start(env={**os.environ, "PATH": f"{bubblewrap.parent}:{os.environ['PATH']}"})
+    [ann] = server.enrol("Ann")
+    program = {"lesson": "playground", "source": "int main() {}", "device": ""}
+    assert "apt install bubblewrap" in server.call(server.teacher, "run", status=403, **program)
+    assert "bubblewrap" not in server.call(ann, "run", status=403, **program)
+    assert server.check(ann, right)["status"] == "passed"
 
 
 def test_a_link_can_be_replaced_or_withdrawn(server):

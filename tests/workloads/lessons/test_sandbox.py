@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -73,7 +74,7 @@ def test_a_runaway_program_costs_only_its_own_row(lesson, grade_sources):
         "spins": ("for (volatile int i = 0;; i = i + 1);", "still running after 2 seconds"),
         "sleeps": ("close(1), close(2), sleep(1000);", "had not ended after 6 seconds"),
         "floods": ('for (;;) puts("more");', "printed more than 262,144 bytes"),
-        "hoards": ("new char[2L << 30];", "crash"),
+        "hoards": ("new char[2L << 30];", "more than 1024 MiB of memory"),
         "fills": ('for (FILE* out = fopen("out.bin", "w");;) fwrite(&x[0], 4, n, out);', "more than 16 MiB"),
         "waits on the device": ("spin<<<1, 1>>>(0); cudaDeviceSynchronize();", "loop"),
     }
@@ -81,6 +82,23 @@ def test_a_runaway_program_costs_only_its_own_row(lesson, grade_sources):
     rows = grade_sources(lesson, {name: doing(lesson, code, spin) for name, (code, _) in cases.items()})
     for name, (_, why) in cases.items():
         assert (rows[name]["score"], why in rows[name]["note"]) == ("0", True), rows[name]["note"]
+
+
+def test_a_beginners_mistakes_are_explained(lesson, grade_sources):
+    kernel = "__global__ void one(float* p) { *p = 1; }\n"
+    sources = {
+        "unchecked": kernel + "int main() {\none<<<1, 2048>>>(0);\n}\n",
+        "no main": kernel,
+        "prints": doing(lesson, 'printf("%d", n); if (n > 256) return 1;'),
+        **dict.fromkeys(["host pointer", "the same"], kernel + "int main() { one<<<1, 1>>>(new float); }\n"),
+    }
+    rows = grade_sources(lesson, sources)
+    assert rows["unchecked"]["note"].endswith("after a call failed at unchecked.cu:3")
+    assert "cudaErrorInvalidConfiguration" in rows["unchecked"]["said"]
+    assert rows["no main"]["note"] == "no main.cu has no main function"
+    assert f"with n = {rows['prints']['output'].split()[-1]}:" in rows["prints"]["note"]
+    [address], same = (re.findall("0x[0-9a-f]+", rows[name]["said"]) for name in ("host pointer", "the same"))
+    assert same == [address]
 
 
 def test_what_a_program_hands_back_is_not_trusted(warpglass, lesson, grade_sources, tmp_path):

@@ -20,8 +20,11 @@ export function autosave(editor, place, revision, left) {
   const state = el('span.saving', { role: 'status' });
   let timer = 0;
   let saving = Promise.resolve();
+  let isSaved = true;
 
   const keepCopy = () => localStorage.setItem(key, JSON.stringify({ source: editor.source, revision }));
+  /** @returns {Draft | null} */
+  const keptCopy = () => JSON.parse(localStorage.getItem(key) ?? 'null');
 
   /** @param {number} delay */
   function saveAfter(delay) {
@@ -43,7 +46,9 @@ export function autosave(editor, place, revision, left) {
     try {
       await call('save', { ...place, source, revision }).then((saved) => revision = saved);
       if (source !== editor.source) return keepCopy();
-      localStorage.removeItem(key);
+      isSaved = true;
+      // The copy may be another tab's by now.
+      if (keptCopy()?.source === source) localStorage.removeItem(key);
       fill(state, 'Saved');
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -54,14 +59,21 @@ export function autosave(editor, place, revision, left) {
   }
 
   editor.onChange(() => {
+    isSaved = false;
     if (state.childElementCount === 0) fill(state, 'Saving…');
     saveAfter(PAUSE_MS);
     keepCopy();
   });
-  left.addEventListener('abort', () => localStorage.getItem(key) && saveAfter(0));
+  // Tabs share the one copy, so another may have replaced this one's.
+  const leave = () => {
+    if (isSaved) return;
+    keepCopy();
+    saveAfter(0);
+  };
+  addEventListener('pagehide', leave, { signal: left });
+  left.addEventListener('abort', leave);
 
-  /** @type {Draft | null} */
-  const unsaved = JSON.parse(localStorage.getItem(key) ?? 'null');
+  const unsaved = keptCopy();
   if (unsaved) {
     revision = unsaved.revision;
     editor.source = unsaved.source;

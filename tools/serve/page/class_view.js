@@ -59,7 +59,8 @@ function gradesCard(lessons, { students, grades }) {
       el('th', { scope: 'row', title: name }, el('span.name', name)),
       lessons.map(({ name: lesson }) => {
         const grade = best.get(`${id} ${lesson}`);
-        return el('td', grade ? el('a', { href: hashOf({ lesson, person: id }) }, badge(grade)) : badge(grade));
+        if (!grade) return el('td', badge(grade));
+        return el('td', el('a', { href: hashOf({ lesson, person: id, attempt: grade.attempt }) }, badge(grade)));
       }),
     ])
   );

@@ -28,6 +28,7 @@ interface Score {
 interface Grade extends Score {
   person: number;
   lesson: string;
+  attempt: number;
 }
 
 interface LessonData {

@@ -63,10 +63,8 @@ class Workspace {
     ]);
     this.showTab(this.tab);
     fill(this.status, el('span.faint', 'No attempt yet'));
-    fill(
-      this.result,
-      this.isOwn && el('p.note', 'Ctrl-Enter runs, and Ctrl-Shift-Enter checks. Escape leaves the editor.'),
-    );
+    const keys = entry.is_graded ? 'Ctrl-Enter runs, and Ctrl-Shift-Enter checks.' : 'Ctrl-Enter runs.';
+    fill(this.result, this.isOwn && el('p.note', keys, ' Escape leaves the editor.'));
   }
 
   /** @param {Course} course */
