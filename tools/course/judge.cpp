@@ -169,8 +169,9 @@ class Judge {
       const simt::Finding& finding = saved_->findings[index];
       const Mark::Severity severity = counts_as_bug(finding) ? Mark::Severity::Error : Mark::Severity::Warning;
       const std::string message = fmt::format("{}: {}", finding.kind, finding.message);
-      annotator.mark(finding.where, message, severity, index);
-      if (finding.other && finding.other != finding.where) annotator.mark(*finding.other, message, severity, index);
+      const auto moment = finding.kernel.empty() ? std::nullopt : std::optional(index);  // The host has no Step view.
+      annotator.mark(finding.where, message, severity, moment);
+      if (finding.other && finding.other != finding.where) annotator.mark(*finding.other, message, severity, moment);
     }
     if (saved_->fault && marks.empty()) annotator.mark(saved_->fault->where, saved_->fault->message);
     verdict_.marks.insert(verdict_.marks.begin(), marks.begin(), marks.end());

@@ -31,7 +31,7 @@ struct Mark {
   int line = 0;
   Severity severity = Severity::Error;
   std::string message;
-  std::optional<std::size_t> finding;  ///< Its index among the findings of the saved run.
+  std::optional<std::size_t> finding;  ///< Its index among the findings of the saved run, if it is in a kernel.
 };
 
 /// "error", "warning" or "advice"

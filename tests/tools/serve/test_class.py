@@ -154,5 +154,9 @@ def test_the_playground_calls_no_failed_program_free_of_bugs(server):
         return server.run(server.teacher, f"__global__ void k() {{}}\nint main() {{ {body} }}", "playground")
 
     assert run("k<<<1, 1024>>>();")["status"] == "passed"
-    assert run("k<<<1, 1025>>>();")["mistake"] == "api-error"
+    refused = run("k<<<1, 1025>>>();")
+    assert refused["mistake"] == "api-error"
+    [mark] = refused["verdict"]["marks"]
+    assert mark["line"] == 2
+    assert "finding" not in mark  # There is nothing to watch.
     assert run("k<<<1, 1025>>>(); return cudaGetLastError() != cudaSuccess;")["mistake"] == "failure"

@@ -76,7 +76,7 @@ def test_grading_adds_the_hidden_sizes_and_shows_nothing_of_them(warpglass, less
 
     warpglass("lesson", "check", lesson, tmp_path / "class/wrong.cu")
     said = warpglass("lesson", "check", lesson, tmp_path / "class/wrong.cu", "--hidden", status=1).stdout
-    assert "out[7918] is 7919" in said
+    assert "out[7918] is 7919" in " ".join(said.split())  # It is wrapped, after a path of any length.
 
 
 def test_a_program_can_say_nothing_of_a_hidden_size(copy_lesson, grade_sources):
