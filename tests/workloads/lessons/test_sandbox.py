@@ -86,7 +86,10 @@ def test_a_runaway_program_costs_only_its_own_row(lesson, grade_sources):
 
 def test_a_beginners_mistakes_are_explained(lesson, grade_sources):
     kernel = "__global__ void one(float* p) { *p = 1; }\n"
+    (lesson / "lesson.toml").write_text((lesson / "lesson.toml").read_text() + "instructions = 50000\n")
+    endless = "__device__ int sum;\n__global__ void count() { for (;;) atomicAdd(&sum, 1); }\n"
     sources = {
+        "endless": endless + "int main() { count<<<1, 1>>>(); cudaDeviceSynchronize(); }\n",
         "unchecked": kernel + "int main() {\none<<<1, 2048>>>(0);\n}\n",
         "no main": kernel,
         "prints": doing(lesson, 'printf("%d", n); if (n > 256) return 1;'),
@@ -95,6 +98,8 @@ def test_a_beginners_mistakes_are_explained(lesson, grade_sources):
     rows = grade_sources(lesson, sources)
     assert rows["unchecked"]["note"].endswith("after a call failed at unchecked.cu:3")
     assert "cudaErrorInvalidConfiguration" in rows["unchecked"]["said"]
+    assert rows["endless"]["status"] == "over a limit"
+    assert "--max-instructions" not in rows["endless"]["said"]
     assert rows["no main"]["note"] == "no main.cu has no main function"
     assert f"with n = {rows['prints']['output'].split()[-1]}:" in rows["prints"]["note"]
     [address], same = (re.findall("0x[0-9a-f]+", rows[name]["said"]) for name in ("host pointer", "the same"))
