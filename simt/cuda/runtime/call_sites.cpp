@@ -121,6 +121,8 @@ std::vector<const void*> call_stack() {
     int has_faulted = 0;
     const std::uintptr_t address = _Unwind_GetIPInfo(frame, &has_faulted);
     auto& frames = *static_cast<std::vector<const void*>*>(to);
+    // What returns from the signal is no part of the program, and on aarch64 it lies in no library either.
+    if (has_faulted != 0 && !frames.empty()) frames.pop_back();
     frames.push_back(reinterpret_cast<const void*>(address + has_faulted));  // NOLINT(performance-no-int-to-ptr)
     return frames.size() < kDeepest ? _URC_NO_REASON : _URC_END_OF_STACK;
   };

@@ -66,6 +66,10 @@ FaultingAccess faulting_access(const mcontext_t& thread, std::uintptr_t address)
   FaultingAccess access = access_of(instruction_at(thread.pc));
   // At the start of a page, the access may have begun on the one before.
   if (access.writes || address % host_page_bytes() == 0) access.bytes = 1;
+  const std::uint32_t instruction = instruction_at(thread.pc);
+  const bool is_ld1 = (instruction >> 24 & 0xBF) == 0x0C;
+  const bool is_pair_of_integers = (instruction >> 26 & 0xF) == 0b1010;
+  access.may_be_search = !access.writes && (is_ld1 || is_pair_of_integers);
   if (copies == nullptr) access.is_steppable = false;
   return access;
 }

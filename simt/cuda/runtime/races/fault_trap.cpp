@@ -56,10 +56,11 @@ bool handle_fault(const std::byte* at, const mcontext_t& thread) {
   using enum FaultListener::Verdict;
   using Instruction = FaultListener::Instruction;
   const auto address = reinterpret_cast<std::uintptr_t>(at);
-  const auto [writes, bytes, is_atomic, is_steppable] = faulting_access(thread, address);
+  const auto [writes, bytes, is_atomic, is_steppable, may_be_search] = faulting_access(thread, address);
   Instruction instruction = is_steppable && step_count != steps.size() ? Instruction::Plain : Instruction::Unsteppable;
   if (is_atomic && is_in_c_library(program_counter(thread))) instruction = Instruction::Lock;
-  const auto verdict = trap_listener->faulted({address, address + bytes}, writes, instruction);
+  const std::uint64_t used = may_be_search && is_in_c_library(program_counter(thread)) ? 0 : bytes;
+  const auto verdict = trap_listener->faulted({address, address + used}, writes, instruction);
   // Another thread may have opened the page just now.
   if (verdict == NotOurs) return std::exchange(retried, at) != at;
   retried = nullptr;

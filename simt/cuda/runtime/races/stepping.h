@@ -13,6 +13,7 @@ struct FaultingAccess {
   std::uint64_t bytes = 1;
   bool is_atomic = false;
   bool is_steppable = true;
+  bool may_be_search = false;  ///< The C library's strlen and its kin load like this, beyond both ends of their text.
 };
 
 std::uintptr_t program_counter(const mcontext_t& thread);
