@@ -29,7 +29,8 @@ set(WARPGLASS_CUDA_FLAGS
   # Sharing partly redundant indices would cost more registers than nvcc spends.
   -mllvm -enable-pre=false)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-  # Host code then computes what it does on x86-64, and its char is the device's.
+  # Programs then compute what they do on x86-64. The device's char would otherwise follow the host's, and be unsigned.
+  list(APPEND WARPGLASS_CUDA_FLAGS -fsigned-char)
   set(WARPGLASS_CUDA_HOST_FLAGS -fsigned-char -ffp-contract=off)
 endif()
 set(WARPGLASS_CUDA_DEVICE_FLAGS ${WARPGLASS_CUDA_FLAGS}
