@@ -65,6 +65,10 @@ BOOST_AUTO_TEST_CASE(streams_overlap_on_the_simulated_timeline) {
   check_prints("runtime", "overlap", "20 10 20 20 1", "--set pcie_gb_per_s=0.1048576");
 }
 
+BOOST_AUTO_TEST_CASE(events_leave_out_the_wait_for_a_core) {
+  check_prints("runtime", "busy_machine", "10", "--set pcie_gb_per_s=0.1048576");
+}
+
 // 600 copies of a second each, which the host only feels when it waits.
 BOOST_AUTO_TEST_CASE(host_timers_count_simulated_time) {
   check_prints("runtime", "timers", "0 10 10 10", "--set pcie_gb_per_s=0.001048576");

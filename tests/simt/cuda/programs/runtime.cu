@@ -1,9 +1,13 @@
 // The host's side of CUDA. Tests find a line by the comment at its end.
+#include <sched.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
+#include <thread>
+#include <vector>
 
 #include "scenarios.h"
 
@@ -133,6 +137,25 @@ void overlap() {
   cudaDeviceReset();
 }
 
+/// Between two events the host does nothing, but must wait for its core behind many others.
+void busy_machine() {
+  const Transfer transfer;
+  cpu_set_t core{};
+  CPU_SET(sched_getcpu(), &core);
+  sched_setaffinity(0, sizeof core, &core);
+  std::atomic<bool> done = false;
+  std::vector<std::thread> others(24);
+  for (std::thread& other : others) {
+    other = std::thread([&] {
+      while (!done) continue;
+    });
+  }
+  printf("%.0f", milliseconds_of([&] { sched_yield(), sched_yield(), sched_yield(), transfer.up(0); }));
+  done = true;
+  for (std::thread& other : others) other.join();
+  cudaDeviceReset();
+}
+
 /// For a device whose copies take minutes, so that real time cannot be mistaken for simulated time.
 void timers() {
   const Transfer transfer;
@@ -229,7 +252,7 @@ void host_reads_device_memory() {
 int main(int, char** argv) {
   return run_scenario(
       argv, {SCENARIO(unchecked), SCENARIO(checked), SCENARIO(global_owner), SCENARIO(properties), SCENARIO(pitched),
-             SCENARIO(spellings), SCENARIO(stack_limit), SCENARIO(external_events), SCENARIO(overlap), SCENARIO(timers),
-             SCENARIO(graph), SCENARIO(own_status), SCENARIO(aborts), SCENARIO(interrupted_on_host),
-             SCENARIO(interrupted_in_kernel), SCENARIO(host_reads_device_memory)});
+             SCENARIO(spellings), SCENARIO(stack_limit), SCENARIO(external_events), SCENARIO(overlap),
+             SCENARIO(busy_machine), SCENARIO(timers), SCENARIO(graph), SCENARIO(own_status), SCENARIO(aborts),
+             SCENARIO(interrupted_on_host), SCENARIO(interrupted_in_kernel), SCENARIO(host_reads_device_memory)});
 }
