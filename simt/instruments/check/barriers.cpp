@@ -168,6 +168,12 @@ void BarrierCheck::check_masks(const exec::Warp& warp, const LaneMeeting& meetin
              fmt::format("the mask {:#010x} of this {} {}. A mask must name just the lanes that make the call.", mask,
                          intrinsic_of(launch_.program.ops[actor.pc]), fmt::format(fmt::runtime(about), culprit)));
     };
+    if (launch_.program.ops[actor.pc].form->variant == isa::Variant::Matrix && meeting.lanes != kAllLanes) {
+      return report(actor, kNoPc,
+                    fmt::format("lane {} takes no part in this matrix operation, which needs all 32 lanes of a warp. "
+                                "Give a block whole warps, and branch or return only a warp at a time.",
+                                std::countr_one(meeting.lanes)));
+    }
     LaneMask agree = 0;
     for (unsigned other = 0; other < kWarpSize; ++other)
       agree |= meeting.masks[other] == mask ? isa::kLaneBits[other] : 0;

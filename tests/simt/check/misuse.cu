@@ -85,6 +85,14 @@ KERNEL(mask_too_wide) {
   }
   fresh[T] = value;
 }
+KERNEL(matrix_product) {
+  if (T >= 64) return;
+  double low = 0, high = 0;
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%2}, {%0,%1};"  // matrix_product: call
+      : "+d"(low), "+d"(high)
+      : "d"(1.0 * T));
+  fresh[T] = low + high;
+}
 KERNEL(others_at_barrier) {
   if (T < 16) {
     __syncwarp();  // others_at_barrier: call

@@ -57,6 +57,13 @@ BOOST_AUTO_TEST_CASE(a_mask_names_the_lanes_that_call) {
   }
 }
 
+// The PTX ISA leaves mma undefined unless every thread of the warp executes it.
+BOOST_AUTO_TEST_CASE(a_matrix_operation_needs_a_whole_warp) {
+  for (const unsigned threads : {16, 48})
+    misusing().expect("matrix_product", blocks_of(1, threads), {"error barrier call"});
+  for (const unsigned threads : {32, 80}) misusing().expect("matrix_product", blocks_of(1, threads));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(unwritten_reads)

@@ -138,6 +138,7 @@ void BlockScreen::synchronize_lanes(const exec::Warp& warp, const std::span<cons
   const Pc pc = paths[0].pc;
   const Op& op = block_.grid.program.ops[pc];
   const LaneMask active = paths[0].lanes & (block_.in_lockstep ? kAllLanes : warp.predicate(op.guard));
+  if (op.form->variant == isa::Variant::Matrix && active != 0 && active != kAllLanes) doubt();
   const isa::Slot slot = op.operands[op.operand_count - 1];
   const isa::Lanes& masks = warp.word(slot);
   for (LaneMask rest = active; rest != 0;) {
