@@ -2,6 +2,7 @@
 #include <array>
 
 #include "simt/base/error.h"
+#include "simt/instruments/check/race_sentence.h"
 #include "simt/instruments/profile/format.h"
 #include "tools/course/explain.h"
 #include "warpglass/instrument.h"
@@ -9,42 +10,14 @@
 namespace warpglass::course {
 namespace {
 
-/// The parts of "WHO writes WHERE, and WHO reads it, in no fixed order. CURE".
-struct RaceStory {
-  std::array<std::string_view, 2> who;
-  std::array<std::string_view, 2> verb;
-  std::string_view where;
-  std::string_view cure;
-};
-
-std::optional<RaceStory> parse_race(std::string_view message) {
-  constexpr std::string_view kJoint = ", and ";
-  constexpr std::string_view kEnding = " it, in no fixed order. ";
-  const std::size_t joint = message.find(kJoint);
-  const std::size_t ending = message.find(kEnding);
-  if (ending == std::string_view::npos || joint > ending) return std::nullopt;
-  const std::array halves{message.substr(0, joint), message.substr(0, ending).substr(joint + kJoint.size())};
-  RaceStory story{.cure = message.substr(ending + kEnding.size())};
-  for (std::size_t side = 0; side < halves.size(); ++side) {
-    for (const std::string_view verb : {" writes", " reads", " atomically updates"}) {
-      const std::size_t at = halves[side].find(verb);
-      if (at == std::string_view::npos) continue;
-      story.who[side] = halves[side].substr(0, at);
-      story.verb[side] = verb.substr(verb.rfind(' ') + 1);
-      if (side == 0) story.where = halves[side].substr(at + verb.size());
-    }
-  }
-  return story;
-}
-
-std::string draw_race(const Annotator& annotator, const simt::Finding& race, const RaceStory& story) {
+std::string draw_race(const Annotator& annotator, const simt::Finding& race, const simt::check::RaceSentence& story) {
   const std::array places{race.where, race.other.value_or(race.where)};
   const auto side = [&](std::size_t which, std::string_view corner) {
-    return fmt::format("  {} {:<8}on line {}: {}\n", corner, story.verb[which], places[which].line, story.who[which]);
+    return fmt::format("  {} {:<7} on line {}: {}\n", corner, story.verb[which], places[which].line, story.who[which]);
   };
   return annotator.at(race.where, "race: two threads meet at one address, and either may come first.") +
          (places[0] == places[1] ? "" : annotator.at(places[1], "the other access")) + side(0, "┌─") +
-         fmt::format("  ▼\n {}\n  ▲\n", story.where) + side(1, "└─") + paragraph(story.cure);
+         fmt::format("  ▼\n  {}\n  ▲\n", story.where) + side(1, "└─") + paragraph(story.cure);
 }
 
 }  // namespace
@@ -78,7 +51,7 @@ std::string draw_overrun(const Scene& scene) {
 
 std::string explain_finding(const Annotator& annotator, const simt::Finding& finding) {
   if (finding.kind == "race") {
-    if (const auto story = parse_race(finding.message)) return draw_race(annotator, finding, *story);
+    if (const auto story = simt::check::read_race(finding.message)) return draw_race(annotator, finding, *story);
   }
   const std::string who = finding.kernel.empty() ? ""
                                                  : fmt::format(", in thread {} of block {}", to_string(finding.thread),

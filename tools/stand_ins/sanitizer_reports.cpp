@@ -7,6 +7,7 @@
 
 #include <regex>
 
+#include "simt/instruments/check/race_sentence.h"
 #include "simt/instruments/profile/format.h"
 
 namespace warpglass::stand_ins {
@@ -22,8 +23,6 @@ cuda::Words groups_in(const Finding& finding, const char* pattern) {
   return {match.begin(), match.end()};
 }
 
-constexpr const char* kRace =
-    R"(^thread .*? (reads|writes|atomically updates) shared memory.* (reads|writes|updates) it,)";
 constexpr const char* kUnwritten =
     R"(^(read of|atomic update of|a copy to the host reads) (global|shared) memory, (.*))";
 
@@ -52,11 +51,11 @@ class Report {
   }
 
   [[nodiscard]] std::string race() const {
-    const cuda::Words verbs = groups_in(finding_, kRace);
+    const auto verbs = simt::check::read_race(finding_.message).value().verb;
     const auto access = [](const std::string& verb) { return verb == "reads" ? "Read" : "Write"; };
     return fmt::format("{}: Race reported between {} access at {}\n    and {} access at {} [{}]\n{}",
-                       finding_.severity == simt::Severity::Error ? "Error" : "Warning", access(verbs[1]),
-                       code_at(finding_.where), access(verbs[2]), code_at(finding_.other.value_or(finding_.where)),
+                       finding_.severity == simt::Severity::Error ? "Error" : "Warning", access(verbs[0]),
+                       code_at(finding_.where), access(verbs[1]), code_at(finding_.other.value_or(finding_.where)),
                        simt::format_counted(finding_.count, "time", "times"), explanation());
   }
 
@@ -127,7 +126,10 @@ class Report {
 Hazard hazard_of(const Finding& finding) {
   if (finding.kind == "leak") return Hazard::Leak;
   if (finding.kind == "barrier") return Hazard::Barrier;
-  if (finding.kind == "race") return groups_in(finding, kRace).empty() ? Hazard::Other : Hazard::SharedRace;
+  if (finding.kind == "race") {
+    const auto race = simt::check::read_race(finding.message);
+    return race && race->where.starts_with("shared memory") ? Hazard::SharedRace : Hazard::Other;
+  }
   if (finding.kind == "unwritten-read") {
     const cuda::Words read = groups_in(finding, kUnwritten);
     return read.empty() ? Hazard::Other : read[2] == "global" ? Hazard::UnwrittenGlobal : Hazard::UnwrittenShared;

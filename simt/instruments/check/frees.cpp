@@ -7,6 +7,8 @@
 #include "simt/exec/block.h"
 #include "simt/exec/device_heap.h"
 
+#include "simt/instruments/check/race_sentence.h"
+
 namespace warpglass::simt::check {
 namespace {
 
@@ -33,13 +35,15 @@ struct FreeCheck {
         launch.program.ops, [](const Op& op) { return op.effect == isa::Effect::Atomic && op.result_count != 0; });
     Findings& findings = launch.findings;
     findings.add(Kind::Race, may_count ? Severity::Warning : Severity::Error, actor, earlier.pc, [&] {
-      return fmt::format("thread {} of block {} frees {}, and thread {} of block {} {} it, in no fixed order. {}",
-                         findings.thread_name(actor.thread), findings.block_name(actor.block),
-                         launch.describe(false, address), findings.thread_name(earlier.thread),
-                         findings.block_name(earlier.block - 1),
-                         launch.sites[earlier.pc].action == Action::Read ? "reads" : "writes",
-                         earlier.block == actor.block + 1 ? "Put __syncthreads() before the free."
-                                                          : "No barrier orders blocks: free it in a later kernel.");
+      const auto who = [&](unsigned thread, std::uint64_t block) {
+        return fmt::format("thread {} of block {}", findings.thread_name(thread), findings.block_name(block));
+      };
+      return to_message({.who = {who(actor.thread, actor.block), who(earlier.thread, earlier.block - 1)},
+                         .verb = {"frees", launch.sites[earlier.pc].action == Action::Read ? "reads" : "writes"},
+                         .where = launch.describe(false, address),
+                         .cure = earlier.block == actor.block + 1
+                                     ? "Put __syncthreads() before the free."
+                                     : "No barrier orders blocks: free it in a later kernel."});
     });
   }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "simt/instruments/check/race_rules.h"
+#include "simt/instruments/check/race_sentence.h"
 #include "simt/instruments/check/races.h"
 
 namespace warpglass::simt::check {
@@ -95,13 +96,15 @@ void RaceCheck::report(Stamp earlier, Stamp own, std::uint64_t address, bool sam
                                                                      : "the same warp";
     const bool may_lack_wait = launch_.sites.has_mbarriers && conflict.distance != Distance::Blocks &&
                                verdict->severity == Severity::Error && !conflict.other.is_mbarrier;
-    return fmt::format("thread {} of block {} {} {}, and thread {} of {} {} it, in no fixed order. {}{}",
-                       findings.thread_name(writer.thread), findings.block_name(writer.block - 1),
-                       verb_of(conflict.writer), launch_.describe(in_shared_, address),
-                       findings.thread_name(other.thread), whose, verb_of(conflict.other), verdict->advice,
-                       may_lack_wait ? " A barrier or pipeline orders them only if one arrives after its access, and "
+    const char* wait = may_lack_wait ? " A barrier or pipeline orders them only if one arrives after its access, and "
                                        "the other then waits before its own."
-                                     : "");
+                                     : "";
+    return to_message({.who = {fmt::format("thread {} of block {}", findings.thread_name(writer.thread),
+                                           findings.block_name(writer.block - 1)),
+                               fmt::format("thread {} of {}", findings.thread_name(other.thread), whose)},
+                       .verb = {verb_of(conflict.writer), verb_of(conflict.other)},
+                       .where = launch_.describe(in_shared_, address),
+                       .cure = fmt::format("{}{}", verdict->advice, wait)});
   };
   const Actor actor{writer.block - 1, writer.thread, writer.pc};
   if (verdict->once) {

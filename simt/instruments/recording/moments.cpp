@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "simt/base/error.h"
+#include "simt/instruments/check/race_sentence.h"
 
 namespace warpglass::simt::recording {
 namespace {
@@ -81,15 +82,13 @@ class MomentSearch {
       const std::int64_t offset = log_.offsets(event)[rank_of(event, lane_)];
       writes.try_emplace({log_.regions[event.region].address, offset}).first->second.try_emplace(event.phase, index);
     }
-    // A finding names its second thread only in its message: "and thread (1, 0, 0) of block (2, 0, 0) reads it".
-    const std::string second =
-        finding_.message.substr(std::min(finding_.message.find("and thread ("), finding_.message.size()));
+    const std::string second = check::read_race(finding_.message).value_or(check::RaceSentence{}).who[1];
     const bool is_elsewhere = second.find(") of block (") != std::string::npos;
     for (const auto& [block, log] : logs_) {
       const std::string whose = fmt::format(" of block {}", to_string(position_in(config_.grid, block)));
       if (is_elsewhere ? second.find(whose) == std::string::npos : block != block_) continue;
       for (unsigned thread = 0; thread < config_.block.volume(); ++thread) {
-        if (!second.starts_with("and thread " + to_string(position_in(config_.block, thread)))) continue;
+        if (!second.starts_with("thread " + to_string(position_in(config_.block, thread)))) continue;
         if (auto moment = collision(writes, block, thread)) return moment;
       }
     }
