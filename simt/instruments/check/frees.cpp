@@ -6,7 +6,6 @@
 
 #include "simt/exec/block.h"
 #include "simt/exec/device_heap.h"
-
 #include "simt/instruments/check/race_sentence.h"
 
 namespace warpglass::simt::check {
