@@ -6,7 +6,9 @@ find_package(nanobind 3.1 CONFIG REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 # Nanobind's split mode leaves all that depends on Python's version to the package nanobind-backend. Its other way to
 # the stable ABI starts at Python 3.12.
-nanobind_add_module(python_core BACKEND_MODULE nanobind_backend STABLE_ABI_VERSION 3.11 NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(python_core BACKEND_MODULE nanobind_backend STABLE_ABI_VERSION 3.11 NB_SUPPRESS_WARNINGS
+  BACKEND_PYPI nanobind_backend  # The same to pip. With its hyphen, clang-tidy takes this macro for a subtraction.
+  ${sources})
 target_compile_definitions(python_core PRIVATE WARPGLASS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(python_core PRIVATE warpglass_options warpglass_workloads)
 
