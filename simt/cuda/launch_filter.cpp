@@ -1,9 +1,6 @@
 #include "simt/cuda/launch_filter.h"
 
-#include <cxxabi.h>
-
 #include <algorithm>
-#include <memory>
 #include <regex>
 #include <utility>
 
@@ -31,14 +28,12 @@ std::string function_name(const std::string& mangled_name) {
 }
 
 std::string signature_of(const std::string& mangled_name) {
-  if (!mangled_name.starts_with("_Z")) return mangled_name;
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(mangled_name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  const std::optional<std::string> demangled = ptx::demangle(mangled_name);
   if (!demangled) return mangled_name;
   // NVIDIA's tools write "const float *" for "float const*".
   static const std::regex kConst(R"(([(<]|, )([\w: ]+) const(?=[*&]))");
   static const std::regex kPointer(R"(([\w>])([*&]))");
-  return std::regex_replace(std::regex_replace(demangled.get(), kConst, "$1const $2"), kPointer, "$1 $2");
+  return std::regex_replace(std::regex_replace(*demangled, kConst, "$1const $2"), kPointer, "$1 $2");
 }
 
 /// Counts down to 0, and says whether it was not there yet.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "simt/base/error.h"
+#include "simt/base/positions.h"
 
 namespace warpglass::simt::exec {
 
@@ -33,10 +34,8 @@ Block::Block(Grid& launch) : grid(launch), shared(launch.shared_bytes) {
 }
 
 void Block::begin(std::uint64_t linear_index, std::uint32_t on_sm) {
-  const Dim3 size = grid.config.grid;
   index = linear_index;
-  position = {static_cast<std::uint32_t>(index % size.x), static_cast<std::uint32_t>(index / size.x % size.y),
-              static_cast<std::uint32_t>(index / size.x / size.y)};
+  position = position_in(grid.config.grid, index);
   sm = on_sm;
   std::fill_n(shared.data(), shared.size(), kUnwrittenByte);
   output.clear();

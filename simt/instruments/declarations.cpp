@@ -1,15 +1,13 @@
 #include "simt/instruments/declarations.h"
 
-#include <cxxabi.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cstdlib>
-#include <memory>
 
 #include "simt/base/text.h"
+#include "simt/ptx/names.h"
 
 namespace warpglass::simt {
 namespace {
@@ -115,10 +113,9 @@ std::vector<DeclaredParameter> kernel_parameters(std::span<const std::string> te
 }
 
 std::vector<std::string> mangled_pointees(const std::string& mangled) {
-  const std::unique_ptr<char, decltype(&std::free)> signature(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-  if (!mangled.starts_with("_Z") || !signature) return {};
-  const SourceTokens tokens = tokens_of(std::array{std::string(signature.get())});
+  const std::optional<std::string> signature = ptx::demangle(mangled);
+  if (!signature) return {};
+  const SourceTokens tokens = tokens_of(std::array{*signature});
   // The parameters are in the last pair of parentheses.
   std::size_t open = tokens.size() - 1;
   for (int depth = 0; open > 0; --open) {

@@ -55,14 +55,19 @@ std::string python_name(std::string name) {
 
 }  // namespace
 
-std::string source_name(std::string_view mangled) {
-  std::string name(mangled);
-  if (!name.starts_with("_Z")) return name;  // The demangler would take "f" for the type float.
+std::optional<std::string> demangle(const std::string& name) {
+  if (!name.starts_with("_Z")) return std::nullopt;  // The demangler would take "f" for the type float.
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return demangled ? std::optional<std::string>(demangled.get()) : std::nullopt;
+}
+
+std::string source_name(std::string_view mangled) {
+  std::string name(mangled);
+  const std::optional<std::string> demangled = demangle(name);
   if (!demangled) return name;
 
-  name = without_return_type(without_parameters(demangled.get()));
+  name = without_return_type(without_parameters(*demangled));
   if (name.find("[abi:v") != std::string::npos && name.find("][abi:") != std::string::npos) return python_name(name);
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   for (std::size_t at = name.find(kAnonymous); at != std::string::npos; at = name.find(kAnonymous, at)) {

@@ -159,15 +159,7 @@ int check_action(CommandLine& line) {
   if (lesson.is_program && !course::sandbox_problem().empty())
     print_message("warpglass: note: there is no working bubblewrap here, so {} runs as any program of yours\n",
                   file.string());
-  course::learn_from_solution(lesson);
-
-  const InterruptGuard guard;
-  const course::Verdict verdict =
-      course::judge_apart(lesson, {.read = [&](std::size_t, const auto&) { return submission; },
-                                   .outputs = options,
-                                   .trusts_submissions = true,
-                                   .keep_going = [&](std::size_t) { return !guard.interrupted(); }})[0];
-  if (!verdict.has_run()) throw Error(verdict.stop.value_or(ErrorKind::Fault), verdict.message);
+  const course::Verdict verdict = course::judge_own_work(lesson, submission, options);
   const bool output_is_taken = std::ranges::any_of(simt::simulation_options(), [&](const auto& option) {
     return option.output != nullptr && is_standard_output(options.*option.output);
   });

@@ -3,7 +3,6 @@
 
 #include "simt/base/error.h"
 #include "simt/base/files.h"
-#include "simt/base/interrupt.h"
 #include "simt/cuda/compiler/nvcc_flags.h"
 #include "simt/instruments/profile/format.h"
 #include "simt/instruments/profile/summary.h"
@@ -11,20 +10,13 @@
 #include "tools/course/execution.h"
 #include "tools/course/isolation.h"
 #include "tools/course/program_run.h"
-#include "tools/course/solution.h"
 
 namespace warpglass::cli {
 namespace {
 
 /// Checks the submission, says what is wrong with it, and returns the index of the size where that shows.
 std::size_t failing_size(course::Lesson& lesson, const course::Submission& submission) {
-  course::learn_from_solution(lesson);
-  const InterruptGuard guard;
-  const course::Verdict verdict =
-      course::judge_apart(lesson, {.read = [&](std::size_t, const auto&) { return submission; },
-                                   .trusts_submissions = true,
-                                   .keep_going = [&](std::size_t) { return !guard.interrupted(); }})[0];
-  if (!verdict.has_run()) throw Error(verdict.stop.value_or(ErrorKind::Fault), verdict.message);
+  const course::Verdict verdict = course::judge_own_work(lesson, submission);
   fmt::print("{}\n", verdict.passed() ? "It passes." : criteria_text(verdict, Painter::for_stream(stdout)));
   return verdict.trial;
 }

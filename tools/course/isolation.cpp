@@ -10,12 +10,14 @@
 
 #include "simt/base/error.h"
 #include "simt/base/files.h"
+#include "simt/base/interrupt.h"
 #include "simt/cuda/process.h"
 #include "tools/course/execution.h"
 #include "tools/course/kernel_run.h"
 #include "tools/course/program_run.h"
 #include "tools/course/sandbox.h"
 #include "tools/course/sealed_compiler.h"
+#include "tools/course/solution.h"
 
 namespace warpglass::course {
 namespace {
@@ -140,6 +142,17 @@ std::vector<Verdict> judge_apart(const Lesson& lesson, const Sitting& sitting) {
   if (lesson.is_program && !sandbox_problem().empty() && !sitting.trusts_submissions)
     fail(ErrorKind::Input, "{}", sandbox_problem());
   return Examination(lesson, sitting).run();
+}
+
+Verdict judge_own_work(Lesson& lesson, const Submission& submission, const simt::SimulationOptions& outputs) {
+  learn_from_solution(lesson);
+  const InterruptGuard guard;
+  Verdict verdict = judge_apart(lesson, {.read = [&](std::size_t, const auto&) { return submission; },
+                                         .outputs = outputs,
+                                         .trusts_submissions = true,
+                                         .keep_going = [&](std::size_t) { return !guard.interrupted(); }})[0];
+  if (!verdict.has_run()) throw Error(verdict.stop.value_or(ErrorKind::Fault), verdict.message);
+  return verdict;
 }
 
 }  // namespace warpglass::course

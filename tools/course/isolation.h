@@ -26,4 +26,7 @@ unsigned usable_cores();
 /// ErrorKind::Input, saying what to install, if a lesson of whole programs needs a sandbox and there is none.
 std::vector<Verdict> judge_apart(const Lesson& lesson, const Sitting& sitting);
 
+/// For one's own work, until Ctrl-C. Learns from the solution first, and throws what kept the work from running.
+Verdict judge_own_work(Lesson& lesson, const Submission& submission, const simt::SimulationOptions& outputs = {});
+
 }  // namespace warpglass::course

@@ -80,7 +80,6 @@ Outcome Examiner::examine(const Offering& offering, const Attempt& attempt) try 
 }
 
 const course::Lesson& Examiner::learnt(const Offering& offering) {
-  if (!offering.is_graded()) return offering.lesson;
   if (const auto found = learnt_.find(offering.lesson.name); found != learnt_.end()) return found->second;
   course::Lesson lesson = offering.lesson;
   course::learn_from_solution(lesson);

@@ -24,8 +24,6 @@ constexpr int kFormat = 1;
 /// NVIDIA's tools number the default stream so.
 constexpr std::uint32_t kDefaultStreamNumber = 7;
 
-std::string dimensions_text(simt::Dim3 size) { return fmt::format("({}, {}, {})", size.x, size.y, size.z); }
-
 /// Advice is about all of a kernel's launches, whichever were profiled.
 Rule rule_of(const simt::Advice& advice, const simt::Run& run) {
   const auto kernel = std::ranges::find(run.kernels(), advice.kernel, &simt::KernelProfile::name);
@@ -63,7 +61,7 @@ Profile profile_of(const WatchedProgram& program) {
       if (is_first && each.kernel == launch->kernel) rules.push_back(rule_of(each, program.run));
     }
     profile.launches.push_back({launch->process, programs[launch->process], launch->mangled_name,
-                                dimensions_text(launch->config.grid), dimensions_text(launch->config.block),
+                                to_string(launch->config.grid), to_string(launch->config.block),
                                 kDefaultStreamNumber + launch->stream, with_derived_metrics(launch->metrics, device),
                                 std::move(rules)});
   }

@@ -4,17 +4,13 @@
 #include <array>
 
 #include "simt/base/error.h"
+#include "simt/base/positions.h"
 
 namespace warpglass::simt::check {
 namespace {
 
 const char* name_of(Kind kind) {
   return std::array{"race", "barrier", "unwritten-read", "unchecked"}[static_cast<std::size_t>(kind)];
-}
-
-Dim3 position_in(Dim3 size, std::uint64_t index) {
-  return {static_cast<std::uint32_t>(index % size.x), static_cast<std::uint32_t>(index / size.x % size.y),
-          static_cast<std::uint32_t>(index / size.x / size.y)};
 }
 
 SourceLine place_of(const Program& program, Pc pc) {

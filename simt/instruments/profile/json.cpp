@@ -25,7 +25,6 @@ constexpr auto kTimingNames = std::to_array<std::string_view>({"none", "estimate
 constexpr auto kCopyKindKeys =
     std::to_array<std::string_view>({"host_to_device", "device_to_host", "device_to_device", "fill"});
 
-Json dim_json(Dim3 value) { return {value.x, value.y, value.z}; }
 Json place_json(const SourceLine& place) { return {{"file", place.file}, {"line", place.line}}; }
 
 Json metrics_json(const Metrics& metrics) {
@@ -272,6 +271,8 @@ void mark_partial(Json& run, const std::string& reason) {
   run["partial"] = true;
   run["partial_reason"] = reason;
 }
+
+Json dim_json(Dim3 value) { return {value.x, value.y, value.z}; }
 
 Json run_json(const Run& run) {
   const DeviceSpec& device = run.device();

@@ -20,6 +20,9 @@ Json run_json(const Run& run);
 /// Whole numbers are written without a fraction, so that readers get integers.
 Json number_json(double value);
 
+/// [x, y, z]
+Json dim_json(Dim3 value);
+
 /// Adds "partial" and "partial_reason", unless the reason is empty.
 void mark_partial(Json& run, const std::string& reason);
 

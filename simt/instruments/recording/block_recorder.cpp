@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "simt/base/positions.h"
 #include "simt/exec/block.h"
 #include "simt/instruments/check/checker.h"
 #include "simt/instruments/recording/excerpt.h"

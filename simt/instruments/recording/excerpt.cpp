@@ -9,6 +9,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "simt/base/positions.h"
 #include "simt/exec/coalescer.h"
 #include "simt/instruments/recording/arrays.h"
 #include "simt/instruments/report/detail.h"
@@ -73,8 +74,6 @@ Json value_json(std::uint64_t bits, Type type) {
   const std::int64_t value = static_cast<std::int64_t>(bits << spare) >> spare;
   return value >= -kLargestExact && value <= kLargestExact ? Json(value) : Json(std::to_string(value));
 }
-
-Json dimensions_json(Dim3 value) { return {value.x, value.y, value.z}; }
 
 const char* kind_of(const Op& op) {
   switch (op.effect) {
@@ -298,7 +297,7 @@ Json excerpt_json(const Excerpt& excerpt, const BlockLogs& logs, const Launch& l
 
   const auto witness_json = [&](const Witness& witness) {
     const Event& event = logs.at(witness.block).events[witness.event];
-    Json json = {{"block", dimensions_json(position_in(config.grid, witness.block))},
+    Json json = {{"block", dim_json(position_in(config.grid, witness.block))},
                  {"thread", event.warp * kWarpSize + witness.lane},
                  {"op", writer.op_number(event.pc)}};
     if (witness.block == excerpt.block && witness.event >= excerpt.first) json["step"] = witness.event - excerpt.first;
@@ -318,9 +317,9 @@ Json excerpt_json(const Excerpt& excerpt, const BlockLogs& logs, const Launch& l
   const bool is_cut = log.is_cut || excerpt.end < log.events.size();
   return {{"kernel", launch.record.kernel},
           {"launch", launch.number},
-          {"grid", dimensions_json(config.grid)},
-          {"block", dimensions_json(config.block)},
-          {"position", dimensions_json(position_in(config.grid, excerpt.block))},
+          {"grid", dim_json(config.grid)},
+          {"block", dim_json(config.block)},
+          {"position", dim_json(position_in(config.grid, excerpt.block))},
           {"steps_before", excerpt.first},
           {"end", is_cut             ? "cut"
                   : log.has_finished ? "finished"

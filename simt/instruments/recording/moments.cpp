@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "simt/base/error.h"
+#include "simt/base/positions.h"
 #include "simt/instruments/check/race_sentence.h"
 
 namespace warpglass::simt::recording {
@@ -146,15 +147,6 @@ class MomentSearch {
 };
 
 }  // namespace
-
-std::uint64_t index_in(Dim3 size, Dim3 position) {
-  return position.x + size.x * (position.y + std::uint64_t{size.y} * position.z);
-}
-
-Dim3 position_in(Dim3 size, std::uint64_t index) {
-  return {static_cast<std::uint32_t>(index % size.x), static_cast<std::uint32_t>(index / size.x % size.y),
-          static_cast<std::uint32_t>(index / size.x / size.y)};
-}
 
 std::optional<Moment> find_moment(const BlockLogs& logs, const Launch& launch, const Finding& finding,
                                   const ArrayDescriptions& described) {

@@ -27,9 +27,6 @@ struct Moment {
   bool is_exact = true;          ///< If not, it is only where that thread first comes to the finding's line.
 };
 
-std::uint64_t index_in(Dim3 size, Dim3 position);
-Dim3 position_in(Dim3 size, std::uint64_t index);
-
 /// None if the logs do not have it.
 std::optional<Moment> find_moment(const BlockLogs& logs, const Launch& launch, const Finding& finding,
                                   const ArrayDescriptions& described);

@@ -18,8 +18,6 @@ constexpr auto kStallNames = std::to_array<std::string_view>(
      "lg_throttle", "barrier", "membar", "branch_resolving", "drain", "sleeping"});
 static_assert(kStallNames.size() == static_cast<std::size_t>(kFirstLaunchCounter) - static_cast<int>(kFirstStall));
 
-Json position_json(Dim3 value) { return {value.x, value.y, value.z}; }
-
 std::size_t bytes_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace).size(); }
 
 /// Code names its files by number, since each has many lines.
@@ -49,7 +47,7 @@ Json access_json(const WarpAccess& access) {
                {"pc", access.pc},
                {"space", to_string(access.space)},
                {"kind", kAccessKindNames[static_cast<std::size_t>(access.kind)]},
-               {"block", position_json(access.block)},
+               {"block", dim_json(access.block)},
                {"warp", access.warp},
                {"bytes", access.bytes},
                {"cost", access.cost},
@@ -60,15 +58,9 @@ Json access_json(const WarpAccess& access) {
 }
 
 Json branch_json(const BranchSplit& branch) {
-  return {{"file", branch.where.file},
-          {"line", branch.where.line},
-          {"pc", branch.pc},
-          {"block", position_json(branch.block)},
-          {"warp", branch.warp},
-          {"lanes", branch.lanes},
-          {"taken", branch.taken},
-          {"executed", branch.executed},
-          {"diverged", branch.diverged}};
+  return {{"file", branch.where.file},       {"line", branch.where.line},   {"pc", branch.pc},
+          {"block", dim_json(branch.block)}, {"warp", branch.warp},         {"lanes", branch.lanes},
+          {"taken", branch.taken},           {"executed", branch.executed}, {"diverged", branch.diverged}};
 }
 
 Json path_json(const WarpPath& path, FileNumbers& files) {
@@ -78,7 +70,7 @@ Json path_json(const WarpPath& path, FileNumbers& files) {
     for (const SourceLine& line : step.lines) lines.push_back(files.place(line));
     steps.push_back({{"lanes", step.lanes}, {"instructions", step.instructions}, {"lines", std::move(lines)}});
   }
-  return {{"block", position_json(path.block)}, {"warp", path.warp}, {"cut", path.cut}, {"steps", std::move(steps)}};
+  return {{"block", dim_json(path.block)}, {"warp", path.warp}, {"cut", path.cut}, {"steps", std::move(steps)}};
 }
 
 Json sm_json(const SmCycles& sm) {
@@ -135,8 +127,8 @@ Json occupancy_curves_json(const DeviceSpec& device, const BlockResources& block
 Json detail_json(const std::string& name, const KernelDetail& detail, const DeviceSpec& device) {
   Json json = {{"kernel", name},
                {"launch", detail.launch},
-               {"grid", position_json(detail.config.grid)},
-               {"block", position_json(detail.config.block)},
+               {"grid", dim_json(detail.config.grid)},
+               {"block", dim_json(detail.config.block)},
                {"finished", detail.finished},
                {"left_out", detail.left_out}};
   constexpr std::size_t kRoom = 16;  // Growing an ordered object copies its members.

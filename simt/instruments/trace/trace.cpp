@@ -156,9 +156,4 @@ std::string json_quoted(std::string_view text) {
 
 std::string json_triple(Dim3 value) { return fmt::format("[{},{},{}]", value.x, value.y, value.z); }
 
-Dim3 position_in(Dim3 grid, std::uint64_t block) {
-  return {static_cast<std::uint32_t>(block % grid.x), static_cast<std::uint32_t>(block / grid.x % grid.y),
-          static_cast<std::uint32_t>(block / grid.x / grid.y)};
-}
-
 }  // namespace warpglass::simt

@@ -135,6 +135,5 @@ std::string json_quoted(std::string_view text);
 
 /// "[7,0,0]"
 std::string json_triple(Dim3 value);
-Dim3 position_in(Dim3 grid, std::uint64_t block);
 
 }  // namespace warpglass::simt

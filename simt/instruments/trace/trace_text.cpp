@@ -8,6 +8,7 @@
 #include <map>
 #include <tuple>
 
+#include "simt/base/positions.h"
 #include "simt/gpu/timeline.h"
 #include "simt/instruments/profile/format.h"
 #include "simt/instruments/profile/metrics.h"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "simt/base/positions.h"
 #include "simt/exec/block.h"
 
 namespace warpglass::simt {
